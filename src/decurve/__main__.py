@@ -1,0 +1,4 @@
+from decurve.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""The one kind of error that a user can cause, and the wording its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib.util import find_spec
+from itertools import islice
+
+_NAMES_LISTED = 12
+_NAMES_SEARCHED = 50_000
+_EXTRAS = {
+    "nn": ("torch", "torch_geometric", "lightning_fabric", "pydantic", "sklearn"),
+    "chem": ("rdkit",),
+    "cluster": ("distributed",),
+}
+
+
+class DecurveError(Exception):
+    """Bad input or a request that cannot be met. The message names the cause."""
+
+
+def unknown(what: str, name: object, valid: Iterable[object]) -> DecurveError:
+    """The error for a mistyped name, with the nearest valid one."""
+    known = {str(option).casefold(): option for option in islice(valid, _NAMES_SEARCHED)}
+    message = f"Unknown {what} {name!r}."
+    if nearest := get_close_matches(str(name).casefold(), known, n=1):
+        message += f" Did you mean {known[nearest[0]]!r}?"
+    elif 0 < len(known) <= _NAMES_LISTED:
+        message += f" Choose from {', '.join(map(repr, known.values()))}."
+    return DecurveError(message)
+
+
+def require(extra: str, purpose: str) -> None:
+    """Refuse `purpose` unless the packages of an optional extra are installed."""
+    if missing := [module for module in _EXTRAS[extra] if find_spec(module) is None]:
+        raise DecurveError(
+            f"{purpose} needs the '{extra}' extra ({missing[0]} is not installed). "
+            f"In a checkout of decurve, run: pip install '.[{extra}]'"
+        )

@@ -1,0 +1,52 @@
+"""The propagation graph of one layer on one input."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from decurve.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Propagation:
+    """How much each node took from each other, per head. The row is the receiver.
+
+    `weights` is (heads, n, n) where `index` is None. Otherwise it is (heads, pairs), and `index`
+    is (2, pairs): receivers, then senders. `names` label the nodes, and `states` (n, d) are the
+    node states that entered the layer, where these are known.
+    """
+
+    layer: str
+    graph: int
+    num_nodes: int
+    weights: NDArray[np.floating[Any]]
+    index: Ints | None = None
+    names: tuple[str, ...] | None = None
+    states: NDArray[np.floating[Any]] | None = None
+
+    @property
+    def heads(self) -> int:
+        return len(self.weights)
+
+    def to_sparse(self, head: int) -> sparse.coo_array:
+        """One head's weights, (n, n)."""
+        if self.index is None:
+            return sparse.coo_array(self.weights[head])
+        shape = (self.num_nodes, self.num_nodes)
+        return sparse.coo_array((self.weights[head], tuple(self.index)), shape=shape)
+
+    def to_dense(self) -> NDArray[np.floating[Any]]:
+        """All weights, (heads, n, n)."""
+        if self.index is None:
+            return self.weights
+        return np.stack([self.to_sparse(head).toarray() for head in range(self.heads)])
+
+    def __repr__(self) -> str:
+        layout = "dense" if self.index is None else "sparse"
+        return (
+            f"Propagation(layer={self.layer!r}, graph={self.graph}, "
+            f"{self.heads} heads, {self.num_nodes} nodes, {layout})"
+        )
