@@ -1,0 +1,63 @@
+"""The colours and axes that all figures share."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+INK, MUTED, GRID = "#1c2430", "#667085", "#e4e7ec"
+NEGATIVE, POSITIVE = "#c4510a", "#1d63ab"
+# Okabe and Ito's colours, which stay apart under every common colour blindness.
+SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b00", "#000000")
+
+# Orange (bottleneck) to blue (well mixed), lightest at zero; undefined values are left blank.
+CURVATURE_MAP = LinearSegmentedColormap.from_list(
+    "curvature",
+    ["#6b2504", NEGATIVE, "#f4ac6b", "#f1f0ee", "#8fbfe0", "#2f79b9", "#0b2f5e"],
+    N=255,
+)
+
+
+def robust_limits(values: ArrayLike, tail: float = 0.01) -> tuple[float, float]:
+    """An axis range for heavy-tailed values, never empty.
+
+    It reaches from the least to the greatest value, but no more than a quarter of its length past
+    the `tail` quantiles, and no more than 10 interquartile ranges (or 2) past the quartiles.
+    """
+    finite = np.asarray(values, dtype=float)
+    finite = finite[np.isfinite(finite)]
+    if finite.size == 0:
+        return -1.0, 1.0
+    least, low, q1, q3, high, most = np.quantile(finite, [0, tail, 0.25, 0.75, 1 - tail, 1])
+    reach = max(10 * (q3 - q1), 2.0)
+    low, high = max(low, q1 - reach), min(high, q3 + reach)
+    slack = (high - low) / 4
+    low, high = max(least, low - slack), min(most, high + slack)
+    if high - low < 1e-9 * max(1.0, abs(high)):
+        return float(low - 0.05), float(high + 0.05)
+    return float(low), float(high)
+
+
+def colour_limit(values: ArrayLike) -> float:
+    """The magnitude at which the curvature colours saturate."""
+    return max(map(abs, robust_limits(values)))
+
+
+def centred_norm(values: ArrayLike) -> Normalize:
+    """The scale for `CURVATURE_MAP`: symmetric about zero, and not stretched by a heavy tail."""
+    limit = colour_limit(values)
+    return Normalize(-limit, limit)
+
+
+def axes(ax: "Axes | None" = None, size: tuple[float, float] = (5.5, 3.6)) -> "Axes":
+    """The caller's axes, or those of a new figure of `size` inches, without top and right lines."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax

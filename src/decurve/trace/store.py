@@ -1,0 +1,220 @@
+"""The trace on disk: one file per recorded step, in the run's `trace` folder.
+
+A step is a NumPy `.npz` archive without pickles. Its `manifest.json` lists the propagation
+graphs, and each array is a member of its own, so one graph is read without the rest.
+"""
+
+import json
+import operator
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from decurve.errors import DecurveError, unknown
+from decurve.files import StrPath, atomic_write
+from decurve.graph import Graph, Propagation
+
+FORMAT_VERSION = 1
+_MANIFEST = "manifest.json"
+
+Inputs = Sequence[Graph | None] | Mapping[int, Graph]
+
+
+def step_path(folder: StrPath, step: int) -> Path:
+    return Path(folder, "trace", f"step-{step:08d}.npz")
+
+
+def measurements_path(folder: StrPath, step: int) -> Path:
+    """The folder of everything that was measured on one step."""
+    return Path(folder, "trace", "measured", f"step-{step:08d}")
+
+
+def steps(folder: StrPath) -> list[int]:
+    """The recorded steps of a run, in order; none if it has no trace."""
+    numbers = (path.stem.removeprefix("step-") for path in Path(folder).glob("trace/step-*.npz"))
+    return sorted(int(number) for number in numbers if number.isdecimal())
+
+
+def write_step(
+    folder: StrPath, step: int, propagations: Iterable[Propagation], inputs: Inputs = ()
+) -> None:
+    """Record one step, whole or not at all. It replaces an earlier record and its measurements.
+
+    Layers keep the order in which they first appear. `inputs[g]` is the input graph of the
+    propagations with `graph == g`. Its `node_data["label"]` (such as atom symbols) and
+    `edge_data["order"]` (bond orders) are kept for drawing.
+    """
+    step = _whole_number(step)
+    graphs = inputs if isinstance(inputs, Mapping) else dict(enumerate(inputs))
+    with atomic_write(step_path(folder, step)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        entries = [_write_propagation(archive, i, p) for i, p in enumerate(propagations)]
+        _check_entries(entries)
+        manifest = {
+            "format": FORMAT_VERSION,
+            "recording": uuid4().hex,
+            "propagations": entries,
+            "inputs": {
+                str(number): _write_input(archive, number, graph)
+                for number, graph in graphs.items()
+                if graph is not None
+            },
+        }
+        archive.writestr(_MANIFEST, json.dumps(manifest), zipfile.ZIP_DEFLATED)
+    shutil.rmtree(measurements_path(folder, step), ignore_errors=True)
+
+
+def discard_steps(folder: StrPath, after: int = -1) -> None:
+    """Delete the steps later than `after`, as a run does that goes back to a checkpoint."""
+    for step in steps(folder):
+        if step > after:
+            step_path(folder, step).unlink()
+            shutil.rmtree(measurements_path(folder, step), ignore_errors=True)
+
+
+class Step:
+    """One recorded step, open for reading. Arrays are read when they are asked for."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        manifest = json.loads(archive.read(_MANIFEST))
+        if manifest["format"] > FORMAT_VERSION:
+            raise DecurveError(
+                f"{archive.filename} has trace format {manifest['format']}, and this decurve "
+                f"reads formats up to {FORMAT_VERSION}. Upgrade decurve."
+            )
+        self._entries: list[dict[str, Any]] = manifest["propagations"]
+        self._inputs: dict[str, dict[str, Any]] = manifest["inputs"]
+        self.recording: str = manifest["recording"]
+        self.layers: list[str] = list(dict.fromkeys(entry["layer"] for entry in self._entries))
+        self.graphs: list[int] = sorted({entry["graph"] for entry in self._entries})
+
+    def propagations(self, graph: int, layer: str | None = None) -> Iterator[Propagation]:
+        """The propagation graphs of one input, layer by layer, or of one layer only."""
+        if graph not in self.graphs:
+            raise unknown("graph", graph, self.graphs)
+        if layer is not None and layer not in self.layers:
+            raise unknown("layer", layer, self.layers)
+        for entry in self._entries:
+            if entry["graph"] == graph and layer in (None, entry["layer"]):
+                yield Propagation(
+                    layer=entry["layer"],
+                    graph=graph,
+                    num_nodes=entry["num_nodes"],
+                    names=None if entry["names"] is None else tuple(entry["names"]),
+                    **self._read_arrays(entry),
+                )
+
+    def input_graph(self, graph: int) -> Graph | None:
+        """The graph that the model was given, if it was recorded."""
+        if (entry := self._inputs.get(str(graph))) is None:
+            return None
+        arrays = self._read_arrays(entry)
+        return Graph(
+            nodes=pd.Index(entry["nodes"]),
+            source=arrays["source"],
+            target=arrays["target"],
+            weight=arrays.get("weight"),
+            directed=entry["directed"],
+            node_data=pd.DataFrame({"label": entry["labels"]}) if entry["labels"] else None,
+            edge_data=pd.DataFrame({"order": arrays["order"]}) if "order" in arrays else None,
+        )
+
+    def _read_arrays(self, entry: Mapping[str, Any]) -> dict[str, Any]:
+        arrays = {}
+        for name, member in entry["arrays"].items():
+            with _damage_reported(self._archive.filename), self._archive.open(member) as stream:
+                arrays[name] = np.lib.format.read_array(stream, allow_pickle=False)
+        return arrays
+
+
+@contextmanager
+def open_step(folder: StrPath, step: int) -> Iterator[Step]:
+    """Open one recorded step of a run."""
+    path = step_path(folder, step)
+    if not path.exists():
+        raise unknown("step", step, steps(folder))
+    with _damage_reported(path):
+        archive = zipfile.ZipFile(path)
+    with archive:
+        with _damage_reported(path):
+            recorded = Step(archive)
+        yield recorded
+
+
+def read_step(folder: StrPath, step: int) -> list[Propagation]:
+    """Every propagation graph of one step, graph by graph."""
+    with open_step(folder, step) as recorded:
+        return [p for graph in recorded.graphs for p in recorded.propagations(graph)]
+
+
+@contextmanager
+def _damage_reported(path: StrPath | None) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        raise DecurveError(
+            f"Cannot read the recorded step {path}: {error}. Record it again, or delete it."
+        ) from error
+
+
+def _whole_number(step: int) -> int:
+    if not hasattr(step, "__index__") or step < 0:
+        raise DecurveError(f"A step is a whole number, 0 or more; got {step!r}.")
+    return operator.index(step)
+
+
+def _check_entries(entries: Sequence[Mapping[str, Any]]) -> None:
+    if not entries:
+        raise DecurveError("There is no propagation graph to record.")
+    keys = pd.Index([(entry["layer"], entry["graph"]) for entry in entries])
+    if keys.has_duplicates:
+        layer, graph = keys[keys.duplicated()][0]
+        raise DecurveError(f"Layer {layer!r} of graph {graph} occurs twice in one step.")
+
+
+def _write_arrays(
+    archive: zipfile.ZipFile, prefix: str, **arrays: NDArray[Any] | None
+) -> dict[str, str]:
+    members = {}
+    for name, array in arrays.items():
+        if array is not None:
+            members[name] = f"{prefix}/{name}.npy"
+            with archive.open(members[name], "w", force_zip64=True) as stream:
+                np.lib.format.write_array(stream, array, allow_pickle=False)
+    return members
+
+
+def _write_propagation(archive: zipfile.ZipFile, number: int, p: Propagation) -> dict[str, Any]:
+    arrays = {"weights": p.weights, "index": p.index, "states": p.states}
+    return {
+        "layer": p.layer,
+        "graph": int(p.graph),
+        "num_nodes": int(p.num_nodes),
+        "names": p.names,
+        "arrays": _write_arrays(archive, f"propagation-{number}", **arrays),
+    }
+
+
+def _write_input(archive: zipfile.ZipFile, number: int, graph: Graph) -> dict[str, Any]:
+    labels = None if graph.node_data is None else graph.node_data.get("label")
+    order = None if graph.edge_data is None else graph.edge_data.get("order")
+    arrays = {
+        "source": graph.source,
+        "target": graph.target,
+        "weight": graph.weight,
+        "order": None if order is None else order.to_numpy(dtype=float),
+    }
+    return {
+        "nodes": [str(node) for node in graph.nodes],
+        "labels": None if labels is None else [str(label) for label in labels],
+        "directed": bool(graph.directed),
+        "arrays": _write_arrays(archive, f"input-{number}", **arrays),
+    }
