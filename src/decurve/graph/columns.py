@@ -1,0 +1,195 @@
+"""What the columns of an edge table mean, by their names and their contents."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+import pandas as pd
+
+from decurve.errors import DecurveError, unknown
+from decurve.graph.numbers import numbers_among
+from decurve.graph.options import DEFAULT_WEIGHT, Column
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Words for the two ends of an edge. Earlier pairs win: Gephi has Start and End beside Source.
+_ENDS = [
+    (_vocabulary(sources), _vocabulary(targets))
+    for sources, targets in [
+        ("source src", "target tgt trg dst dest destination sink"),
+        ("from origin orig", "to destination dest target"),
+        ("sender exporter citing parent", "receiver recipient importer cited child"),
+        ("pre presynaptic", "post postsynaptic"),
+        ("start", "end"),
+    ]
+]
+_FILLERS = _vocabulary("node vertex id name edge")
+_WEIGHTS = _vocabulary(
+    "weight weights w wt value count counts n strength frequency freq flow amount volume rating "
+    "score capacity intensity similarity synapses passengers flights trips traffic"
+)
+_LENGTHS = _vocabulary("distance dist length cost duration km miles")
+_BOOKKEEPING = _vocabulary(
+    "id index idx key row unnamed label name type kind category class group color colour date "
+    "datetime time timestamp timeset ts year month day interval start end curvature"
+)
+_UNIX_SECONDS = (3e8, 4e9)
+_YEARS = (1900, 2100)
+_ROWS_SAMPLED = 1000
+
+
+def words(name: Hashable) -> list[str]:
+    """`FromNodeId` and `from_node_id` are both from, node, id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+
+
+def unnamed(position: int) -> str:
+    """The name of a column that has none, counted from 1."""
+    return f"column {position + 1}"
+
+
+def find(names: Sequence[Hashable], asked: Column, role: str) -> Hashable:
+    """The column of this name, in any case, or of this number."""
+    by_number = {str(number): name for number, name in enumerate(names, 1)}
+    by_name = {str(name).casefold(): name for name in names}
+    if asked in names:
+        return asked
+    if (found := (by_number | by_name).get(str(asked).casefold())) is None:
+        raise unknown(role, asked, names)
+    return found
+
+
+def named_ends(names: Sequence[Hashable]) -> tuple[list[Hashable], list[Hashable]]:
+    """The columns whose names fit the source best, and the target. Both or neither are empty."""
+    meanings = {name: set(words(name)) - _FILLERS for name in names}
+    for whole in (True, False):
+        for pair in _ENDS:
+            sources, targets = (
+                [
+                    name
+                    for name, meaning in meanings.items()
+                    if meaning & end and not meaning & other and (len(meaning) == 1 or not whole)
+                    if whole or not meaning & {"date", "time", "year"}
+                ]
+                for end, other in (pair, pair[::-1])
+            )
+            if sources and targets:
+                return sources, targets
+    return [], []
+
+
+def choose_ends(
+    table: pd.DataFrame, source: Column | None, target: Column | None
+) -> tuple[Hashable, Hashable]:
+    """The source and target columns: as asked, by name, or else the first two that can be."""
+    names = list(table.columns)
+    sources, targets = named_ends(names)
+    if source is not None:
+        sources = [find(names, source, "source column")]
+        targets = [name for name in targets if name not in sources]
+    if target is not None:
+        targets = [find(names, target, "target column")]
+        sources = [name for name in sources if name not in targets or source is not None]
+    if not (sources and targets):
+        spare = [name for name in _possible_ends(table) if name not in sources + targets]
+        sources, spare = (sources, spare) if sources else (spare[:1], spare[1:])
+        targets = targets or spare[:1]
+    if len(sources) != 1 or len(targets) != 1 or sources == targets:
+        raise DecurveError(
+            f"Cannot tell which two of the columns {_listed(names)} hold the ends of an edge. "
+            "Name them with --source and --target (in Python, source= and target= to "
+            "decurve.read_graph)."
+        )
+    return sources[0], targets[0]
+
+
+def choose_weight(attributes: pd.DataFrame, asked: Column | None) -> Hashable | None:
+    """Which of the edges' attributes is the weight, if any. Doubt is an error."""
+    if asked is None:
+        return None
+    if asked != DEFAULT_WEIGHT:
+        return find(list(attributes.columns), asked, "weight")
+    names = [name for name in attributes.columns if not is_blank(attributes[name])]
+    called_so = [name for name in names if set(words(name)) - _FILLERS in ({"weight"}, {"weights"})]
+    if len(called_so) == 1:
+        return called_so[0]
+    candidates = [name for name in names if _may_be_weight(name, attributes[name])]
+    if len(candidates) > 1 and _is_unnamed(candidates[0]):
+        # SNAP and KONECT put the time after the weight.
+        later = [name for name in candidates[1:] if not _within(attributes[name], _UNIX_SECONDS)]
+        candidates = [candidates[0], *later]
+    if not candidates:
+        return None
+    if len(candidates) == 1 and _is_plainly_weight(candidates[0], attributes[candidates[0]]):
+        return candidates[0]
+    lengths = any(_LENGTHS.intersection(words(name)) for name in candidates)
+    raise DecurveError(
+        f"Is {_listed(candidates, ' or ')} the weight? Choose with --weight {candidates[0]!r} or "
+        "--unweighted (in Python, weight=NAME or weight=None)."
+        + " A weight is a strength; for lengths, add --lengths weights."
+        * lengths
+    )
+
+
+def is_blank(column: pd.Series) -> bool:
+    return not any(
+        (part.notna() & (part != "")).any() for part in (column.iloc[:_ROWS_SAMPLED], column)
+    )
+
+
+def _possible_ends(table: pd.DataFrame) -> list[Hashable]:
+    names = list(table.columns)
+    if len(names) > 2 and _is_row_number(table):
+        names = names[1:]
+    likely = [name for name in names if not _WEIGHTS.intersection(words(name))]
+    return likely if len(likely) >= 2 else names
+
+
+def _is_row_number(table: pd.DataFrame) -> bool:
+    first, second = table.columns[:2]
+    numbers = numbers_among(table[first].iloc[:_ROWS_SAMPLED])
+    if not (numbers.notna().all() and numbers.is_unique):
+        return False
+    if _is_unnamed(first) and _is_unnamed(second):
+        # A path's sources count upwards too, but then its targets are numbers as well.
+        return not _is_numeric(table.iloc[:, 1]) and not _is_numeric(table.iloc[:, 2])
+    meaning = set(words(first)) - {"edge", "0"}
+    return _is_unnamed(first) or meaning <= {"id", "index", "idx", "row", "no", "nr", "unnamed"}
+
+
+def _is_unnamed(name: Hashable) -> bool:
+    return re.fullmatch(r"(column )?\d+", str(name)) is not None
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    """Whether most cells are numbers, so that one slip does not turn a column into text."""
+    cells = column.dropna()
+    cells = cells[cells != ""].iloc[:_ROWS_SAMPLED]
+    return bool(len(cells) and numbers_among(cells).notna().mean() >= 0.5)
+
+
+def _within(column: pd.Series, span: tuple[float, float]) -> bool:
+    return bool(numbers_among(column.iloc[:_ROWS_SAMPLED]).between(*span).all())
+
+
+def _may_be_weight(name: Hashable, column: pd.Series) -> bool:
+    meaning = set(words(name))
+    if meaning & _BOOKKEEPING and not meaning & _WEIGHTS:
+        # `travel_time` may well be meant; `time` and `edge_id` are not.
+        return "time" in meaning and not meaning <= _BOOKKEEPING and _is_numeric(column)
+    return bool(meaning and meaning <= _WEIGHTS) or _is_numeric(column)
+
+
+def _is_plainly_weight(name: Hashable, column: pd.Series) -> bool:
+    if _is_unnamed(name):
+        milliseconds = (_UNIX_SECONDS[0] * 1000, _UNIX_SECONDS[1] * 1000)
+        return not any(_within(column, span) for span in (_UNIX_SECONDS, milliseconds, _YEARS))
+    meaning = set(words(name))
+    return bool(meaning & _WEIGHTS) and not meaning & (_LENGTHS | _BOOKKEEPING | {"p", "q"})
+
+
+def _listed(names: Sequence[Hashable], joint: str = ", ") -> str:
+    return joint.join(map(repr, names[:8])) + f"{joint}..." * (len(names) > 8)

@@ -1,0 +1,85 @@
+"""Numbers as people write them: with decimal points or commas, and with thousands marked."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from decurve.arrays import Floats
+from decurve.errors import DecurveError
+
+# Says where the cell at a position is, such as "Line 7".
+Locate = Callable[[int], str]
+
+
+def _notation(mark: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}'’ \xa0\u202f]\d{{3}})+)"
+    return re.compile(rf"[-+−]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+
+
+_NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
+_TO_PLAIN = {
+    ".": str.maketrans("−", "-", ",'’ \xa0\u202f"),
+    ",": str.maketrans("−,", "-.", ".'’ \xa0\u202f"),
+}
+
+
+def is_number(cell: str) -> bool:
+    return any(notation.fullmatch(cell) for notation in _NOTATIONS.values())
+
+
+def numbers_among(cells: pd.Series) -> pd.Series:
+    """A rough value for each cell that is a number in some notation, and NaN for the others."""
+    texts = (str(cell).strip() for cell in cells.tolist())
+    values = [_parsed(text, "." if _NOTATIONS["."].fullmatch(text) else ",") for text in texts]
+    return pd.Series(values, dtype=np.float64)
+
+
+def parse_weights(
+    cells: pd.Series, locate: Locate, decimal: str | None = None, semicolons: bool = False
+) -> Floats:
+    """Finite numbers, all in one notation. `semicolons` between cells suggest decimal commas."""
+    values = None
+    if cells.dtype.kind in "biuf":
+        values = cells.to_numpy(np.float64, na_value=np.nan)
+    elif decimal == "." or not (decimal or semicolons):
+        with suppress(TypeError, ValueError, OverflowError):
+            values = cells.to_numpy(object).astype(np.float64)
+    if values is None:
+        codes, distinct = pd.factorize(cells.map(str).to_numpy(object))
+        texts = [text.strip() for text in distinct]
+        readings = {
+            mark: np.array([_parsed(text, mark) for text in texts])[codes]
+            for mark in decimal or _NOTATIONS
+        }
+        values = _only_reading(readings, cells, locate, semicolons)
+    if not (finite := np.isfinite(values)).all():
+        row = int(np.argmin(finite))
+        cell = str(cells.iloc[row]).strip()
+        if is_number(cell) and np.isnan(values[row]):
+            raise DecurveError(f"{locate(row)}: the weight {cell!r} has the other decimal mark.")
+        problem = f"{cell!r} is not a finite number" if cell else "is missing"
+        raise DecurveError(f"{locate(row)}: the weight {problem}.")
+    return np.asarray(values)
+
+
+def _parsed(text: str, mark: str) -> float:
+    return float(text.translate(_TO_PLAIN[mark])) if _NOTATIONS[mark].fullmatch(text) else np.nan
+
+
+def _only_reading(
+    readings: dict[str, Floats], cells: pd.Series, locate: Locate, semicolons: bool
+) -> Floats:
+    complete = [values for values in readings.values() if not np.isnan(values).any()]
+    if len(complete) < 2 or np.array_equal(*complete):
+        return min(readings.values(), key=lambda values: int(np.isnan(values).sum()))
+    row = int(np.argmax(readings["."] != readings[","]))
+    if semicolons and "," in str(cells.iloc[row]):
+        return readings[","]
+    raise DecurveError(
+        f"{locate(row)}: the weight {cells.iloc[row]!r} may be {readings['.'][row]:g} or "
+        f"{readings[','][row]:g}. Give the decimal mark with --decimal . or --decimal , "
+        "(in Python, decimal= to decurve.read_graph)."
+    )

@@ -1,0 +1,26 @@
+"""What a user can say about how to read a graph."""
+
+from dataclasses import dataclass
+
+from decurve.errors import unknown
+
+DEFAULT_WEIGHT = "weight"
+Column = str | int
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of `read_graph`, which describes them."""
+
+    directed: bool | None = None
+    weight: Column | None = DEFAULT_WEIGHT
+    source: Column | None = None
+    target: Column | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    part: str | int | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise unknown("decimal mark", self.decimal, ".,")
