@@ -6,8 +6,8 @@ from torch import Tensor, nn
 class Tap(nn.Module):
     """An identity on a layer's weights, which `decurve.capture` reads. Call it before dropout.
 
-    Dense: `weights` is (graphs, heads, n, n), or that without the leading axes, with the receiver
-    as the row; `mask` (graphs, n) is True on real nodes.
+    Dense: `weights` is (graphs, heads, n, n), (graphs, n, n) or (n, n), with the receiver as the
+    row; `mask` (graphs, n) is True on real nodes.
     Sparse: `weights` is (pairs, heads) or (pairs,); `receiver` and `sender` (pairs,) number the
     nodes of the whole batch, and `batch` (nodes,) gives each node's graph.
     `states`, (graphs, n, d) or (nodes, d), are the node states that enter the layer.

@@ -1,0 +1,129 @@
+"""One forward pass, and the propagation graphs that it used."""
+
+import copy
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import nn
+
+from decurve.errors import DecurveError
+from decurve.graph import Propagation
+from decurve.probe import huggingface
+from decurve.probe.attention import AttentionReader
+from decurve.probe.isolation import evaluating, generators_restored
+from decurve.probe.message_passing import MessagePassingReader
+from decurve.probe.recorder import Recorder
+from decurve.probe.taps import TapReader, drop_repeats
+
+
+class PassedOverWarning(UserWarning):
+    """Some layers of a model gave no propagation graph."""
+
+
+class Capture(list[Propagation]):
+    """The propagation graphs of one pass: layers in the order they ran, then graph by graph.
+
+    `passed_over` gives, by layer name, the reason why a layer is missing.
+    """
+
+    def __init__(self, found: Iterable[Propagation], passed_over: Mapping[str, str]) -> None:
+        super().__init__(found)
+        self.passed_over = dict(passed_over)
+
+    @property
+    def layers(self) -> list[str]:
+        return list(dict.fromkeys(p.layer for p in self))
+
+
+def capture(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Capture:
+    """Run `model(*args, **kwargs)` once, and return one `Propagation` per layer and graph.
+
+    The receiver is the row, and padding is removed. The pass runs in evaluation mode, so the
+    weights are those before dropout; modes, hooks, buffers and random generators are put back.
+    `model` is a module, or a method of one.
+
+    Raises:
+        DecurveError: if no layer gave a graph.
+
+    Warns:
+        PassedOverWarning: naming the layers that gave none, if others did.
+
+    >>> layer = torch.nn.TransformerEncoderLayer(16, nhead=4, batch_first=True)
+    >>> [p.to_dense().shape for p in capture(layer, torch.randn(2, 5, 16))]
+    [(4, 5, 5), (4, 5, 5)]
+    """
+    owner = getattr(model, "__self__", model)
+    if not callable(model):
+        raise DecurveError(f"`capture` takes a torch module first, not {type(model).__name__}.")
+    if huggingface.is_model(owner) and len(args) == 1 and isinstance(args[0], Mapping):
+        args, kwargs = (), {**args[0], **kwargs}
+    given = [*args, kwargs]
+    if not isinstance(owner, nn.Module):
+        with watching(nn.Module(), given, getattr(model, "__name__", "model")) as recorder:
+            model(*args, **kwargs)
+    else:
+        module = runnable(owner)
+        with watching(module, given) as recorder:
+            (module if model is owner else getattr(module, model.__name__))(*args, **kwargs)
+    found = collect(recorder)
+    warn_of(found.passed_over)
+    return found
+
+
+def runnable(model: nn.Module) -> nn.Module:
+    """The module to run: on this process alone, and a copy if a first pass would initialise it."""
+    while isinstance(model, nn.parallel.DistributedDataParallel | nn.DataParallel):
+        model = model.module
+    if any(map(nn.parameter.is_lazy, chain(model.parameters(), model.buffers()))):
+        with generators_restored(model):
+            return copy.deepcopy(model)
+    return model
+
+
+@contextmanager
+def watching(model: nn.Module, given: Iterable[Any], name: str = "") -> Iterator[Recorder]:
+    """Record what `model` does within the block. Its hooks end with `evaluating`."""
+    with evaluating(model), huggingface.readable_attention(model.modules()):
+        recorder = Recorder(model, name or type(getattr(model, "_orig_mod", model)).__name__, given)
+        TapReader(recorder)
+        MessagePassingReader(recorder)
+        with AttentionReader(recorder):
+            yield recorder
+
+
+def collect(recorder: Recorder) -> Capture:
+    """What a pass found, or an error if that is nothing."""
+    drop_repeats(recorder)
+    sightings = dict(recorder.numbered())
+    passed_over = {layer: seen.reason for layer, seen in sightings.items() if seen.reason}
+    scripted = [m for m in recorder.names if isinstance(m, torch.jit.ScriptModule)]
+    for module in scripted:
+        if not any(module in parent.children() for parent in scripted):
+            passed_over[recorder.names[module]] = "TorchScript hides it; use the Python module"
+    found = [replace(p, layer=layer) for layer, seen in sightings.items() for p in seen.graphs]
+    if not found:
+        raise DecurveError(
+            f"Found no propagation graph in {recorder.calls[0].name}. "
+            + (f"{_describe(passed_over)} " if passed_over else "")
+            + "Read without help are PyG's layers that sum or average, MultiheadAttention, "
+            "scaled_dot_product_attention and Hugging Face models. For any other layer, add "
+            "`self.tap = decurve.Tap()` and call `self.tap(weights)` in its forward method."
+        )
+    return Capture(found, passed_over)
+
+
+def warn_of(passed_over: Mapping[str, str]) -> None:
+    if passed_over:
+        warnings.warn(_describe(passed_over), PassedOverWarning, stacklevel=3)
+
+
+def _describe(passed_over: Mapping[str, str]) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for layer, reason in passed_over.items():
+        by_reason.setdefault(reason, []).append(layer)
+    return " ".join(f"Passed over {', '.join(v)}: {reason}." for reason, v in by_reason.items())

@@ -1,0 +1,87 @@
+"""Running a model without leaving a mark on it, or on the process."""
+
+import copy
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import nn
+
+
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    """Evaluation mode without gradients. Whatever the block does to hooks, buffers, private
+    attributes (such as cached adjacencies) and random generators is undone."""
+    with ExitStack() as stack:
+        stack.enter_context(generators_restored(model))
+        stack.enter_context(attributes_restored(model, prefixes=("_", "training")))
+        stack.enter_context(torch.no_grad())
+        # A cast cached without gradients would cut the caller's next pass off from its weights.
+        stack.callback(torch.set_autocast_cache_enabled, torch.is_autocast_cache_enabled())
+        torch.set_autocast_cache_enabled(False)
+        if "torch._dynamo" in sys.modules:
+            stack.enter_context(torch.compiler.set_stance("force_eager"))
+        for module in model.modules():
+            # Not `eval()`, which some layers override to change their weights.
+            if isinstance(module, torch.jit.ScriptModule):
+                stack.callback(setattr, module, "training", module.training)
+            else:
+                _lend_copies(module)
+            module.training = False
+        yield
+
+
+def _lend_copies(module: nn.Module) -> None:
+    """Give a module copies of the tensors that it may write to."""
+    for name, buffer in module._buffers.items():
+        if buffer is not None:
+            module._buffers[name] = buffer.clone()
+    if isinstance(module, nn.Embedding | nn.EmbeddingBag) and module.max_norm is not None:
+        module.weight = nn.Parameter(module.weight.clone())
+
+
+@contextmanager
+def attributes_restored(model: nn.Module, prefixes: tuple[str, ...] = ("",)) -> Iterator[None]:
+    """Put back every module's attributes whose names start with one of `prefixes`.
+
+    The block works on copies of lists, sets and dictionaries, which is where modules keep their
+    hooks and buffers.
+    """
+    saved = [
+        (vars(module), {k: v for k, v in vars(module).items() if k.startswith(prefixes)})
+        for module in model.modules()
+    ]
+    try:
+        for live, before in saved:
+            for name, value in before.items():
+                if isinstance(value, list | set | dict):
+                    live[name] = copy.copy(value)
+        yield
+    finally:
+        for live, before in saved:
+            for name in [k for k in live if k.startswith(prefixes) and k not in before]:
+                del live[name]
+            live.update(before)
+
+
+@contextmanager
+def generators_restored(model: nn.Module) -> Iterator[None]:
+    """Put back the global generators of Python, NumPy and torch, and those the modules hold."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        stack.callback(torch.set_rng_state, torch.get_rng_state())
+        for device in {tensor.device for tensor in chain(model.parameters(), model.buffers())}:
+            if device.type not in ("cpu", "meta"):
+                backend = torch.get_device_module(device)
+                stack.callback(backend.set_rng_state, backend.get_rng_state(device), device)
+        for held in (value for module in model.modules() for value in vars(module).values()):
+            if isinstance(held, torch.Generator):
+                stack.callback(held.set_state, held.get_state())
+            elif isinstance(held, np.random.Generator):
+                stack.callback(setattr, held.bit_generator, "state", held.bit_generator.state)
+        yield

@@ -1,0 +1,53 @@
+"""Telling self-attention from cross-attention where the two sequences are equally long.
+
+The queries and keys of self-attention descend from the same inputs, through the same attention
+layers. Those of cross-attention do not.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import torch
+from torch import Tensor, nn
+from torch.utils.weak import WeakIdKeyDictionary
+
+Sources = frozenset[object]
+
+
+class Lineage:
+    """For each tensor of a forward pass, the inputs and attention steps that it depends on."""
+
+    def __init__(self, modules: Iterable[nn.Module]) -> None:
+        self._sources = WeakIdKeyDictionary()
+        for module in modules:
+            for constant in tensors_in([*module.buffers(recurse=False), *vars(module).values()]):
+                self._sources[constant] = frozenset()
+
+    def is_input(self, tensor: Tensor) -> bool:
+        """Whether the tensor came from outside the model, or is a view of one that did."""
+        return tensor not in self._sources and not isinstance(tensor, nn.Parameter)
+
+    def of(self, tensor: Tensor) -> Sources:
+        if self.is_input(tensor) and tensor.ndim and tensor.layout == torch.strided:
+            # By address, so that two slices of one input count as two sequences.
+            return frozenset([tensor.data_ptr()])
+        sources: Sources = self._sources.get(tensor, frozenset())
+        return sources
+
+    def follow(self, operands: object, results: object, attended: bool = False) -> None:
+        """Note that one operation made `results` from `operands`."""
+        if not (made := list(tensors_in(results))):
+            return
+        used = list(tensors_in(operands))
+        sources = frozenset([object()] if attended else []).union(*map(self.of, used))
+        from_input = bool(used) and self.is_input(used[0])
+        for tensor in made:
+            if not (from_input and (tensor is used[0] or tensor._is_view())):
+                self._sources[tensor] = sources
+
+
+def tensors_in(value: object) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from tensors_in(item)

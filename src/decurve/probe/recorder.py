@@ -1,0 +1,114 @@
+"""What one forward pass is doing, and what has been found in it so far."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from decurve.graph import Propagation
+from decurve.probe.split import NotAGraphError
+
+
+@dataclass(eq=False)
+class Call:
+    """One call of a module, under way."""
+
+    name: str
+    module: nn.Module
+    args: tuple[Any, ...] = ()
+    kwargs: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """The arguments by name, in the order given."""
+        parameters = inspect.signature(self.module.forward).parameters.values()
+        names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        names += map(str, range(len(names), len(self.args)))
+        return dict(zip(names, self.args, strict=False)) | dict(self.kwargs)
+
+    @property
+    def features(self) -> Tensor | None:
+        """The first argument that can be node states."""
+        for value in self.arguments.values():
+            first = value[0] if isinstance(value, tuple) and value else value
+            if isinstance(first, Tensor) and first.is_floating_point():
+                return first if first.layout == torch.strided else None
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One use of a layer: its graphs, or the reason why it gave none."""
+
+    layer: str
+    call: Call
+    graphs: list[Propagation]
+    reason: str | None = None
+
+
+class Recorder:
+    """Follows the calls of a model's modules, and collects what the readers find in them.
+
+    `given` are the inputs of the pass, which the model itself may see only in pieces.
+    """
+
+    def __init__(self, model: nn.Module, name: str, given: Iterable[Any]) -> None:
+        self.names = {
+            module: _without_wrappers(path) or name for path, module in model.named_modules()
+        }
+        self.calls = [Call(name, nn.Module(), tuple(given))]
+        self.sightings: list[Sighting] = []
+        self.pooled_batches: list[Tensor] = []
+        for module in self.names:
+            if not isinstance(module, torch.jit.ScriptModule | nn.Softmax):
+                module.register_forward_pre_hook(self._enter, with_kwargs=True)
+                module.register_forward_hook(self._leave, always_call=True)
+
+    def _enter(self, module: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.calls.append(Call(self.names[module], module, args, kwargs))
+
+    def _leave(self, module: nn.Module, args: object, output: object) -> None:
+        if self.calls[-1].module is module:
+            self.calls.pop()
+
+    def innermost(self, matches: Callable[[nn.Module], bool]) -> Call | None:
+        """The nearest call under way whose module matches."""
+        return next((call for call in reversed(self.calls) if matches(call.module)), None)
+
+    def add(self, layer: str, graphs: Iterable[Propagation]) -> None:
+        self.sightings.append(Sighting(layer, self.calls[-1], list(graphs)))
+
+    def pass_over(self, layer: str, reason: str) -> None:
+        self.sightings.append(Sighting(layer, self.calls[-1], [], reason))
+
+    @contextmanager
+    def reading(self, layer: str) -> Iterator[None]:
+        """Pass the layer over if the block finds that it is not a graph."""
+        try:
+            yield
+        except NotAGraphError as reason:
+            self.pass_over(layer, str(reason))
+
+    def numbered(self) -> Iterator[tuple[str, Sighting]]:
+        """The sightings by unique names: a layer's second use is `layer#2`."""
+        uses: Counter[str] = Counter()
+        for sighting in self.sightings:
+            uses[sighting.layer] += 1
+            use = uses[sighting.layer]
+            yield sighting.layer if use == 1 else f"{sighting.layer}#{use}", sighting
+
+
+def comes_from(module: object, package: str) -> bool:
+    """Whether a class of `package` is among the ancestors of `module`. It imports nothing."""
+    return any(f"{kind.__module__}.".startswith(f"{package}.") for kind in type(module).__mro__)
+
+
+def _without_wrappers(path: str) -> str:
+    """A module keeps its name when `torch.compile` wraps it."""
+    return ".".join(part for part in path.split(".") if part != "_orig_mod")

@@ -1,0 +1,113 @@
+"""Reading the weights that a model shows to its `Tap` modules."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from decurve.errors import DecurveError
+from decurve.graph import Propagation
+from decurve.probe.batches import batch_vector
+from decurve.probe.recorder import Recorder, Sighting
+from decurve.probe.split import split_dense, split_sparse
+from decurve.tap import Tap
+
+
+class TapReader:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        for module in recorder.names:
+            if isinstance(module, Tap):
+                module.register_forward_hook(self._read, with_kwargs=True)
+
+    def _read(self, tap: nn.Module, args: object, kwargs: dict[str, Any], weights: Tensor) -> None:
+        layer = self._recorder.names[tap]
+        given = {name: value for name, value in kwargs.items() if value is not None}
+        given.pop("weights", None)
+        packed = "receiver" in given or "sender" in given
+        if stray := given.keys() & {"mask" if packed else "batch"}:
+            layout = "sparse" if packed else "dense"
+            raise DecurveError(f"Tap {layer!r}: `{stray.pop()}` does not go with {layout} weights.")
+        with self._recorder.reading(layer):
+            read = self._sparse if packed else _dense
+            self._recorder.add(layer, read(layer, weights, **given))
+
+    def _sparse(
+        self,
+        layer: str,
+        weights: Tensor,
+        receiver: Tensor | None = None,
+        sender: Tensor | None = None,
+        batch: Tensor | None = None,
+        states: Tensor | None = None,
+    ) -> Iterator[Propagation]:
+        if receiver is None or sender is None:
+            raise DecurveError(f"Tap {layer!r}: give both `receiver` and `sender`, or neither.")
+        weights = weights[:, None] if weights.ndim == 1 else weights
+        _expect(layer, "weights", weights, pairs=receiver.numel(), heads=None)
+        _expect(layer, "receiver", receiver, pairs=len(weights))
+        _expect(layer, "sender", sender, pairs=len(weights))
+        index = torch.stack([receiver, sender])
+        reached = int(index.max()) + 1 if len(weights) else 0
+        if batch is None:
+            # Pairs alone would lose isolated nodes at the end.
+            x = self._recorder.calls[-1].features if states is None else states
+            fits = x is not None and x.ndim == 2 and (states is not None or len(x) != len(weights))
+            batch = batch_vector(self._recorder, max(reached, len(x) if fits else 0))
+        _expect(layer, "batch", batch, nodes=None)
+        _expect(layer, "states", states, nodes=len(batch), d=None)
+        if reached > len(batch) or (index < 0).any():
+            raise DecurveError(f"Tap {layer!r}: a pair names a node outside 0..{len(batch) - 1}.")
+        return split_sparse(layer, weights, index, batch, states)
+
+
+def _dense(
+    layer: str, weights: Tensor, mask: Tensor | None = None, states: Tensor | None = None
+) -> Iterator[Propagation]:
+    if weights.ndim == 2:
+        weights = weights[None]
+    if weights.ndim == 3:
+        weights = weights[:, None]
+    n = weights.shape[-1] if weights.ndim == 4 else None
+    _expect(layer, "weights", weights, graphs=None, heads=None, receivers=n, senders=n)
+    mask = mask[None] if mask is not None and mask.ndim == 1 else mask
+    states = states[None] if states is not None and states.ndim == 2 else states
+    _expect(layer, "mask", mask, graphs=len(weights), n=n)
+    _expect(layer, "states", states, graphs=len(weights), n=n, d=None)
+    return split_dense(layer, weights, mask, states)
+
+
+def _expect(layer: str, name: str, given: Tensor | None, **sizes: int | None) -> None:
+    if given is None:
+        return
+    pairs = zip(given.shape, sizes.values(), strict=False)
+    if given.ndim != len(sizes) or any(wanted not in (None, size) for size, wanted in pairs):
+        axes = ", ".join(axis if size is None else f"{axis}={size}" for axis, size in sizes.items())
+        raise DecurveError(
+            f"Tap {layer!r}: `{name}` has shape {tuple(given.shape)}, and should be ({axes})."
+        )
+
+
+def drop_repeats(recorder: Recorder) -> None:
+    """Where a module shows its weights to a Tap, forget what other readers made of them."""
+    tap_names = {name for module, name in recorder.names.items() if isinstance(module, Tap)}
+    tapped = [sighting for sighting in recorder.sightings if sighting.layer in tap_names]
+    recorder.sightings = [
+        sighting
+        for sighting in recorder.sightings
+        if sighting.layer in tap_names or not any(_repeats(sighting, tap) for tap in tapped)
+    ]
+
+
+def _repeats(other: Sighting, tap: Sighting) -> bool:
+    if other.call is not tap.call:
+        return False
+    if not other.graphs or hasattr(other.call.module, "propagate"):
+        return True
+    return len(other.graphs) == len(tap.graphs) and all(
+        (a.heads, a.num_nodes) == (b.heads, b.num_nodes)
+        and np.allclose(a.to_dense(), b.to_dense(), atol=1e-2, equal_nan=True)
+        for a, b in zip(other.graphs, tap.graphs, strict=True)
+    )
