@@ -1,9 +1,11 @@
 """The propagation graph of one layer on one input."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -30,6 +32,21 @@ class Propagation:
     @property
     def heads(self) -> int:
         return len(self.weights)
+
+    @property
+    def nodes(self) -> pd.Index:
+        """A different label for each node: its position, or its name, as `the#2` if repeated."""
+        if self.names is None:
+            return pd.RangeIndex(self.num_nodes)
+        labels: dict[str, None] = {}
+        uses: Counter[str] = Counter()
+        for name in self.names:
+            label = name
+            while label in labels:
+                uses[name] += 1
+                label = f"{name}#{uses[name] + 1}"
+            labels[label] = None
+        return pd.Index(list(labels))
 
     def to_sparse(self, head: int) -> sparse.coo_array:
         """One head's weights, (n, n)."""
