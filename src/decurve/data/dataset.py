@@ -1,0 +1,104 @@
+"""A data set: graphs, what is to be predicted of them, and how they were made."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import torch
+
+from decurve.arrays import Ints
+from decurve.data.featurisers import Featuriser
+from decurve.data.graphs import Graphs
+
+Task = Literal["regression", "classification", "multilabel", "node-classification"]
+Metric = Literal["mae", "accuracy", "weighted_accuracy", "average_precision"]
+
+METRICS: dict[Task, Metric] = {
+    "regression": "mae",
+    "classification": "accuracy",
+    "multilabel": "average_precision",
+    "node-classification": "weighted_accuracy",
+}
+
+
+class Split(NamedTuple):
+    """Positions of the graphs to train on, to choose the epoch on, and to report on."""
+
+    train: Ints
+    val: Ints
+    test: Ints
+
+
+class Fold(NamedTuple):
+    """One of the folds that come with a data set."""
+
+    train: Ints
+    test: Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Labelled graphs. `notes` say how they were read, and what was left out.
+
+    | task | `y` | missing |
+    | regression, multilabel | float32 (graphs, targets) | NaN |
+    | classification | int64 (graphs,), positions in `classes` | never |
+    | node-classification | int64 (nodes,), positions in `classes` | -1 |
+    """
+
+    name: str
+    graphs: Graphs
+    features: Featuriser
+    task: Task
+    metric: Metric
+    targets: tuple[str, ...]
+    classes: tuple[str, ...] = ()
+    official_split: Split | None = None
+    fixed_folds: tuple[Fold, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.graphs)
+
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({self.name!r}, {len(self):,} graphs of "
+            f"{self.graphs.sizes.mean():.1f} nodes on average, {self.task})"
+        )
+
+    @property
+    def y(self) -> torch.Tensor:
+        return torch.from_numpy(self.graphs.fields["y"].values)
+
+    @property
+    def featuriser(self) -> dict[str, Any]:
+        """How inputs became features, as JSON. `featurise` does the same to new inputs."""
+        return self.features.model_dump(mode="json")
+
+    @cached_property
+    def shape(self) -> dict[str, Any]:
+        """The arguments with which `decurve.nn.preset` fits a model to these graphs."""
+        return {
+            **self.features.inputs(),
+            "out_channels": len(self.classes or self.targets),
+            "level": "node" if self.task == "node-classification" else "graph",
+            "max_degree": self.graphs.max_degree(),
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the graphs, labels and splits: the same wherever and however they are saved."""
+        parts = [*(self.official_split or ()), *(p for fold in self.fixed_folds for p in fold)]
+        content = [
+            self.graphs.digest(self.graphs.fields),
+            self.task,
+            self.classes,
+            [part.tolist() for part in parts],
+        ]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+    def node_names(self, graph: int) -> tuple[str, ...] | None:
+        """What to write on each node of a graph: its element, or its label."""
+        return self.features.node_names(self.graphs.fields["x"][graph])
