@@ -1,0 +1,43 @@
+"""Graph networks as adjacency function × connectivity function, on one general layer."""
+
+# ruff: noqa: E402
+
+from decurve.errors import require
+
+require("nn", "decurve.nn")
+
+from decurve.nn import adjacency, connectivity, inputs, message, relation, update
+from decurve.nn.adjacency import Adjacency, DenseAdjacency, Encoding
+from decurve.nn.expgnn import FixedAggregation, LearnedAggregation
+from decurve.nn.gpnn import GPNN
+from decurve.nn.graphs import Graphs
+from decurve.nn.layer import Layer
+from decurve.nn.pairs import Pairs
+from decurve.nn.parts import Connectivity, Message, Plan, Relation, Update
+from decurve.nn.presets import PRESETS, keywords, preset
+
+__all__ = [
+    "GPNN",
+    "PRESETS",
+    "Adjacency",
+    "Connectivity",
+    "DenseAdjacency",
+    "Encoding",
+    "FixedAggregation",
+    "Graphs",
+    "Layer",
+    "LearnedAggregation",
+    "Message",
+    "Pairs",
+    "Plan",
+    "Relation",
+    "Update",
+    "adjacency",
+    "connectivity",
+    "inputs",
+    "keywords",
+    "message",
+    "preset",
+    "relation",
+    "update",
+]

@@ -1,0 +1,199 @@
+"""What an adjacency function is: f = F(A), the pairs that exist and their features."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from types import CodeType, FunctionType
+from typing import Literal, NamedTuple
+
+import torch
+from torch import Tensor
+
+from decurve.errors import DecurveError
+from decurve.nn.graphs import Graphs, look_up, merge
+
+Scope = Literal["local", "non-local", "global"]
+SCOPES: tuple[Scope, ...] = ("local", "non-local", "global")
+
+
+class Encoding(NamedTuple):
+    """What an adjacency function returns.
+
+    `node` is (nodes, node_channels) and `pair` is (pairs, pair_channels). `index` is (2, pairs),
+    receivers then senders, or None for all pairs, graph by graph and row by row.
+    """
+
+    node: Tensor
+    pair: Tensor
+    index: Tensor | None
+
+    @classmethod
+    def of_pairs(cls, graphs: Graphs, index: Tensor | None, features: Tensor) -> "Encoding":
+        return cls(features.new_zeros(graphs.num_nodes, 0), features, index)
+
+    @classmethod
+    def of_nodes(cls, features: Tensor) -> "Encoding":
+        return cls(features, features.new_zeros(0, 0), features.new_zeros(2, 0, dtype=torch.long))
+
+    def at(self, graphs: Graphs, wanted: Tensor | None) -> "Encoding":
+        """The same features on other pairs: zero where there were none."""
+        if self.index is None:
+            pair = self.pair if wanted is None else self.pair[graphs.place(*wanted)]
+        elif wanted is None:
+            graphs.require_pairs(self.pair.shape[1])
+            pair = self.pair.new_zeros(graphs.num_pairs, self.pair.shape[1])
+            pair.index_add_(0, graphs.place(*self.index), self.pair)
+        else:
+            pair = look_up(self.index, self.pair, wanted, graphs.num_nodes)
+        return Encoding(self.node, pair, wanted)
+
+
+class Adjacency(ABC):
+    """An adjacency function. It has no learned parameters, so its result can be cached.
+
+    `a + b` concatenates two of them, on the union of their pairs.
+    """
+
+    @property
+    def scope(self) -> Scope | None:
+        """Which pairs it has: edges and loops, more than those, or all. None if it has none."""
+        return "local"
+
+    @property
+    def pair_channels(self) -> int:
+        return 1
+
+    @property
+    def node_channels(self) -> int:
+        return 0
+
+    @property
+    def costly(self) -> bool:
+        """Whether its result is worth caching."""
+        return True
+
+    @abstractmethod
+    def __call__(self, graphs: Graphs) -> Encoding: ...
+
+    def at(self, graphs: Graphs, wanted: Tensor | None) -> Encoding:
+        """Its features on the pairs `wanted`. Override this to skip computing the others."""
+        return self(graphs).at(graphs, wanted)
+
+    def augment(self, encoding: Encoding) -> Encoding:
+        """A random variant of `encoding`, drawn anew for each training batch."""
+        return encoding
+
+    def __add__(self, other: "Adjacency") -> "Adjacency":
+        return Concatenation((self, other))
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of its parameters and its class's code: edit either, and caches are not used."""
+        described = [type(self).__qualname__, *_describe(vars(self))]
+        for base in type(self).__mro__[:-2]:
+            described += _describe([v for v in vars(base).values() if isinstance(v, _METHODS)])
+        return sha256("\n".join(described).encode()).hexdigest()[:16]
+
+
+_METHODS = (FunctionType, property)
+
+
+def _describe(value: object) -> Iterator[str]:
+    """Text that pins `value` down, and is the same in every process."""
+    match value:
+        case Adjacency():
+            yield value.key
+        case property():
+            yield from _describe(value.fget)
+        case FunctionType():
+            yield from _describe(value.__code__)
+        case CodeType():
+            yield from _describe([value.co_code, value.co_names, value.co_consts])
+        case dict():
+            yield from _describe(list(value.items()))
+        case list() | tuple():
+            for item in value:
+                yield from _describe(item)
+        case _:
+            yield repr(value.tolist() if hasattr(value, "tolist") else value)
+
+
+class DenseAdjacency(Adjacency):
+    """An adjacency function on all pairs, written for dense matrices."""
+
+    @property
+    def scope(self) -> Scope | None:
+        return "global"
+
+    @abstractmethod
+    def dense(self, a: Tensor) -> Tensor:
+        """A (g, n, n) → f (g, n, n, pair_channels), for g graphs of n nodes. Rows receive."""
+
+    def __call__(self, graphs: Graphs) -> Encoding:
+        blocks = graphs.map_dense(self.dense, 3 * self.pair_channels)
+        if blocks[0].shape[2:] != (self.pair_channels,):
+            raise DecurveError(
+                f"{type(self).__name__}.dense must return (graphs, n, n, pair_channels = "
+                f"{self.pair_channels}), not (graphs, {', '.join(map(str, blocks[0].shape))})."
+            )
+        pair = torch.cat([block.flatten(0, 1) for block in blocks])
+        # The diagonal describes the nodes.
+        node = pair[graphs.place(graphs.nodes, graphs.nodes), : self.node_channels]
+        return Encoding(node, pair, None)
+
+
+@dataclass(frozen=True)
+class Concatenation(Adjacency):
+    """[f¹_vu, f²_vu, …] on the union of the parts' pairs; a part is zero where it has no pair."""
+
+    parts: tuple[Adjacency, ...]
+
+    @property
+    def scope(self) -> Scope | None:
+        scopes = [part.scope for part in self.parts if part.scope]
+        return max(scopes, key=SCOPES.index, default=None)
+
+    @property
+    def pair_channels(self) -> int:
+        return sum(part.pair_channels for part in self.parts)
+
+    @property
+    def node_channels(self) -> int:
+        return sum(part.node_channels for part in self.parts)
+
+    @property
+    def costly(self) -> bool:
+        return any(part.costly for part in self.parts)
+
+    def __call__(self, graphs: Graphs) -> Encoding:
+        if self.scope == "global":
+            return self.at(graphs, None)
+        encodings = [part(graphs) for part in self.parts]
+        lists = [e.index for e in encodings if e.index is not None and e.index.numel()]
+        index = encodings[0].index if not lists else lists[0]
+        if len(lists) > 1:
+            listed = torch.cat(lists, 1)
+            index, _ = merge(listed, listed[0], graphs.num_nodes)
+        return _join([encoding.at(graphs, index) for encoding in encodings])
+
+    def at(self, graphs: Graphs, wanted: Tensor | None) -> Encoding:
+        return _join([part.at(graphs, wanted) for part in self.parts])
+
+    def augment(self, encoding: Encoding) -> Encoding:
+        nodes = encoding.node.split([part.node_channels for part in self.parts], 1)
+        pairs = encoding.pair.split([part.pair_channels for part in self.parts], 1)
+        shares = zip(self.parts, nodes, pairs, strict=True)
+        return _join([part.augment(Encoding(*own, encoding.index)) for part, *own in shares])
+
+
+def _join(encodings: list[Encoding]) -> Encoding:
+    nodes, pairs, indices = zip(*encodings, strict=True)
+    return Encoding(torch.cat(nodes, 1), torch.cat(pairs, 1), indices[0])
+
+
+def require_positive(owner: object, **values: float) -> None:
+    for name, value in values.items():
+        if not value > 0:
+            raise DecurveError(f"{type(owner).__name__} needs a positive `{name}`, not {value!r}.")

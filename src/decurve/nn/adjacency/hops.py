@@ -1,0 +1,125 @@
+"""Adjacency functions that count hops, whatever the edges weigh, and those that set a scope."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+from decurve.nn.adjacency.base import Adjacency, DenseAdjacency, Encoding, Scope, require_positive
+from decurve.nn.graphs import Graphs
+
+
+def shells(graphs: Graphs, hops: int) -> Iterator[Tensor]:
+    """For k = 0 … hops, the pairs (2, pairs) whose shortest path from u to v has k edges."""
+    n = graphs.num_nodes
+    shell = graphs.nodes.expand(2, -1)
+    seen = graphs.nodes * (n + 1)
+    yield shell
+    for _ in range(hops):
+        pair, edge = graphs.edges_into(shell[1])
+        keys = (shell[0, pair] * n + graphs.sender[edge]).unique()
+        keys = keys[~torch.isin(keys, seen, assume_unique=True)]
+        seen = torch.cat([seen, keys])
+        shell = torch.stack([keys // n, keys % n])
+        yield shell
+
+
+@dataclass(frozen=True)
+class Shells(Adjacency):
+    """Channel k − 1 is 1 / |{u′ : d(u′, v) = k}| where d(u, v) = k, for k ≤ `hops` (Eq. 34)."""
+
+    hops: int = 3
+
+    def __post_init__(self) -> None:
+        require_positive(self, hops=self.hops)
+
+    @property
+    def scope(self) -> Scope:
+        return "local" if self.hops == 1 else "non-local"
+
+    @property
+    def pair_channels(self) -> int:
+        return self.hops
+
+    def __call__(self, graphs: Graphs) -> Encoding:
+        _, *lists = shells(graphs, self.hops)
+        channels = torch.eye(self.hops).to(graphs.weight)
+        features = [
+            channel / receiver.bincount()[receiver, None]
+            for channel, (receiver, _) in zip(channels, lists, strict=True)
+        ]
+        return Encoding.of_pairs(graphs, torch.cat(lists, 1), torch.cat(features))
+
+
+@dataclass(frozen=True)
+class ShortestPath(DenseAdjacency):
+    """The hops from u to v, one-hot: 0 … `limit`, then "farther", then "no path"."""
+
+    limit: int = 32
+
+    def __post_init__(self) -> None:
+        require_positive(self, limit=self.limit)
+
+    @property
+    def pair_channels(self) -> int:
+        return self.limit + 3
+
+    def dense(self, a: Tensor) -> Tensor:
+        reached = torch.eye(a.shape[-1]).to(a).expand_as(a)
+        step = (a + reached).sign()
+        distance = torch.zeros_like(a)
+        for _ in range(self.limit + 1):
+            distance += 1 - reached
+            reached, before = (reached @ step).sign(), reached
+            if torch.equal(reached, before):
+                break
+        while not torch.equal(reached, before):
+            reached, before = (reached @ reached).sign(), reached
+        distance.masked_fill_(reached == 0, self.limit + 2)
+        return one_hot(distance.long(), self.pair_channels).to(a.dtype)
+
+
+@dataclass(frozen=True)
+class Complete(Adjacency):
+    """All pairs, with no features. `a + Complete()` makes any adjacency function global."""
+
+    pair_channels = 0
+    costly = False
+
+    @property
+    def scope(self) -> Scope:
+        return "global"
+
+    def __call__(self, graphs: Graphs) -> Encoding:
+        return Encoding.of_pairs(graphs, None, graphs.weight.new_zeros(graphs.num_pairs, 0))
+
+
+@dataclass(frozen=True)
+class Within(Adjacency):
+    """`inner`'s features on just the pairs at most `hops` apart, each node with itself included."""
+
+    inner: Adjacency
+    hops: int = 1
+
+    def __post_init__(self) -> None:
+        require_positive(self, hops=self.hops)
+
+    @property
+    def scope(self) -> Scope:
+        return "local" if self.hops == 1 else "non-local"
+
+    @property
+    def pair_channels(self) -> int:
+        return self.inner.pair_channels
+
+    @property
+    def node_channels(self) -> int:
+        return self.inner.node_channels
+
+    def __call__(self, graphs: Graphs) -> Encoding:
+        return self.inner.at(graphs, torch.cat(list(shells(graphs, self.hops)), 1))
+
+    def augment(self, encoding: Encoding) -> Encoding:
+        return self.inner.augment(encoding)

@@ -1,0 +1,149 @@
+"""Connectivity functions: one weight ω_vu per pair and head."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import leaky_relu
+
+from decurve.errors import DecurveError
+from decurve.nn.blocks import xavier
+from decurve.nn.pairs import Pairs
+from decurve.nn.parts import Connectivity, Plan
+
+LOGIT_LIMIT = 5.0
+
+
+def _require_channels(part: Connectivity, plan: Plan, least: int) -> None:
+    if plan.channels < least:
+        raise DecurveError(
+            f"The connectivity {type(part).__name__} needs an adjacency function with at least "
+            f"{least} pair feature{'s' * (least > 1)}; this one has {plan.channels}."
+        )
+
+
+class Given(Connectivity):
+    """ω = f: each channel of the adjacency function is one head (Eq. 27, 29 to 31, 35)."""
+
+    feature_dependent = False
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        _require_channels(self, plan, 1)
+        self.heads = plan.channels
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        return pairs.features
+
+
+class Uniform(Connectivity):
+    """ω_vu = 1 / the number of v's senders."""
+
+    feature_dependent = False
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        return pairs.normalise(h.new_ones(len(pairs), self.heads))
+
+
+class Gaussian(Connectivity):
+    """MoNet (Eq. 28): ω = f₀ exp(−½ (ũ − μ)ᵀ Σ⁻¹ (ũ − μ)), with ũ = W f₁… + b and Σ diagonal."""
+
+    feature_dependent = False
+
+    def __init__(self, plan: Plan, dimensions: int = 2) -> None:
+        super().__init__(plan)
+        _require_channels(self, plan, 2)
+        self.coordinates = nn.Linear(plan.channels - 1, dimensions)
+        self.mean = nn.Parameter(0.1 * torch.randn(plan.heads, dimensions))
+        self.inverse_deviation = nn.Parameter(1 + 0.1 * torch.randn(plan.heads, dimensions))
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        offset = self.coordinates(pairs.features[:, 1:])[:, None] - self.mean
+        return pairs.features[:, :1] * torch.exp(
+            -0.5 * (offset * self.inverse_deviation).square().sum(-1)
+        )
+
+
+class GrowingMixture(Connectivity):
+    """DRew (Eq. 34): ω = Σ_k θ_k f_k, over one more channel in each layer."""
+
+    feature_dependent = False
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        _require_channels(self, plan, 1)
+        reach = min(plan.layer + 1, plan.channels)
+        self.theta = nn.Parameter(torch.full((reach, plan.heads), 1 / reach))
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        return pairs.features[:, : len(self.theta)] @ self.theta
+
+
+class Additive(Connectivity):
+    """GAT (Eq. 32): ω = softmax_u LeakyReLU(a · h_v + b · h_u), within each head's share of h.
+
+    GAT's W is the layer's `prepare`, since its message uses the same map.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        shape = (plan.heads, plan.head_width)
+        self.receiving = nn.Parameter(nn.init.xavier_uniform_(torch.empty(shape)))
+        self.sending = nn.Parameter(nn.init.xavier_uniform_(torch.empty(shape)))
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        logits = pairs.add(head_dot(h, self.receiving), head_dot(h, self.sending))
+        return pairs.softmax(leaky_relu(logits, 0.2))
+
+
+class Gates(Connectivity):
+    """GatedGCN (Eq. 33): ω = σ(f_vu) / Σ_u σ(f_vu), with one head for each channel of f."""
+
+    feature_dependent = False
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.heads = plan.pair
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        gates = f.sigmoid()
+        return gates / pairs.at_receiver(pairs.sum(gates) + 1e-6)
+
+
+class DotProduct(Connectivity):
+    """ω = softmax_u(q_v · k_u / √c + f_vu) (Eq. 37). With `biased`, f has a channel per head.
+
+    Without feature dependence only the bias is left.
+    """
+
+    def __init__(self, plan: Plan, biased: bool = False) -> None:
+        super().__init__(plan)
+        self.biased = biased
+        self.feature_dependent = plan.feature_dependent or not biased
+        if self.feature_dependent:
+            self.scale = plan.head_width**-0.5
+            self.query = xavier(plan.inputs, plan.width)
+            self.key = xavier(plan.inputs, plan.width)
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        if not self.feature_dependent:
+            return pairs.softmax(f)
+        shape = (len(h), self.heads, -1)
+        logits = pairs.dot(self.query(h).view(shape) * self.scale, self.key(h).view(shape))
+        return pairs.softmax(logits + f if self.biased else logits)
+
+
+class PairAttention(Connectivity):
+    """GRIT and GPNN-PE (Eq. 38, 39): ω = softmax_u clamp(a · f_vu, ±5), within each head's share."""
+
+    feature_dependent = False
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.score = nn.Parameter(nn.init.xavier_normal_(torch.empty(plan.heads, plan.head_width)))
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        return pairs.softmax(head_dot(f, self.score).clamp(-LOGIT_LIMIT, LOGIT_LIMIT))
+
+
+def head_dot(values: Tensor, vectors: Tensor) -> Tensor:
+    """(rows, heads · c) and (heads, c) → (rows, heads), as one block-diagonal matrix product."""
+    return values @ torch.diag_embed(vectors.T).transpose(0, 1).flatten(0, 1)

@@ -1,0 +1,222 @@
+"""The structure of a batch of graphs, which is what an adjacency function reads."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from decurve.errors import DecurveError
+from decurve.nn.memory import require_memory
+
+STAY_SPARSE = "Use smaller batches, or a local model such as 'gin' or 'gpnn-pe-local'."
+
+
+@dataclass(frozen=True, eq=False)
+class Graphs:
+    """A batch as one weighted digraph. A[v, u] is the weight of u → v: the row receives.
+
+    `receiver`, `sender` and `weight` are (edges,). Repeated edges stay apart, and add up in A.
+    `batch` (nodes,) is each node's graph, and `sizes` each graph's number of nodes.
+    `token` (nodes,) marks the readout tokens, if there are any.
+    """
+
+    receiver: Tensor
+    sender: Tensor
+    weight: Tensor
+    batch: Tensor
+    sizes: list[int]
+    edge_attr: Tensor | None = None
+    token: Tensor | None = None
+
+    @classmethod
+    def of(cls, data: Any, dtype: torch.dtype = torch.float32) -> "Graphs":
+        """Read a PyG `Data` or `Batch`. An edge whose `edge_weight` is zero is no edge."""
+        if not hasattr(data, "edge_attrs") or hasattr(data, "edge_index_dict"):
+            raise DecurveError(f"Expected a PyG Data or Batch, not a {type(data).__name__}.")
+        if not (nodes := data.num_nodes):
+            raise DecurveError("The batch has no nodes.")
+        edges, batch = data.edge_index, data.batch
+        if edges is None:
+            if "adj_t" in data or "adj" in data:
+                raise DecurveError("Give the edges as `edge_index`, not as a sparse matrix.")
+            device = next((v.device for _, v in data if isinstance(v, Tensor)), None)
+            edges = torch.zeros(2, 0, dtype=torch.long, device=device)
+        if edges.ndim != 2 or len(edges) != 2 or edges.is_floating_point():
+            raise DecurveError(
+                f"edge_index must be (2, edges) integers, not {tuple(edges.shape)} {edges.dtype}."
+            )
+        if edges.numel() and not 0 <= int(edges.min()) <= int(edges.max()) < nodes:
+            raise DecurveError(f"edge_index names a node outside 0 to {nodes - 1}.")
+        edges = edges.long()
+        if batch is None:
+            batch, sizes = edges.new_zeros(nodes), [nodes]
+        elif "ptr" in data:
+            sizes = data.ptr.diff().tolist()
+        elif bool((batch.diff() < 0).any()):
+            raise DecurveError("The nodes of each graph must be consecutive in `batch`.")
+        else:
+            sizes = batch.bincount().tolist()
+
+        weight, edge_attr = data.edge_weight, data.edge_attr
+        for name, values in ("edge_weight", weight), ("edge_attr", edge_attr):
+            if values is not None and len(values) != edges.shape[1]:
+                raise DecurveError(f"{name} has {len(values)} rows for {edges.shape[1]} edges.")
+        if weight is None:
+            weight = edges.new_ones(edges.shape[1], dtype=dtype)
+        elif weight.numel() != len(weight) or not (weight.isfinite() & (weight >= 0)).all():
+            raise DecurveError("edge_weight must be one finite, non-negative number per edge.")
+        elif not (present := (weight := weight.flatten()) > 0).all():
+            edges, weight = edges[:, present], weight[present]
+            edge_attr = None if edge_attr is None else edge_attr[present]
+        return cls(edges[1], edges[0], weight.to(dtype), batch, sizes, edge_attr)
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.batch)
+
+    @property
+    def nodes(self) -> Tensor:
+        return torch.arange(self.num_nodes, device=self.batch.device)
+
+    @property
+    def index(self) -> Tensor:
+        """(2, edges): receivers, then senders."""
+        return torch.stack([self.receiver, self.sender])
+
+    @cached_property
+    def degree(self) -> Tensor:
+        """(nodes,): the row sums of A, which are the weighted in-degrees."""
+        return self.weight.new_zeros(self.num_nodes).index_add_(0, self.receiver, self.weight)
+
+    @cached_property
+    def size(self) -> Tensor:
+        """(graphs,): `sizes` on the device."""
+        return self.batch.new_tensor(self.sizes)
+
+    @cached_property
+    def position(self) -> Tensor:
+        """(nodes,): each node's number within its own graph."""
+        return self.nodes - starts(self.size)[self.batch]
+
+    @cached_property
+    def by_size(self) -> dict[int, list[int]]:
+        """The graphs that have each number of nodes, smallest first."""
+        groups = defaultdict(list)
+        for graph, size in enumerate(self.sizes):
+            groups[size].append(graph)
+        return {size: groups[size] for size in sorted(groups) if size}
+
+    @cached_property
+    def num_pairs(self) -> int:
+        """The number of ordered pairs of nodes that share a graph."""
+        return sum(size * size for size in self.sizes)
+
+    def require_pairs(self, channels: int) -> None:
+        """Refuse a batch on which `channels` numbers for every pair would not fit in memory."""
+        what = f"Holding all {self.num_pairs:,} pairs of nodes of this batch"
+        require_memory(self.num_pairs * channels * 4, self.batch.device, what, STAY_SPARSE)
+
+    def place(self, receiver: Tensor, sender: Tensor) -> Tensor:
+        """Where pairs stand among all pairs, listed graph by graph and row by row."""
+        return starts(self.size[self.batch])[receiver] + self.position[sender]
+
+    def all_pairs(self, receivers: Tensor | None = None) -> Tensor:
+        """(2, pairs): each of `receivers` (all nodes by default) with every node of its graph."""
+        receivers = self.nodes if receivers is None else receivers
+        graph = self.batch[receivers]
+        row, sender = ranges(starts(self.size)[graph], self.size[graph])
+        return torch.stack([receivers[row], sender])
+
+    def map_dense(self, function: Callable[[Tensor], Tensor], channels: int) -> list[Tensor]:
+        """One result per graph of `function`, which gets A of equal-size graphs as (g, n, n).
+
+        `channels` is roughly how many numbers it holds for each pair.
+        """
+        self.require_pairs(channels)
+        packed = self.weight.new_zeros(self.num_pairs)
+        packed.index_add_(0, self.place(self.receiver, self.sender), self.weight)
+        matrices = packed.split([size * size for size in self.sizes])
+        results: dict[int, Tensor] = {}
+        for size, members in self.by_size.items():
+            stack = torch.stack([matrices[graph] for graph in members]).view(-1, size, size)
+            results.update(zip(members, function(stack), strict=True))
+        return [results[graph] for graph in sorted(results)]
+
+    def edges_into(self, nodes: Tensor) -> tuple[Tensor, Tensor]:
+        """Every edge that one of `nodes` receives: its place in `nodes`, and its number."""
+        count = self.receiver.bincount(minlength=self.num_nodes)
+        row, slot = ranges(starts(count)[nodes], count[nodes])
+        return row, self.receiver.argsort(stable=True)[slot]
+
+    def without_loops(self) -> "Graphs":
+        kept = (self.receiver != self.sender).nonzero()[:, 0]
+        receiver, sender, weight = self.receiver[kept], self.sender[kept], self.weight[kept]
+        return Graphs(receiver, sender, weight, self.batch, self.sizes)
+
+    def with_loops(self) -> "Graphs":
+        """Ã: a loop of weight 1 on every node that has none."""
+        own = self.weight * (self.receiver == self.sender)
+        loops = own.new_zeros(self.num_nodes).index_add_(0, self.receiver, own)
+        rest = self.without_loops()
+        return replace(
+            rest,
+            receiver=torch.cat([rest.receiver, self.nodes]),
+            sender=torch.cat([rest.sender, self.nodes]),
+            weight=torch.cat([rest.weight, loops.masked_fill(loops == 0, 1)]),
+        )
+
+    def with_tokens(self) -> "Graphs":
+        """The batch with one more node, isolated, at the end of each graph."""
+        moved = self.nodes + self.batch
+        batch = torch.repeat_interleave(self.size + 1)
+        return replace(
+            self,
+            receiver=moved[self.receiver],
+            sender=moved[self.sender],
+            batch=batch,
+            sizes=[size + 1 for size in self.sizes],
+            token=torch.ones_like(batch, dtype=torch.bool).index_fill_(0, moved, False),
+        )
+
+
+def starts(counts: Tensor) -> Tensor:
+    """Where each of consecutive runs of these lengths begins."""
+    return counts.cumsum(0) - counts
+
+
+def ranges(first: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+    """The ranges first[i] … first[i] + counts[i] − 1, joined: each entry's i, and the entry."""
+    row = torch.repeat_interleave(counts)
+    return row, torch.arange(len(row), device=row.device) + (first - starts(counts))[row]
+
+
+def merge(index: Tensor, values: Tensor, num_nodes: int) -> tuple[Tensor, Tensor]:
+    """The distinct pairs of `index` (2, pairs) in order, with the `values` of repeats added."""
+    keys, slot = (index[0] * num_nodes + index[1]).unique(return_inverse=True)
+    total = values.new_zeros(len(keys), *values.shape[1:]).index_add_(0, slot, values)
+    return torch.stack([keys // num_nodes, keys % num_nodes]), total
+
+
+def look_up(index: Tensor, values: Tensor, wanted: Tensor, num_nodes: int) -> Tensor:
+    """The `values` (pairs, k) that `index` holds at the pairs `wanted`; zero where it has none."""
+    if index.shape == wanted.shape and torch.equal(index, wanted):
+        return values
+    index, values = merge(index, values, num_nodes)
+    end = index.new_full((1,), num_nodes**2)
+    keys, sought = (
+        torch.cat([index[0] * num_nodes + index[1], end]),
+        wanted[0] * num_nodes + wanted[1],
+    )
+    slot = torch.searchsorted(keys, sought)
+    slot = slot.masked_fill_(keys[slot] != sought, len(values))
+    return torch.cat([values, values.new_zeros(1, values.shape[1])]).index_select(0, slot)
+
+
+def inverse(values: Tensor, power: float = 1) -> Tensor:
+    """values^−power, and zero at zero."""
+    zero = values == 0
+    return values.masked_fill(zero, 1).pow(-power).masked_fill(zero, 0)

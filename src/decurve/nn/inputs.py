@@ -1,0 +1,207 @@
+"""Encoders: from a batch's features and its adjacency function's, to the first h and f."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import one_hot
+
+from decurve.errors import DecurveError
+from decurve.nn.blocks import BatchNorm, xavier
+from decurve.nn.pairs import Pairs
+from decurve.nn.parts import Plan
+
+_NAMES = {"node": ("x", "in_channels"), "edge": ("edge_attr", "edge_channels")}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The features of nodes or edges: `channels` numbers, or categories with `types` values each.
+
+    With neither, every row is of one type, whatever the batch holds.
+    """
+
+    of: Literal["node", "edge"]
+    channels: int = 0
+    types: tuple[int, ...] = ()
+
+    @classmethod
+    def declared(
+        cls, of: Literal["node", "edge"], channels: int | None, types: int | Sequence[int] | None
+    ) -> "Columns":
+        sizes = tuple(types) if isinstance(types, Sequence) else (types,) if types else ()
+        keywords = f"`{_NAMES[of][1]}` or `{of}_types`"
+        if channels and sizes:
+            raise DecurveError(f"Give {keywords}, not both.")
+        if (channels or 0) < 0 or min(sizes, default=1) < 1:
+            raise DecurveError(f"{keywords} must be positive, not {channels or types}.")
+        return cls(of, int(channels or 0), tuple(map(int, sizes)))
+
+    def __bool__(self) -> bool:
+        return bool(self.channels or self.types)
+
+    def read(self, values: Tensor | None, rows: Tensor, dtype: torch.dtype) -> Tensor:
+        """`values`, checked, as (len(rows), columns): floats, or integer categories."""
+        name, keyword = _NAMES[self.of]
+        columns = self.channels or len(self.types) or 1
+        if not self or not len(rows):
+            return rows.new_zeros(len(rows), columns, dtype=dtype if self.channels else torch.long)
+        declared = (
+            f"{keyword}={self.channels}" if self.channels else f"{self.of}_types={list(self.types)}"
+        )
+        if values is None:
+            raise DecurveError(f"The model was built with {declared}, but the batch has no {name}.")
+        if len(values) != len(rows) or values.numel() != len(rows) * columns:
+            raise DecurveError(
+                f"The model was built with {declared}, so {name} must be ({len(rows)}, {columns}), "
+                f"not {tuple(values.shape)}."
+            )
+        values = values.reshape(len(rows), columns)
+        if self.channels:
+            return values.to(dtype)
+        if values.is_floating_point():
+            raise DecurveError(
+                f"The model was built with {declared}, so {name} must hold integers. "
+                f"For continuous or one-hot features, give `{keyword}`."
+            )
+        values = values.long()
+        if (outside := (values < 0) | (values >= values.new_tensor(self.types))).any():
+            raise DecurveError(
+                f"The model was built with {declared}, which count from 0, "
+                f"but {name} holds the type {int(values[outside][0])}."
+            )
+        return values
+
+    def embedding(self, width: int) -> nn.Module:
+        """The learned map from what `read` returns to (rows, width)."""
+        if self.channels:
+            return nn.Linear(self.channels, width)
+        return Categories(self.types or (1,), width)
+
+
+class Categories(nn.Module):
+    """The sum of one embedding per column."""
+
+    first: Tensor
+
+    def __init__(self, types: Sequence[int], width: int) -> None:
+        super().__init__()
+        self.table = nn.Parameter(torch.randn(sum(types), width) / len(types) ** 0.5)
+        self.register_buffer("first", torch.tensor([0, *accumulate(types[:-1])]), persistent=False)
+
+    def forward(self, values: Tensor) -> Tensor:
+        rows = self.table.index_select(0, (values + self.first).flatten())
+        return rows if values.shape[1] == 1 else rows.unflatten(0, values.shape).sum(1)
+
+
+class NodeEncoder(nn.Module, ABC):
+    """The first node states. `plan.channels` is the width of the adjacency's node features."""
+
+    def __init__(self, plan: Plan, columns: Columns) -> None:
+        super().__init__()
+        self.width = plan.width
+
+    @abstractmethod
+    def forward(self, x: Tensor, structure: Tensor) -> Tensor:
+        """The nodes' own features and the adjacency function's → (nodes, self.width)."""
+
+
+class PairEncoder(nn.Module, ABC):
+    """The first pair states. `plan.channels` is the width of `pairs.features`."""
+
+    def __init__(self, plan: Plan, columns: Columns) -> None:
+        super().__init__()
+        self.width = plan.width
+        self.columns = columns
+
+    def edge_features(self, pairs: Pairs) -> Tensor:
+        """The batch's edge features, checked: (edges, columns)."""
+        return self.columns.read(pairs.graphs.edge_attr, pairs.graphs.sender, pairs.features.dtype)
+
+    @abstractmethod
+    def forward(self, pairs: Pairs) -> Tensor:
+        """(pairs, self.width)."""
+
+
+def _projection(plan: Plan, normalise: bool) -> nn.Module | None:
+    if not plan.channels:
+        return None
+    linear = xavier(plan.channels, plan.width, bias=False)
+    return nn.Sequential(BatchNorm(plan.channels), linear) if normalise else linear
+
+
+class AddedNodes(NodeEncoder):
+    """h = Emb(x) + U s, with the structural features s batch-normalised first if asked."""
+
+    def __init__(self, plan: Plan, columns: Columns, normalise: bool = True) -> None:
+        super().__init__(plan, columns)
+        self.embedding = columns.embedding(plan.width)
+        self.projection = _projection(plan, normalise)
+
+    def forward(self, x: Tensor, structure: Tensor) -> Tensor:
+        h: Tensor = self.embedding(x)
+        return h if self.projection is None else h.add(self.projection(structure))
+
+
+class JoinedNodes(NodeEncoder):
+    """GPS: h = [Emb(x), U BN(s) + b], with 28 of every 64 channels for s."""
+
+    def __init__(self, plan: Plan, columns: Columns) -> None:
+        super().__init__(plan, columns)
+        share = plan.width * 28 // 64
+        self.embedding = columns.embedding(plan.width - share)
+        self.projection = nn.Sequential(BatchNorm(plan.channels), nn.Linear(plan.channels, share))
+
+    def forward(self, x: Tensor, structure: Tensor) -> Tensor:
+        return torch.cat([self.embedding(x), self.projection(structure)], 1)
+
+
+class RawNodes(NodeEncoder):
+    """h = [x, s], with categories one-hot, and a single 1 where there are no features."""
+
+    def __init__(self, plan: Plan, columns: Columns) -> None:
+        super().__init__(plan, columns)
+        self.types = () if columns.channels else columns.types or (1,)
+        self.width = columns.channels + sum(self.types) + plan.channels
+
+    def forward(self, x: Tensor, structure: Tensor) -> Tensor:
+        columns = [one_hot(x[:, k], size).to(structure.dtype) for k, size in enumerate(self.types)]
+        return torch.cat([*(columns or [x]), structure], 1)
+
+
+class RawPairs(PairEncoder):
+    """f as the adjacency function gives it. Edge features are not used."""
+
+    def __init__(self, plan: Plan, columns: Columns) -> None:
+        super().__init__(plan, columns)
+        self.width = plan.channels
+
+    def forward(self, pairs: Pairs) -> Tensor:
+        return pairs.features
+
+
+class EdgePairs(PairEncoder):
+    """f = Emb(e_vu) on edges, and zero on other pairs."""
+
+    def __init__(self, plan: Plan, columns: Columns) -> None:
+        super().__init__(plan, columns)
+        self.embedding = columns.embedding(plan.width)
+
+    def forward(self, pairs: Pairs) -> Tensor:
+        return pairs.from_edges(self.embedding(self.edge_features(pairs)))
+
+
+class AddedPairs(EdgePairs):
+    """f = Emb(e_vu) + U′ f_vu, with the adjacency's features batch-normalised first if asked."""
+
+    def __init__(self, plan: Plan, columns: Columns, normalise: bool = True) -> None:
+        super().__init__(plan, columns)
+        self.projection = _projection(plan, normalise)
+
+    def forward(self, pairs: Pairs) -> Tensor:
+        f = super().forward(pairs)
+        return f if self.projection is None else f.add(self.projection(pairs.features))

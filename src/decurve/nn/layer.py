@@ -1,0 +1,115 @@
+"""The one layer that every model is made of (Eq. 2)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from decurve.errors import DecurveError
+from decurve.nn.pairs import Pairs
+from decurve.nn.parts import Connectivity, Message, Plan, Relation, Update
+from decurve.tap import Tap
+
+
+class Parts(NamedTuple):
+    """How to build each part of a layer: a class, or any function of a `Plan`."""
+
+    connectivity: Callable[[Plan], Connectivity]
+    message: Callable[[Plan], Message]
+    update: Callable[[Plan], Update]
+    relation: Callable[[Plan], Relation] | None = None
+    pair_update: Callable[[Plan], Update] | None = None
+    prepare: Callable[[Plan], nn.Module] | None = None
+
+
+@dataclass
+class Stream:
+    """What the layers that share an adjacency function hand on to each other in a forward pass.
+
+    `f` is the pair state. `related` and `weights` are the latest f̂ and ω, for static layers.
+    """
+
+    pairs: Pairs
+    f: Tensor
+    related: Tensor = field(init=False)
+    weights: Tensor = field(init=False)
+
+
+class Layer(nn.Module):
+    """x = prepare(h);  f̂ = R(x, f);  ω = C(x, f̂);  m = Σ ω M(x, f̂);  h ← U(h, m);  f ← U′(f, f̂).
+
+    `prepare`, R and U′ are optional. `stream` says which of the model's adjacency functions the
+    layer reads. A layer that `follows` another, as a static model's do, reuses its f̂ and ω.
+    The `last` layer of a stream skips U′, whose result nothing would read.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        parts: Parts,
+        *,
+        attention_dropout: float = 0.0,
+        stream: int = 0,
+        follows: "Layer | None" = None,
+        last: bool = False,
+    ) -> None:
+        super().__init__()
+        self.stream, self.last = stream, last
+        self.prepare = parts.prepare(plan) if parts.prepare else nn.Identity()
+        self.relation = parts.relation(plan) if parts.relation and follows is None else None
+        self.related_width: int = plan.pair if follows is None else follows.related_width
+        if self.relation is not None:
+            self.related_width = self.relation.width
+        related = replace(plan, pair=self.related_width)
+        self.connectivity = parts.connectivity(related) if follows is None else None
+        self.heads: int = (self.connectivity or follows or plan).heads
+        self.tap = Tap()
+        self.dropout = nn.Dropout(attention_dropout)
+        self.message = parts.message(replace(related, heads=self.heads))
+        self.update = parts.update(replace(plan, message=self.message.width))
+        of_pairs = replace(plan, inputs=plan.pair, width=plan.pair, message=self.related_width)
+        self.pair_update = parts.pair_update(of_pairs) if parts.pair_update else None
+
+    def forward(self, h: Tensor, streams: Sequence[Stream]) -> Tensor:
+        stream = streams[self.stream]
+        pairs, x = stream.pairs, self.prepare(h)
+        if self.connectivity is not None:
+            stream.related = self.relation(x, stream.f, pairs) if self.relation else stream.f
+            stream.weights = self.connectivity(x, stream.related, pairs)
+            self._check(stream)
+        weights = self.tap(
+            stream.weights,
+            receiver=pairs.receiver,
+            sender=pairs.sender,
+            batch=pairs.graphs.batch,
+            states=h,
+        )
+        h = self.update(h, self.message(x, stream.related, self.dropout(weights), pairs))
+        if self.pair_update is not None and not self.last:
+            stream.f = self.pair_update(stream.f, stream.related)
+        elif self.pair_update is not None and h.requires_grad:
+            # Published sizes count these parameters, and data parallelism waits for a gradient
+            # of every parameter. This gives them their true one, zero.
+            h = h + sum(parameter[:0].sum() for parameter in self.pair_update.parameters())
+        return h
+
+    def _check(self, stream: Stream) -> None:
+        if stream.weights.shape != (expected := (len(stream.pairs), self.heads)):
+            raise DecurveError(
+                f"{type(self.connectivity).__name__} must return weights of shape (pairs, heads) = "
+                f"{expected}, not {tuple(stream.weights.shape)}."
+            )
+
+
+class SideBySide(nn.Module):
+    """Layers that read the same h, and whose results are added and passed through `merge`."""
+
+    def __init__(self, branches: Sequence[Layer], merge: nn.Module) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(branches)
+        self.merge = merge
+
+    def forward(self, h: Tensor, streams: Sequence[Stream]) -> Tensor:
+        merged: Tensor = self.merge(sum(branch(h, streams) for branch in self.branches))
+        return merged

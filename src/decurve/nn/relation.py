@@ -1,0 +1,59 @@
+"""Relations: the pair features f̂_vu that a layer's weights, messages and pair update share."""
+
+import torch
+from torch import Tensor, nn
+
+from decurve.nn.blocks import xavier
+from decurve.nn.pairs import Pairs
+from decurve.nn.parts import Plan, Relation
+
+
+class Structural(Relation):
+    """GPNN-PE (Eq. 39): f̂ = ReLU(W f + b)."""
+
+    feature_dependent = False
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.linear = xavier(plan.pair, plan.width)
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        return torch.relu_(self.linear(f))
+
+
+class Modulated(Relation):
+    """GRIT (Eq. 38): f̂ = ReLU(ρ((q_v + k_u) ⊙ (W_w f + b_w)) + W_b f + b_b), ρ(s) = sign(s)√|s|."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.query = xavier(plan.inputs, plan.width)
+        self.key = xavier(plan.inputs, plan.width, bias=False)
+        self.gain = xavier(plan.pair, plan.width)
+        self.offset = xavier(plan.pair, plan.width)
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        s = pairs.add(self.query(h), self.key(h)) * self.gain(f)
+        return torch.relu_(s.relu().sqrt() - (-s).relu().sqrt() + self.offset(f))
+
+
+def grit_relation(plan: Plan) -> Relation:
+    """GRIT's relation, or GPNN-PE's where the weights may not depend on node features."""
+    return Modulated(plan) if plan.feature_dependent else Structural(plan)
+
+
+class Summed(Relation):
+    """GatedGCN: f̂ = A h_v + B h_u + C f + b. Without feature dependence, C f + b."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.feature_dependent = plan.feature_dependent
+        self.linear = nn.Linear(plan.pair, plan.width)
+        if self.feature_dependent:
+            self.receiving = nn.Linear(plan.inputs, plan.width, bias=False)
+            self.sending = nn.Linear(plan.inputs, plan.width, bias=False)
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        own: Tensor = self.linear(f)
+        if not self.feature_dependent:
+            return own
+        return own + pairs.add(self.receiving(h), self.sending(h))

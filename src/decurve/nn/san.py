@@ -1,0 +1,87 @@
+"""The parts of the spectral attention network (Kreuzer et al. 2021)."""
+
+import torch
+from torch import Tensor, nn
+
+from decurve.errors import DecurveError
+from decurve.nn.blocks import mlp, xavier
+from decurve.nn.connectivity import LOGIT_LIMIT
+from decurve.nn.inputs import Columns, NodeEncoder
+from decurve.nn.pairs import Pairs
+from decurve.nn.parts import Connectivity, Plan
+
+
+class SpectralNodes(NodeEncoder):
+    """h = [Emb(x), Σ_k T(φ_k, λ_k)]: a small transformer T reads each node's eigenpairs.
+
+    The adjacency function must be `LapPE(count, eigenvalues=True)`.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        columns: Columns,
+        width: int = 8,
+        layers: int = 2,
+        heads: int = 4,
+        hidden: int = 2048,
+    ) -> None:
+        super().__init__(plan, columns)
+        if plan.width <= width:
+            raise DecurveError(f"SAN needs a width above {width}, which its eigenvectors take.")
+        self.embedding = columns.embedding(plan.width - width)
+        self.lift = nn.Linear(2, width)
+        self.blocks = nn.ModuleList(_EigenpairBlock(width, heads, hidden) for _ in range(layers))
+
+    def forward(self, x: Tensor, structure: Tensor) -> Tensor:
+        eigenpairs = structure.unflatten(1, (2, -1)).mT
+        present = eigenpairs[..., 1] >= 0
+        tokens = self.lift(eigenpairs)
+        for block in self.blocks:
+            tokens = block(tokens, present)
+        return torch.cat([self.embedding(x), (tokens * present[..., None]).sum(1)], 1)
+
+
+class _EigenpairBlock(nn.Module):
+    """A post-norm transformer layer. It is not torch's, which `capture` would take for a graph's."""
+
+    def __init__(self, width: int, heads: int, hidden: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.project = xavier(width, 3 * width)
+        self.output = nn.Linear(width, width)
+        self.mlp = mlp(width, hidden, width)
+        self.norms = nn.ModuleList([nn.LayerNorm(width), nn.LayerNorm(width)])
+
+    def forward(self, tokens: Tensor, present: Tensor) -> Tensor:
+        q, k, v = self.project(tokens).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        logits = (q @ k.mT / q.shape[-1] ** 0.5).masked_fill(~present[:, None, None], -torch.inf)
+        attended = (logits.softmax(-1) @ v).transpose(1, 2).flatten(2)
+        tokens = self.norms[0](tokens + self.output(attended))
+        updated: Tensor = self.norms[1](tokens + self.mlp(tokens))
+        return updated
+
+
+class EdgeAwareAttention(Connectivity):
+    """ω ∝ c exp(clamp(Σ q_v ⊙ k_u ⊙ E_vu / √width, ±5)), and zero from a node to itself.
+
+    On edges c = 1 and E = W f. Other pairs have c = `gamma`, their own q and k, and one learned E.
+    """
+
+    def __init__(self, plan: Plan, gamma: float = 1e-5) -> None:
+        super().__init__(plan)
+        self.gamma, self.head_width = gamma, plan.head_width
+        self.project = nn.Linear(plan.inputs, 4 * plan.width, bias=False)
+        self.edge = nn.Linear(plan.pair, plan.width, bias=False)
+        self.non_edge = nn.Parameter(torch.randn(plan.heads, plan.head_width) / 3**0.5)
+
+    def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
+        shape = (self.heads, self.head_width)
+        q, k, far_q, far_k = self.project(h).unflatten(1, (4, *shape)).unbind(1)
+        edges = pairs.is_edge.nonzero()[:, 0]
+        near = q.index_select(0, pairs.receiver[edges]) * k.index_select(0, pairs.sender[edges])
+        near = (near * self.edge(f.index_select(0, edges)).unflatten(1, shape)).sum(-1)
+        logits = pairs.dot(far_q * self.non_edge, far_k).to(near.dtype).index_copy(0, edges, near)
+        scores = (logits / self.head_width**0.5).clamp(-LOGIT_LIMIT, LOGIT_LIMIT).exp()
+        c = scores.new_full((len(pairs),), self.gamma).index_fill(0, edges, 1)
+        return pairs.normalise(scores * (c * (pairs.receiver != pairs.sender))[:, None])

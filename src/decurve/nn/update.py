@@ -1,0 +1,148 @@
+"""Updates: h_v ← U(h_v, m_v). The wrappers at the end add norms and residual connections."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from decurve.nn.blocks import BatchNorm, mlp
+from decurve.nn.parts import Plan, Update
+
+
+class Replace(Update):
+    """m."""
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        return m
+
+
+class Biased(Update):
+    """m + b."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.bias = nn.Parameter(torch.zeros(plan.width))
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        return m + self.bias
+
+
+class Projected(Update):
+    """W m + b."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.linear = nn.Linear(plan.message, plan.width)
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        projected: Tensor = self.linear(m)
+        return projected
+
+
+class SelfLinear(Update):
+    """W h + b + m (Eq. 30)."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.linear = nn.Linear(plan.inputs, plan.width)
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        return m.add(self.linear(h))
+
+
+class SelfScaled(Update):
+    """θ₀ h + m (Eq. 34)."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.theta = nn.Parameter(torch.ones(()))
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        return self.theta * h + m
+
+
+class Gin(Update):
+    """MLP((1 + ε) h + m), with ε learned or zero."""
+
+    def __init__(
+        self, plan: Plan, learn_epsilon: bool = True, network: Callable[..., nn.Module] = mlp
+    ) -> None:
+        super().__init__(plan)
+        self.epsilon = nn.Parameter(torch.zeros(())) if learn_epsilon else None
+        self.mlp = network(plan.inputs, plan.width, plan.width)
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        own = h if self.epsilon is None else (1 + self.epsilon) * h
+        updated: Tensor = self.mlp(own + m)
+        return updated
+
+
+class Residual(Update):
+    """h + ReLU(BN(inner(h, m))): what surrounds a message-passing layer."""
+
+    def __init__(self, plan: Plan, inner: Callable[[Plan], Update] = Biased) -> None:
+        super().__init__(plan)
+        self.inner = inner(plan)
+        self.norm = BatchNorm(plan.width)
+        self.dropout = nn.Dropout(plan.dropout)
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        return h.add(self.dropout(self.norm(self.inner(h, m)).relu()))
+
+
+class AddNorm(Update):
+    """BN(h + inner(h, m))."""
+
+    def __init__(self, plan: Plan, inner: Callable[[Plan], Update] = Projected) -> None:
+        super().__init__(plan)
+        self.inner = inner(plan)
+        self.norm = BatchNorm(plan.width)
+        self.dropout = nn.Dropout(plan.dropout)
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        updated: Tensor = self.norm(h + self.dropout(self.inner(h, m)))
+        return updated
+
+
+class FeedForward(nn.Module):
+    """BN(h + FFN(h)), with the FFN twice as wide inside."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__()
+        self.mlp = mlp(plan.width, 2 * plan.width, plan.width)
+        self.norm = BatchNorm(plan.width)
+        self.dropout = nn.Dropout(plan.dropout)
+
+    def forward(self, h: Tensor) -> Tensor:
+        updated: Tensor = self.norm(h + self.dropout(self.mlp(h)))
+        return updated
+
+
+class Transformer(Update):
+    """h ← BN(h + W_O m + b), then BN(h + FFN(h))."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.attend = AddNorm(plan)
+        self.feed_forward = FeedForward(plan)
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        updated: Tensor = self.feed_forward(self.attend(h, m))
+        return updated
+
+
+class PreNormTransformer(Update):
+    """h ← h + W_O m + b, then h + FFN(LN(h)), with GELU. The first LN is the layer's `prepare`."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        width = plan.width
+        self.output = nn.Linear(plan.message, width)
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, width), nn.GELU(), nn.Linear(width, width)
+        )
+        self.dropout = nn.Dropout(plan.dropout)
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        h = h + self.dropout(self.output(m))
+        return h.add(self.dropout(self.mlp(h)))
