@@ -1,19 +1,32 @@
 """The graph type, and the ways in and out of it."""
 
+from decurve.graph.annotate import annotate, node_curvature, with_curvature
 from decurve.graph.arcs import Changes, arcs
 from decurve.graph.convert import as_graph, is_networkx, is_pyg, to_networkx
 from decurve.graph.graph import Graph
 from decurve.graph.matrix import as_array
 from decurve.graph.propagation import Propagation
+from decurve.graph.readers import read_array, read_graph, read_table
+from decurve.graph.spreadsheet import write_table
+from decurve.graph.write import check_format, write_graph
 
 __all__ = [
     "Changes",
     "Graph",
     "Propagation",
+    "annotate",
     "arcs",
     "as_array",
     "as_graph",
+    "check_format",
     "is_networkx",
     "is_pyg",
+    "node_curvature",
+    "read_array",
+    "read_graph",
+    "read_table",
     "to_networkx",
+    "with_curvature",
+    "write_graph",
+    "write_table",
 ]

@@ -42,8 +42,13 @@ _ROWS_SAMPLED = 1000
 
 def words(name: Hashable) -> list[str]:
     """`FromNodeId` and `from_node_id` are both from, node, id."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    # A repeated name has its column's number after it, which adds nothing to its meaning.
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])| \(column \d+\)$", " ", str(name))
     return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+
+
+def is_weight_name(name: Hashable) -> bool:
+    return bool(_WEIGHTS.intersection(words(name)))
 
 
 def unnamed(position: int) -> str:
@@ -144,7 +149,7 @@ def _possible_ends(table: pd.DataFrame) -> list[Hashable]:
     names = list(table.columns)
     if len(names) > 2 and _is_row_number(table):
         names = names[1:]
-    likely = [name for name in names if not _WEIGHTS.intersection(words(name))]
+    likely = [name for name in names if not is_weight_name(name)]
     return likely if len(likely) >= 2 else names
 
 

@@ -37,8 +37,21 @@ def numbers_among(cells: pd.Series) -> pd.Series:
     return pd.Series(values, dtype=np.float64)
 
 
+def parse_numbers(column: pd.Series, what: str) -> Floats:
+    """A column of `read_table` as finite numbers, with NaN for its empty cells."""
+    given = (column != "").to_numpy()
+    lines = column.index[given]
+    values = np.full(len(column), np.nan)
+    values[given] = parse_weights(column[given], lambda row: f"Line {lines[row]}", what=what)
+    return values
+
+
 def parse_weights(
-    cells: pd.Series, locate: Locate, decimal: str | None = None, semicolons: bool = False
+    cells: pd.Series,
+    locate: Locate,
+    decimal: str | None = None,
+    semicolons: bool = False,
+    what: str = "weight",
 ) -> Floats:
     """Finite numbers, all in one notation. `semicolons` between cells suggest decimal commas."""
     values = None
@@ -54,14 +67,14 @@ def parse_weights(
             mark: np.array([_parsed(text, mark) for text in texts])[codes]
             for mark in decimal or _NOTATIONS
         }
-        values = _only_reading(readings, cells, locate, semicolons)
+        values = _only_reading(readings, cells, locate, semicolons, what)
     if not (finite := np.isfinite(values)).all():
         row = int(np.argmin(finite))
         cell = str(cells.iloc[row]).strip()
         if is_number(cell) and np.isnan(values[row]):
-            raise DecurveError(f"{locate(row)}: the weight {cell!r} has the other decimal mark.")
+            raise DecurveError(f"{locate(row)}: the {what} {cell!r} has the other decimal mark.")
         problem = f"{cell!r} is not a finite number" if cell else "is missing"
-        raise DecurveError(f"{locate(row)}: the weight {problem}.")
+        raise DecurveError(f"{locate(row)}: the {what} {problem}.")
     return np.asarray(values)
 
 
@@ -70,7 +83,7 @@ def _parsed(text: str, mark: str) -> float:
 
 
 def _only_reading(
-    readings: dict[str, Floats], cells: pd.Series, locate: Locate, semicolons: bool
+    readings: dict[str, Floats], cells: pd.Series, locate: Locate, semicolons: bool, what: str
 ) -> Floats:
     complete = [values for values in readings.values() if not np.isnan(values).any()]
     if len(complete) < 2 or np.array_equal(*complete):
@@ -79,7 +92,7 @@ def _only_reading(
     if semicolons and "," in str(cells.iloc[row]):
         return readings[","]
     raise DecurveError(
-        f"{locate(row)}: the weight {cells.iloc[row]!r} may be {readings['.'][row]:g} or "
+        f"{locate(row)}: the {what} {cells.iloc[row]!r} may be {readings['.'][row]:g} or "
         f"{readings[','][row]:g}. Give the decimal mark with --decimal . or --decimal , "
         "(in Python, decimal= to decurve.read_graph)."
     )

@@ -1,0 +1,127 @@
+"""The FILE argument and the reading options that every command on a network shares."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from decurve.errors import DecurveError
+
+if TYPE_CHECKING:
+    from decurve.graph import Graph
+    from decurve.graph.options import Reading
+    from decurve.graph.readers import Stack
+
+
+@dataclass(frozen=True)
+class GraphFile:
+    """A file named on the command line, and how to read it."""
+
+    path: Annotated[
+        Path,
+        Argument(
+            metavar="FILE",
+            help="Edge list or matrix (text, xlsx), GraphML, GML, GEXF, Pajek, Matrix Market, "
+            "graph6, npy or npz; it may be compressed. - is standard input.",
+        ),
+    ]
+    directed: Annotated[
+        bool | None,
+        Option("--directed/--undirected", help="By default, as the file states or shows."),
+    ] = None
+    weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="The weights: a name, or a number from 1.")
+    ] = None
+    unweighted: Annotated[bool, Option("--unweighted", help="Ignore the weights.")] = False
+    source: Annotated[str | None, Option(metavar="COLUMN", help="Where edges start.")] = None
+    target: Annotated[str | None, Option(metavar="COLUMN", help="Where edges end.")] = None
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
+    ] = None
+    decimal: Annotated[str | None, Option(metavar="MARK", help="Decimal mark: . or ,")] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")
+    ] = None
+    part: Annotated[
+        str | None, Option(metavar="NAME", help="Which sheet, array or graph, of several.")
+    ] = None
+
+    def read(self, err: bool = False) -> "Graph":
+        """The graph. Says how it was read, on standard error if `err`."""
+        from decurve.graph import read_graph
+
+        graph = read_graph(self.path, **asdict(self._reading()))
+        typer.echo(self._summary(graph), err=err)
+        return graph
+
+    def read_graph_or_stack(self, err: bool = False) -> "Graph | Stack":
+        from decurve.graph.readers import read_graph_or_stack
+
+        found = read_graph_or_stack(self.path, self._reading())
+        typer.echo(self._summary(found), err=err)
+        return found
+
+    def check_output(self, *outputs: Path | str | None) -> None:
+        """Refuse, before any work, outputs that would replace the input, a folder or each other."""
+        paths = [Path(output) for output in outputs if output is not None and str(output) != "-"]
+        for place, path in enumerate(paths):
+            if self._is_input(path):
+                raise DecurveError(
+                    f"{path} is the input, which is never replaced. Choose another name."
+                )
+            if path.is_dir():
+                raise DecurveError(f"Cannot write {path}: it is a folder.")
+            if path.resolve() in [other.resolve() for other in paths[:place]]:
+                raise DecurveError(f"Two outputs are both named {path}.")
+
+    def _is_input(self, path: Path) -> bool:
+        with suppress(OSError, ValueError, AttributeError):
+            source = os.fstat(sys.stdin.fileno()) if str(self.path) == "-" else self.path.stat()
+            return os.path.samestat(source, path.stat())
+        return False
+
+    def _reading(self) -> "Reading":
+        from decurve.graph.options import DEFAULT_WEIGHT, Reading
+
+        if self.unweighted and self.weight is not None:
+            raise DecurveError("Give --weight or --unweighted, not both.")
+        options = asdict(self)
+        del options["path"], options["unweighted"]
+        options["weight"] = None if self.unweighted else self.weight or DEFAULT_WEIGHT
+        return Reading(**options)
+
+    def _summary(self, found: "Graph | Stack") -> str:
+        from decurve.graph import Graph
+        from decurve.graph.readers.source import display_name
+
+        if isinstance(found, Graph):
+            size, notes = f"{found.num_nodes:,} nodes, {found.num_edges:,} edges", found.notes
+        else:
+            count, nodes = found[..., 0, 0].size, found.shape[-1]
+            size = f"a stack of {count:,} matrices of {nodes:,} nodes, shape {found.shape}"
+            notes = ("weight from the entries", "directed from row to column")
+        return "\n  ".join([f"Read {display_name(self.path)}: {size}", *notes])
+
+
+def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command FILE and the reading options, gathered into its first parameter."""
+    path, *options = inspect.signature(GraphFile).parameters.values()
+    own = list(inspect.signature(command).parameters.values())[1:]
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (path, *own, *options)]
+
+    @wraps(command)
+    def gather(**arguments: Any) -> None:
+        file = GraphFile(**{each.name: arguments.pop(each.name) for each in (path, *options)})
+        command(file, **arguments)
+
+    gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gather.__annotations__ = {each.name: each.annotation for each in parameters}
+    return gather

@@ -1,0 +1,147 @@
+"""From a path to its bytes, unpacked and within the limits, and from bytes to text."""
+
+import bz2
+import gzip
+import lzma
+import re
+import sys
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from io import BytesIO
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from charset_normalizer import from_bytes
+
+from decurve.errors import DecurveError, unknown
+from decurve.files import StrPath
+from decurve.graph import limits
+from decurve.graph.spreadsheet import format_suffix
+
+Part = TypeVar("Part")
+
+_CHUNK = 4 * limits.MIB
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def display_name(path: StrPath) -> str:
+    return "standard input" if str(path) == "-" else str(path)
+
+
+@contextmanager
+def naming(path: StrPath) -> Iterator[None]:
+    """Put the file's name in front of every error of the block."""
+    try:
+        yield
+    except DecurveError as error:
+        raise DecurveError(f"{display_name(path)}: {error}") from error.__cause__
+    except OSError as error:
+        raise DecurveError(
+            f"Cannot read {display_name(path)}: {error.strerror or error}."
+        ) from error
+    except MemoryError as error:
+        raise DecurveError(f"There is not enough memory to read {display_name(path)}.") from error
+
+
+@contextmanager
+def parsing(what: str) -> Iterator[None]:
+    """Blame the file for whatever another library's parser raises; each has its own dozen kinds."""
+    try:
+        yield
+    except (DecurveError, MemoryError):
+        raise
+    except Exception as error:
+        detail = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
+        raise DecurveError(f"This is not valid {what}: {detail[:300].rstrip('.')}.") from error
+
+
+def load(path: StrPath) -> tuple[bytes, str]:
+    """The contents of a file, or of standard input for "-", and the suffix of their format."""
+    suffix = format_suffix(path)
+    limit = limits.MAX_ARRAY_BYTES if suffix in (".npy", ".npz") else limits.MAX_FILE_BYTES
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
+        if str(path) != "-":
+            limits.check_size(Path(path).stat().st_size, limit)
+        contents = BytesIO()
+        while chunk := file.read(_CHUNK):
+            contents.write(chunk)
+            limits.check_size(contents.tell(), limit)
+    data = contents.getvalue()
+    for magic, decompressor in _DECOMPRESSORS.items():
+        if data.startswith(magic):
+            return _expand(data, decompressor, limit), suffix
+    return _unzip(data) if data.startswith(b"PK\x03\x04") else (data, suffix)
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
+    """Text with plain line ends, and a note if its encoding was found not to be UTF-8."""
+    if encoding is None:
+        match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100).best()
+        text, found = ("\0", "") if match is None else (str(match), match.encoding)
+    else:
+        with parsing(f"{encoding} text"):
+            text, found = data.decode(encoding), encoding
+    if "\0" in text:
+        raise DecurveError(
+            "This is neither a known format nor text in UTF-8, UTF-16 or Windows-1252. "
+            "If it is text, name its encoding with --encoding."
+        )
+    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    return text, () if found in ("utf_8", "ascii") else (f"text in {found.replace('_', '-')}",)
+
+
+def choose_part(what: str, names: Sequence[Part], asked: str | int | None) -> Part:
+    """The sheet or array that is asked for, which may go unsaid where there is only one."""
+    if asked is not None:
+        if (name := {str(name): name for name in names}.get(str(asked))) is None:
+            raise unknown(what, asked, names)
+        return name
+    if not names:
+        raise DecurveError(f"The graph is empty: the file holds no {what}.")
+    if len(names) > 1:
+        listed = ", ".join(map(repr, names[:8])) + ", ..." * (len(names) > 8)
+        raise DecurveError(
+            f"The file holds {len(names):,} {what}s ({listed}). Choose one with --part "
+            "(in Python, part=)."
+        )
+    return names[0]
+
+
+def _expand(data: bytes, decompressor: Callable[[IO[bytes]], Any], limit: int) -> bytes:
+    with parsing("compressed data"):
+        # A first pass keeps nothing, so that a file past the limits costs no memory.
+        packed, size = BytesIO(data), 0
+        with decompressor(packed) as stream:
+            while chunk := stream.read(_CHUNK):
+                size += len(chunk)
+                limits.check_expansion(size, packed.tell())
+                limits.check_size(size, limit)
+        with decompressor(BytesIO(data)) as stream:
+            return bytes(stream.read(size))
+
+
+def _unzip(data: bytes) -> tuple[bytes, str]:
+    """A workbook or an array archive as it is, or else the one file in the archive."""
+    with parsing("ZIP data"), zipfile.ZipFile(BytesIO(data)) as archive:
+        # zipfile reads no more than these stated sizes.
+        size = sum(member.file_size for member in archive.infolist())
+        names = [name for name in archive.namelist() if not re.match(r"__MACOSX/|.*/$", name)]
+        if all(name.endswith(".npy") for name in names):
+            # A dense matrix that is mostly zeros really does shrink a thousandfold.
+            limits.check_expansion(size, len(data), free=limits.MAX_FILE_BYTES)
+            limits.check_size(size, limits.MAX_ARRAY_BYTES)
+            return data, ".npz"
+        limits.check_expansion(size, len(data))
+        limits.check_size(size)
+        if "[Content_Types].xml" in names:
+            return data, ".xlsx"
+        if len(names) > 1:
+            raise DecurveError(f"The archive holds {len(names)} files; unpack the one to read.")
+        with archive.open(names[0]) as member:
+            return member.read(size), format_suffix(names[0])

@@ -1,0 +1,89 @@
+"""Tables that a spreadsheet opens without running anything in them."""
+
+import csv
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from decurve.errors import DecurveError
+from decurve.files import StrPath, atomic_write
+
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_SHEET_ROWS = 1_048_576
+# No XML file, and so no workbook, can hold these.
+CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def guard(cell: Any) -> Any:
+    """Text that would run as a formula gets an apostrophe in front; `unguard` undoes it."""
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and guard(cell[1:]) == cell else cell
+
+
+def format_suffix(path: StrPath) -> str:
+    """The suffix that names a file's format: `.csv` for `a.CSV.gz`."""
+    name = re.sub(r"\.(gz|bz2|xz|zip)$", "", Path(path).name.lower())
+    return Path(name).suffix
+
+
+def write_table(frame: pd.DataFrame, path: StrPath) -> None:
+    """Write the columns, whole or not at all: as CSV, or by suffix as `.tsv` or `.xlsx`.
+
+    "-" is standard output, and a further `.gz` compresses. Floats keep every digit, and NaN is an
+    empty cell.
+    """
+    if str(path) == "-":
+        _write_text(frame, sys.stdout, ",")
+        return
+    suffix = format_suffix(path)
+    with atomic_write(path) as scratch:
+        if suffix == ".xlsx":
+            _write_workbook(frame, scratch)
+        else:
+            _write_text(frame, scratch, "\t" if suffix == ".tsv" else ",")
+
+
+def _write_text(frame: pd.DataFrame, destination: Any, delimiter: str) -> None:
+    safe = frame.rename(columns=guard)
+    # Unquoted, such a cell would read back as a comment, or split where a locale splits at ";".
+    quote_all = False
+    for place, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biuf":
+            cells = frame.iloc[:, place].astype(object)
+            texts = [cell for cell in set(map(str, cells)) if cell]
+            quote_all |= any(text[0] in "#%" or ";" in text or "\r" in text for text in texts)
+            if any(guard(text) != text for text in texts):
+                safe.isetitem(place, cells.map(guard))
+    quoting = csv.QUOTE_NONNUMERIC if quote_all else csv.QUOTE_MINIMAL
+    safe.to_csv(destination, sep=delimiter, index=False, quoting=quoting, lineterminator="\n")
+
+
+def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(frame) >= _SHEET_ROWS:
+        raise DecurveError(f"{len(frame):,} rows do not fit in a worksheet; write a .csv file.")
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def cell(value: Any) -> Any:
+        if value is None or isinstance(value, int | float):
+            return value
+        text = WriteOnlyCell(sheet, CONTROL_CHARACTERS.sub("\ufffd", str(value)))
+        text.data_type = "s"
+        return text
+
+    sheet.append([cell(name) for name in frame.columns])
+    for row in frame.astype(object).where(frame.notna(), None).itertuples(index=False):
+        sheet.append([cell(value) for value in row])
+    workbook.save(path)
