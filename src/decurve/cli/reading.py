@@ -54,6 +54,10 @@ class GraphFile:
         str | None, Option(metavar="NAME", help="Which sheet, array or graph, of several.")
     ] = None
 
+    @property
+    def name(self) -> str:
+        return "standard input" if str(self.path) == "-" else self.path.name
+
     def read(self, err: bool = False) -> "Graph":
         """The graph. Says how it was read, on standard error if `err`."""
         from decurve.graph import read_graph
@@ -100,15 +104,17 @@ class GraphFile:
 
     def _summary(self, found: "Graph | Stack") -> str:
         from decurve.graph import Graph
-        from decurve.graph.readers.source import display_name
 
         if isinstance(found, Graph):
             size, notes = f"{found.num_nodes:,} nodes, {found.num_edges:,} edges", found.notes
         else:
             count, nodes = found[..., 0, 0].size, found.shape[-1]
             size = f"a stack of {count:,} matrices of {nodes:,} nodes, shape {found.shape}"
-            notes = ("weight from the entries", "directed from row to column")
-        return "\n  ".join([f"Read {display_name(self.path)}: {size}", *notes])
+            notes = (
+                "no weights" if self.unweighted else "weight from the entries",
+                "directed from row to column",
+            )
+        return "\n  ".join([f"Read {self.name}: {size}", *notes])
 
 
 def reads_graph(command: Callable[..., None]) -> Callable[..., None]:

@@ -102,6 +102,8 @@ def choose_ends(
         spare = [name for name in _possible_ends(table) if name not in sources + targets]
         sources, spare = (sources, spare) if sources else (spare[:1], spare[1:])
         targets = targets or spare[:1]
+        if source is None and target is None and _contradicts(sources + targets):
+            targets = []
     if len(sources) != 1 or len(targets) != 1 or sources == targets:
         raise DecurveError(
             f"Cannot tell which two of the columns {_listed(names)} hold the ends of an edge. "
@@ -117,8 +119,10 @@ def choose_weight(attributes: pd.DataFrame, asked: Column | None) -> Hashable | 
         return None
     if asked != DEFAULT_WEIGHT:
         return find(list(attributes.columns), asked, "weight")
-    names = [name for name in attributes.columns if not is_blank(attributes[name])]
+    names: list[Hashable] = [name for name in attributes if not is_blank(attributes[name])]
     called_so = [name for name in names if set(words(name)) - _FILLERS in ({"weight"}, {"weights"})]
+    if DEFAULT_WEIGHT in called_so and not any("(column" in str(name) for name in called_so):
+        return DEFAULT_WEIGHT
     if len(called_so) == 1:
         return called_so[0]
     candidates = [name for name in names if _may_be_weight(name, attributes[name])]
@@ -140,17 +144,24 @@ def choose_weight(attributes: pd.DataFrame, asked: Column | None) -> Hashable | 
 
 
 def is_blank(column: pd.Series) -> bool:
-    return not any(
-        (part.notna() & (part != "")).any() for part in (column.iloc[:_ROWS_SAMPLED], column)
-    )
+    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in column)
 
 
 def _possible_ends(table: pd.DataFrame) -> list[Hashable]:
     names = list(table.columns)
     if len(names) > 2 and _is_row_number(table):
         names = names[1:]
-    likely = [name for name in names if not is_weight_name(name)]
-    return likely if len(likely) >= 2 else names
+    return [name for name in names if not is_weight_name(name)]
+
+
+def _contradicts(ends: Sequence[Hashable]) -> bool:
+    """Whether the name of a presumed source says target, or the other way round."""
+    return any(
+        set(words(name)) - _FILLERS <= opposite and words(name)[0] not in _FILLERS
+        for pair in _ENDS[:2]
+        for name, opposite in zip(ends, pair[::-1], strict=False)
+        if words(name)
+    )
 
 
 def _is_row_number(table: pd.DataFrame) -> bool:
@@ -177,7 +188,7 @@ def _is_numeric(column: pd.Series) -> bool:
 
 
 def _within(column: pd.Series, span: tuple[float, float]) -> bool:
-    return bool(numbers_among(column.iloc[:_ROWS_SAMPLED]).between(*span).all())
+    return bool(numbers_among(column.iloc[:_ROWS_SAMPLED]).dropna().between(*span).all())
 
 
 def _may_be_weight(name: Hashable, column: pd.Series) -> bool:

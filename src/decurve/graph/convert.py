@@ -160,16 +160,9 @@ def _records(frame: pd.DataFrame | None, count: int) -> list[dict[Hashable, Any]
 
 def _weigh_networkx(graph: Graph, weight: Column | None) -> Graph:
     """As in NetworkX, only the named attribute counts, and an edge without it weighs 1."""
-    attributes = pd.DataFrame(graph.edge_data)
-    if weight is None or (weight == DEFAULT_WEIGHT and weight not in attributes):
+    if weight == DEFAULT_WEIGHT and (graph.edge_data is None or weight not in graph.edge_data):
         return graph
-    if weight not in attributes:
-        raise unknown("weight", weight, attributes.columns)
-    cells = pd.Series([1.0 if cell is None else cell for cell in attributes[weight]], dtype=object)
-    bare = replace(graph, edge_data=pd.DataFrame({DEFAULT_WEIGHT: cells}))
-    others = attributes.drop(columns=[weight] if weight == DEFAULT_WEIGHT else [])
-    weights = weigh(bare, Reading()).weight
-    return replace(graph, weight=weights, edge_data=others if len(others.columns) else None)
+    return graph if weight is None else weigh(graph, Reading(weight=weight), missing=1.0)
 
 
 def _as_matrix(data: Any) -> Any:

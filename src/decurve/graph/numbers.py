@@ -42,7 +42,10 @@ def parse_numbers(column: pd.Series, what: str) -> Floats:
     given = (column != "").to_numpy()
     lines = column.index[given]
     values = np.full(len(column), np.nan)
-    values[given] = parse_weights(column[given], lambda row: f"Line {lines[row]}", what=what)
+    semicolons = column.attrs.get("semicolons", False)
+    values[given] = parse_weights(
+        column[given], lambda i: f"Line {lines[i]}", None, semicolons, what
+    )
     return values
 
 
@@ -86,13 +89,17 @@ def _only_reading(
     readings: dict[str, Floats], cells: pd.Series, locate: Locate, semicolons: bool, what: str
 ) -> Floats:
     complete = [values for values in readings.values() if not np.isnan(values).any()]
-    if len(complete) < 2 or np.array_equal(*complete):
+    if len(complete) < 2 or np.array_equal(complete[0], complete[1]):
         return min(readings.values(), key=lambda values: int(np.isnan(values).sum()))
     row = int(np.argmax(readings["."] != readings[","]))
     if semicolons and "," in str(cells.iloc[row]):
         return readings[","]
+    remedy = (
+        "Give the decimal mark with --decimal . or --decimal , (in Python, decimal=)."
+        if what == "weight"
+        else "Save the file with commas between cells, decimal points and no thousands marks."
+    )
     raise DecurveError(
         f"{locate(row)}: the {what} {cells.iloc[row]!r} may be {readings['.'][row]:g} or "
-        f"{readings[','][row]:g}. Give the decimal mark with --decimal . or --decimal , "
-        "(in Python, decimal= to decurve.read_graph)."
+        f"{readings[','][row]:g}. {remedy}"
     )

@@ -39,7 +39,7 @@ def from_edge_table(table: Table, reading: Reading) -> Graph:
     ends = columns.choose_ends(cells, reading.source, reading.target)
     nodes, source, target = _number_nodes(table, ends)
     attributes = cells.drop(columns=list(ends)).reset_index(drop=True)
-    stated = _pop_direction(attributes)
+    stated = _pop_direction(attributes, table.locate)
     first = cells.columns[0]
     if first == columns.unnamed(0) and first not in ends and reading.weight == DEFAULT_WEIGHT:
         del attributes[first]
@@ -60,7 +60,7 @@ def weigh(
     semicolons: bool = False,
     missing: float | None = None,
 ) -> Graph:
-    """The graph with one of its edge attributes as the weight, which is `missing` where absent.
+    """The graph with one of its edge attributes as the weight, which is `missing` where None.
 
     The attribute stays in `edge_data` under its own name, unless that is "weight".
     """
@@ -69,8 +69,8 @@ def weigh(
     weight, note = None, "no weights" if reading.weight is not None else "no weights, as asked"
     if name is not None:
         cells, note = attributes[name], f"weight from {name!r}"
-        if missing is not None and (absent := int(cells.isna().sum())):
-            cells = cells.where(cells.notna(), missing)
+        if missing is not None and (absent := sum(cell is None for cell in cells.tolist())):
+            cells = pd.Series([missing if cell is None else cell for cell in cells], dtype=object)
             note += f", taken as {missing:g} on the {absent:,} edges without one"
 
         def edge(row: int) -> str:
@@ -119,12 +119,16 @@ def _number_nodes(table: Table, ends: tuple[Hashable, Hashable]) -> tuple[pd.Ind
     return pd.Index(names, tupleize_cols=False), codes[0::2].copy(), codes[1::2].copy()
 
 
-def _pop_direction(attributes: pd.DataFrame) -> Bools | None:
+def _pop_direction(attributes: pd.DataFrame, locate: Locate) -> Bools | None:
     """Which rows are directed, where a column says so as Gephi's and Cytoscape's do."""
     for name in attributes.columns:
         if meanings := _DIRECTION_COLUMNS.get(str(name).casefold()):
             stated = attributes[name].astype(str).str.strip().str.casefold().map(meanings)
-            if stated.notna().all():
+            if (known := stated.notna()).all():
                 del attributes[name]
                 return np.asarray(stated, dtype=bool)
+            if known.mean() >= 0.5:
+                row = int(known.argmin())
+                cell, valid = attributes[name][row], " or ".join(list(meanings)[:2])
+                raise DecurveError(f"{locate(row)}: {name!r} must be {valid}, not {cell!r}.")
     return None

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from decurve.errors import DecurveError
 from decurve.files import StrPath, atomic_write
@@ -19,6 +20,7 @@ from decurve.graph.spreadsheet import CONTROL_CHARACTERS, format_suffix, write_t
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 GRAPH_SUFFIXES = (".graphml", ".gexf")
 
+_COMPRESSIBLE = (".csv", ".tsv", *GRAPH_SUFFIXES)
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
 _PLAIN_DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?")
 # GEXF gives these names a meaning of its own.
@@ -27,10 +29,12 @@ _GEXF_RESERVED = frozenset(["start", "end", "spells", "slices", "pid", "parents"
 
 def check_format(path: StrPath, suffixes: Collection[str] = TABLE_SUFFIXES + GRAPH_SUFFIXES) -> str:
     """The suffix of an output file, which must be one of `suffixes`; "-" is CSV."""
-    suffix = ".csv" if str(path) == "-" else format_suffix(path)
-    last = Path(path).suffix.lower()
-    if suffix not in suffixes or last not in ("", suffix, suffix if suffix == ".xlsx" else ".gz"):
-        raise DecurveError(f"Cannot write {path}: its name must end in {' or '.join(suffixes)}.")
+    if str(path) == "-" and ".csv" in suffixes:
+        return ".csv"
+    suffix = format_suffix(path)
+    endings = (suffix, f"{suffix}.gz") if suffix in _COMPRESSIBLE else (suffix,)
+    if suffix not in suffixes or not Path(path).name.lower().endswith(endings):
+        raise DecurveError(f"Cannot write {path}: its name must end in one of {' '.join(suffixes)}")
     return suffix
 
 
@@ -57,6 +61,11 @@ def write_graph(graph: Graph, path: StrPath) -> None:
         network.add_edges_from((x, y, key, data) for key, (x, y, data) in enumerate(edges))
     with atomic_write(path) as scratch:
         write(network, scratch)
+
+
+def write_array(array: ArrayLike, path: StrPath) -> None:
+    with atomic_write(path) as scratch, scratch.open("wb") as file:
+        np.save(file, array, allow_pickle=False)
 
 
 def edge_table(graph: Graph) -> pd.DataFrame:

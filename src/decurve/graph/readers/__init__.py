@@ -86,13 +86,18 @@ def read_array(path: StrPath, part: str | None = None) -> Stack:
         return array
 
 
-def read_table(path: StrPath, encoding: str | None = None) -> pd.DataFrame:
-    """A table with a header, in delimited text or xlsx, as text indexed by line number."""
+def read_table(
+    path: StrPath, encoding: str | None = None, header: Callable[[list[str]], bool] | None = None
+) -> pd.DataFrame:
+    """A table in delimited text or xlsx, as text indexed by line number.
+
+    Its first full row names the columns, unless `header` denies that of the row's cells.
+    """
     with naming(path):
         data, suffix = load(path)
         if suffix == ".xlsx":
-            return read_columns(sheet_as_csv(data, None)[0], ",")
-        return read_columns(decode(data, encoding)[0])
+            return read_columns(sheet_as_csv(data, None)[0], header, ",")
+        return read_columns(decode(data, encoding)[0], header)
 
 
 def _read_text(data: bytes, reading: Reading) -> Graph:
@@ -130,7 +135,7 @@ _FORMATS: list[tuple[bytes | None, tuple[str, ...], Reader]] = [
     (rb"\x93NUMPY", (".npy",), arrays.read_npy),
     (None, (".npz",), arrays.read_npz),
     (None, (".xlsx",), _read_workbook),
-    (rb"\s*%+MatrixMarket", (), arrays.read_matrix_market),
+    (rb"\s*%+MatrixMarket", (".mtx",), arrays.read_matrix_market),
     (rb"\s*(?=<)(?s:.*?)<graphml\b", (".graphml",), _markup("read_graphml")),
     (rb"\s*(?=<)(?s:.*?)<gexf\b", (".gexf",), _markup("read_gexf")),
     (_COMMENTS + rb"(?:(?:Creator|Version) .*\s+)*graph\s*\[", (".gml",), _markup("read_gml")),

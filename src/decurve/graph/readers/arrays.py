@@ -12,13 +12,13 @@ import pandas as pd
 from numpy.lib import format as npy
 from scipy import sparse
 
-from decurve.errors import DecurveError
+from decurve.errors import DecurveError, unknown
 from decurve.graph import limits
 from decurve.graph.convert import reweigh
 from decurve.graph.direction import redirect
 from decurve.graph.graph import Graph
 from decurve.graph.matrix import as_array, from_matrix
-from decurve.graph.options import Reading
+from decurve.graph.options import DEFAULT_WEIGHT, Reading
 from decurve.graph.readers.source import choose_part, decode, parsing
 
 Stack = np.ndarray[Any, np.dtype[np.floating[Any]]]
@@ -94,12 +94,11 @@ def _check_entries(text: str, field: str) -> None:
 def _graph_or_stack(matrix: Any, kind: str, reading: Reading) -> Graph | Stack:
     if matrix.ndim == 2:
         return _finish(from_matrix(matrix), kind, reading)
-    if (reading.directed, reading.weight) not in ((None, "weight"), (True, "weight")):
-        raise DecurveError(
-            "A stack of matrices is measured as it is, directed and weighted; "
-            "--symmetrize measures each matrix plus its transpose."
-        )
-    return np.asarray(matrix)
+    if reading.directed is False:
+        raise DecurveError("A stack is directed; --symmetrize adds to each matrix its transpose.")
+    if reading.weight not in (None, DEFAULT_WEIGHT):
+        raise unknown("weight", reading.weight, [DEFAULT_WEIGHT])
+    return as_array(matrix != 0) if reading.weight is None else np.asarray(matrix)
 
 
 def _finish(graph: Graph, kind: str, reading: Reading) -> Graph:

@@ -1,9 +1,10 @@
 """Edge lists and adjacency matrices in delimited text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,10 @@ from decurve.graph import columns
 from decurve.graph.convert import from_networkx, reweigh
 from decurve.graph.direction import orient, redirect
 from decurve.graph.graph import Graph
-from decurve.graph.numbers import is_number
+from decurve.graph.numbers import is_number, numbers_among
 from decurve.graph.options import Reading
 from decurve.graph.readers import comments
-from decurve.graph.readers.header import Head, text_from
+from decurve.graph.readers.header import NO_LOOP, Head, text_from
 from decurve.graph.readers.rows import (
     DELIMITERS,
     SAMPLE_ROWS,
@@ -49,10 +50,12 @@ def read_delimited(text: str, reading: Reading, delimiter: str | None = None) ->
     names = head.rows[start].cells if has_header else None
     if names is None and reading.header is not False:
         names = comments.commented_header(remarks, head.delimiter, head.width)
+    stated = comments.stated_direction(remarks)
     table = _table(head, start + has_header, names, is_matrix=labels is not None)
+    table = replace(table, directed=stated)
     if labels is not None:
         kind, graph = "labelled matrix", _labelled_matrix(table, reading)
-    elif not columns_asked and not remarks_state(remarks) and _is_bare_matrix(table.cells):
+    elif not columns_asked and stated is None and _is_bare_matrix(table.cells):
         kind, graph = "matrix", _bare_matrix(table, names, reading)
     else:
         kind, graph = "edge list", _edge_list(table, head.delimiter, remarks, reading)
@@ -66,18 +69,20 @@ def read_delimited(text: str, reading: Reading, delimiter: str | None = None) ->
     return replace(graph, notes=("; ".join(layout), *graph.notes))
 
 
-def read_columns(text: str, delimiter: str | None = None) -> pd.DataFrame:
-    """Any table, as text under the names in its first full row, indexed by line number."""
+def read_columns(
+    text: str, is_header: Callable[[list[str]], bool] | None, delimiter: str | None = None
+) -> pd.DataFrame:
+    """Any table, as text, from its first full row on and indexed by line number."""
     head, _ = _head(text, delimiter)
     filled = [[cell for cell in row.cells if cell] for row in head.rows]
-    enough = min(usual_width(filled[len(filled) // 2 :]), head.width)
-    start = next(place for place, cells in enumerate(filled) if len(cells) >= min(enough, 2))
-    cells = _table(head, start + 1, head.rows[start].cells).cells
-    return cells.map(_tidy)
-
-
-def remarks_state(remarks: Sequence[str]) -> bool:
-    return comments.stated_direction(remarks) is not None
+    enough = min(usual_width(filled[len(filled) // 2 :]), 2)
+    start = next(place for place, cells in enumerate(filled) if len(cells) >= enough)
+    first = head.rows[start].cells
+    has_header = is_header is None or is_header(first)
+    table = _table(head, start + has_header, first if has_header else None)
+    frame = table.cells.map(_tidy)
+    frame.attrs["semicolons"] = table.semicolons
+    return frame
 
 
 def _head(text: str, delimiter: str | None) -> tuple[Head, list[str]]:
@@ -90,7 +95,7 @@ def _head(text: str, delimiter: str | None) -> tuple[Head, list[str]]:
         else []
     )
     if not rows:
-        raise DecurveError("The graph is empty: the file has no rows.")
+        raise DecurveError("The file is empty: it has no rows.")
     return Head(rows, text, delimiter), remarks
 
 
@@ -98,7 +103,7 @@ def _table(head: Head, start: int, names: list[str] | None, is_matrix: bool = Fa
     """The cells from row `start` on, under `names`, without columns that hold nothing."""
     rows: Sequence[Row] = head.rows[start:]
     if not rows:
-        raise DecurveError("The graph is empty: there is a header, but no row below it.")
+        raise DecurveError("The table is empty: there is a header, but no row below it.")
     width = usual_width([row.cells for row in rows])
     if names is None:
         # Only after the weight may rows differ: KONECT leaves out times that it does not know.
@@ -107,7 +112,8 @@ def _table(head: Head, start: int, names: list[str] | None, is_matrix: bool = Fa
         # R leaves out the name of the row labels.
         labels = [row.cells[0] for row in rows]
         counted = all(label.isdigit() for label in labels) and len(set(labels)) == len(labels)
-        cornerless = labels[0] in names[:1] if is_matrix else counted and width == len(names) + 1
+        wider = width == len(names) + 1
+        cornerless = (wider or names[0] in labels) if is_matrix else (wider and counted)
         header = [""] * (cornerless and names[0] != "") + names
     line = rows[0].line
     cells = read_cells(text_from(head.text, line), head.delimiter, line, len(header))
@@ -129,7 +135,8 @@ def _distinct(names: Sequence[str]) -> list[str]:
 
 
 def _tidy(cell: str) -> str:
-    return unguard(cell.strip())
+    """An accented letter is one name however it was composed."""
+    return unguard(normalize("NFC", cell.strip()))
 
 
 def _edge_list(table: Table, delimiter: str, remarks: Sequence[str], reading: Reading) -> Graph:
@@ -141,7 +148,7 @@ def _edge_list(table: Table, delimiter: str, remarks: Sequence[str], reading: Re
             **{end: cells[end].mask(cells[end] != "", side + cells[end]) for end, side in sides}
         )
         notes.append("bipartite: L and R in front of a name tell the two sides apart")
-    table = replace(table, cells=cells, directed=comments.stated_direction(remarks))
+    table = replace(table, cells=cells)
     graph = from_edge_table(table, reading)
     for node, name in enumerate(graph.nodes.tolist()):
         if "\n" in name and delimiter in name and delimiter != SPACES:
@@ -169,7 +176,7 @@ def _is_bare_matrix(cells: pd.DataFrame) -> bool:
     corner = [[cell.strip() for cell in row] for row in cells.to_numpy()[:5, :5]]
     if not all(is_number(cell) for row in corner for cell in row):
         return False
-    values = [columns.numbers_among(pd.Series(row)) for row in corner]
+    values = [numbers_among(pd.Series(row)) for row in corner]
     no_loops = not any(row[place] for place, row in enumerate(values))
     return size > 4 or no_loops or any(row[end] % 1 for row in values for end in (0, 1))
 
@@ -186,9 +193,7 @@ def _matrix(table: Table, reading: Reading) -> Graph:
     entries = table.cells.to_numpy(copy=True)
     if entries.shape[0] == entries.shape[1]:
         diagonal = np.diag_indices(len(entries))
-        entries[diagonal] = [
-            "" if cell.strip() in ("-", "NA") else cell for cell in entries[diagonal]
-        ]
+        entries[diagonal] = ["" if cell.strip() in NO_LOOP else cell for cell in entries[diagonal]]
         empty, above = entries == "", np.triu(np.ones(entries.shape, bool), 1)
         for half in (above, above.T):
             if empty[half].all() and reading.directed is not True:

@@ -11,6 +11,9 @@ from decurve.graph.numbers import is_number
 from decurve.graph.readers.comments import recurs
 from decurve.graph.readers.rows import SPACES, Row, usual_width
 
+# What people write on the diagonal of a matrix.
+NO_LOOP = ("", "-", "NA")
+
 _TITLE_ROWS = 30
 _ENDINGS = [("1", "2"), ("0", "1"), ("a", "b"), ("x", "y"), ("i", "j"), ("u", "v"), ("one", "two")]
 _WORD = re.compile(r"[^\W\d_]{4}")
@@ -57,9 +60,9 @@ class Head:
                 is_number(corner := _from_first_filled(cells)[0]) or corner in names
             ):
                 continue
-            entries = [cell for row in later for cell in row[1:20] if cell]
+            entries = [cell for row in later for cell in row[1:20] if cell not in NO_LOOP]
             numeric = sum(map(is_number, entries)) >= 0.75 * len(entries)
-            shared = len(labels.intersection(names))
+            shared = len(set(map(str.casefold, labels)) & set(map(str.casefold, names)))
             if numeric and shared >= max(2, 0.6 * len(names)):
                 return place
         return None
@@ -93,6 +96,8 @@ class Head:
         cells = self.rows[place].cells
         sources, targets = named_ends(cells)
         if not sources or (self.delimiter == SPACES and len(cells) > self.width):
+            return False
+        if len(cells) < self.width and " " in f"{sources[0]}{targets[0]}":
             return False
         # A flow network has nodes that are called source and sink.
         ends = {sources[0], targets[0]}

@@ -6,7 +6,6 @@ over bad weights, so it is not used.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -53,9 +52,9 @@ def read_pajek(data: bytes, reading: Reading) -> Graph:
             x = vertex(words[0])
             edges += [(x, vertex(word), None, section == "*arcslist", line) for word in words[1:]]
         else:
-            x, y, weight = [*words, "", ""][:3]
+            start, end, weight = [*words, "", ""][:3]
             given = None if not weight or weight in _DRAWING_OPTIONS else weight
-            edges.append((vertex(x), vertex(y), given, section == "*arcs", line))
+            edges.append((vertex(start), vertex(end), given, section == "*arcs", line))
 
     table = pd.DataFrame(edges, columns=["x", "y", DEFAULT_WEIGHT, "arc", "line"], dtype=object)
     nodes, node_data = _nodes(vertices, count)
@@ -66,9 +65,7 @@ def read_pajek(data: bytes, reading: Reading) -> Graph:
     stated = table["arc"].to_numpy(bool)
     if reading.directed is False:
         return orient(graph, False)
-    return redirect(
-        orient(replace(graph), None, stated if len(stated) else False), reading.directed
-    )
+    return redirect(orient(graph, None, stated if len(stated) else False), reading.directed)
 
 
 def _lines(text: str) -> Iterator[tuple[int, str, list[str]]]:

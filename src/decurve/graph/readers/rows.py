@@ -76,7 +76,8 @@ def find_delimiter(lines: Sequence[str]) -> str:
         decimals = all("," not in row[0] + row[1] and is_number(row[2]) for row in spaced)
         return SPACES if decimals else best
     numeric = all(is_number(cell) for row in spaced for cell in row)
-    mixed = regularity(best) < 1 or (numeric and usual_width(body[best]) == 2 < len(spaced[0]))
+    nodes = numeric or {row[0] for row in spaced} & {row[1] for row in spaced}
+    mixed = regularity(best) < 1 or (nodes and usual_width(body[best]) == 2 < len(spaced[0]))
     return SPACES if best == "\t" and mixed else best
 
 

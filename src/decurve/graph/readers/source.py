@@ -23,9 +23,9 @@ Part = TypeVar("Part")
 
 _CHUNK = 4 * limits.MIB
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
 }
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -74,7 +74,7 @@ def load(path: StrPath) -> tuple[bytes, str]:
             limits.check_size(contents.tell(), limit)
     data = contents.getvalue()
     for magic, decompressor in _DECOMPRESSORS.items():
-        if data.startswith(magic):
+        if re.match(magic, data):
             return _expand(data, decompressor, limit), suffix
     return _unzip(data) if data.startswith(b"PK\x03\x04") else (data, suffix)
 

@@ -10,6 +10,7 @@ from decurve.errors import DecurveError
 from decurve.graph import limits
 from decurve.graph.columns import named_ends
 from decurve.graph.readers.source import choose_part, parsing
+from decurve.graph.spreadsheet import guard
 
 _SHEET_ROWS = 1_048_576
 _MAX_CELLS = 20_000_000
@@ -33,7 +34,8 @@ def sheet_as_csv(data: bytes, part: str | int | None) -> tuple[str, str]:
             cells += len(row)
             if number > _SHEET_ROWS or cells > _MAX_CELLS:
                 raise DecurveError(f"The sheet is past the limit of {_MAX_CELLS:,} cells.")
-            writer.writerow(map(_text, row))
+            # The reader takes off this guard again, and no apostrophe of the cell's own.
+            writer.writerow(guard(_text(cell)) for cell in row)
             limits.check_size(text.tell(), limits.MAX_FILE_BYTES // 4)
     return text.getvalue(), name
 
