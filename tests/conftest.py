@@ -21,6 +21,13 @@ def shared():
     return Path(os.environ["DECURVE_SHARED"]).resolve()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DECURVE_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
 class Outcome(NamedTuple):
     code: int
     out: str

@@ -8,7 +8,7 @@ from itertools import islice
 _NAMES_LISTED = 12
 _NAMES_SEARCHED = 50_000
 _EXTRAS = {
-    "nn": ("torch", "torch_geometric", "lightning_fabric", "pydantic", "sklearn"),
+    "nn": ("torch", "torch_geometric", "lightning_fabric", "pydantic", "sklearn", "tomlkit"),
     "chem": ("rdkit",),
     "cluster": ("distributed",),
 }
@@ -16,6 +16,10 @@ _EXTRAS = {
 
 class DecurveError(Exception):
     """Bad input or a request that cannot be met. The message names the cause."""
+
+
+class Undefined(DecurveError):
+    """The input is sound, but none of the requested pairs has a curvature."""
 
 
 def unknown(what: str, name: object, valid: Iterable[object]) -> DecurveError:

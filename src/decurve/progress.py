@@ -32,8 +32,9 @@ class Task:
 
     def __init__(self, description: str, total: float, done: float, shown: bool) -> None:
         self._description, self._total, self._shown = description, total, shown
-        self._done = self._done_at_start = done
+        self._done = done
         self._start = self._last_line = monotonic()
+        self._first_step: tuple[float, float] | None = None
         self._status = ""
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -58,9 +59,12 @@ class Task:
             self._bar.update(self._row, completed=self._done, status=self._status)
             if now - self._start > _SECONDS_BEFORE_BAR:
                 self._bar.start()
-        elif now - self._last_line > _SECONDS_BETWEEN_LINES and self._done > self._done_at_start:
+        elif self._first_step is None:
+            # The first step may have had to compile or load, so it says nothing of the pace.
+            self._first_step, self._last_line = (now, self._done), now
+        elif now - self._last_line > _SECONDS_BETWEEN_LINES and self._done > self._first_step[1]:
             self._last_line = now
-            pace = (now - self._start) / (self._done - self._done_at_start)
+            pace = (now - self._first_step[0]) / (self._done - self._first_step[1])
             left = timedelta(seconds=round(pace * max(self._total - self._done, 0)))
             say(f"{self._description}: {self._done / self._total:.0%}, {left} left {self._status}")
 

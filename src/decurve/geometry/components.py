@@ -1,0 +1,103 @@
+"""Strongly connected components, side by side, so that many small graphs are handled as one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from decurve.arrays import Bools, Floats, Ints
+from decurve.kernels.dense import Blocks
+
+
+def strong_labels(omega: sparse.csr_array) -> Ints:
+    """The number of each node's strongly connected component."""
+    return np.asarray(csgraph.connected_components(omega, connection="strong")[1], np.int64)
+
+
+def rows_of(matrix: sparse.csr_array) -> Ints:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def with_data(matrix: sparse.csr_array, data: NDArray[Any]) -> sparse.csr_array:
+    """The same entries with other values."""
+    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def keep_entries(matrix: sparse.csr_array, keep: Bools) -> sparse.csr_array:
+    if keep.all():
+        return matrix
+    start = np.concatenate([[0], np.cumsum(keep)])[matrix.indptr]
+    return sparse.csr_array((matrix.data[keep], matrix.indices[keep], start), shape=matrix.shape)
+
+
+@dataclass(frozen=True)
+class Components:
+    """Components of two or more nodes, renumbered so that `omega` is block diagonal."""
+
+    omega: sparse.csr_array
+    bounds: Ints  # component c has the nodes bounds[c] to bounds[c + 1]
+    nodes: Ints  # the number that each node has in the whole graph
+
+    @classmethod
+    def holding(cls, omega: sparse.csr_array, labels: Ints, members: Ints) -> "Components":
+        """The components of these `members`, without the arcs that enter or leave them."""
+        wanted = np.zeros(len(labels), np.bool_)
+        wanted[labels[members]] = True
+        sizes = np.bincount(labels, minlength=len(labels))
+        wanted &= sizes > 1
+        nodes = np.flatnonzero(wanted[labels])
+        nodes = nodes[np.argsort(labels[nodes], kind="stable")]
+        inner = keep_entries(omega, labels[rows_of(omega)] == labels[omega.indices])
+        if not np.array_equal(nodes, np.arange(len(labels))):
+            inner = inner[nodes][:, nodes].sorted_indices()
+        return cls(inner, np.concatenate([[0], np.cumsum(sizes[wanted])]), nodes)
+
+    def only(self, chosen: Bools) -> "Components":
+        if chosen.all():
+            return self
+        part = Components.holding(self.omega, self.label, self.bounds[:-1][chosen])
+        return Components(part.omega, part.bounds, self.nodes[part.nodes])
+
+    def locate(self, nodes: Ints) -> Ints:
+        """Where nodes of the whole graph stand here, or −1."""
+        place = np.full(max(self.nodes.max(initial=0), nodes.max(initial=0)) + 1, -1)
+        place[self.nodes] = np.arange(len(self.nodes))
+        return place[nodes]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def label(self) -> Ints:
+        """The component of each node."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def arc_bounds(self) -> Ints:
+        return np.asarray(self.omega.indptr[self.bounds], np.int64)
+
+    @cached_property
+    def transposed(self) -> sparse.csr_array:
+        return self.omega.T.tocsr()
+
+    @cached_property
+    def symmetric(self) -> bool:
+        return all(
+            np.array_equal(getattr(self.omega, part), getattr(self.transposed, part))
+            for part in ("indptr", "indices", "data")
+        )
+
+    def per_arc(self, values: Floats) -> Floats:
+        """One value for each component, repeated for its arcs."""
+        return np.repeat(values, np.diff(self.arc_bounds))
+
+    def blocks(self, matrix: sparse.csr_array) -> Blocks:
+        """A matrix over these nodes, as the dense kernels take it."""
+        start, column = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
+        return Blocks(self.bounds, start, column, matrix.data)

@@ -1,0 +1,81 @@
+"""Which pairs to measure, as nodes of a subject's `omega`."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+import pandas as pd
+
+from decurve.arrays import Ints
+from decurve.errors import DecurveError, unknown
+from decurve.geometry.components import rows_of
+from decurve.geometry.subject import Subject
+from decurve.graph.graph import position
+
+Pairs = str | Iterable[tuple[Hashable, Hashable]]
+
+MOST_PAIRS = 50_000_000  # of one graph
+
+
+def choose_pairs(subject: Subject, pairs: Pairs) -> tuple[Ints, Ints]:
+    if not isinstance(pairs, str):
+        x, y = _listed(subject.nodes, pairs)
+    elif pairs == "edges":
+        return _edges(subject)
+    elif pairs == "all":
+        x, y = _all(len(subject.nodes), subject.directed)
+    else:
+        raise unknown("choice of pairs", pairs, ("edges", "all"))
+    offsets = len(subject.nodes) * np.arange(subject.count)[:, None]
+    return (x + offsets).ravel(), (y + offsets).ravel()
+
+
+def pair_keys(x: Ints, y: Ints, size: int, directed: bool) -> Ints:
+    """One number for each pair, the same for both orders where it is not `directed`."""
+    return x * size + y if directed else np.minimum(x, y) * size + np.maximum(x, y)
+
+
+def _edges(subject: Subject) -> tuple[Ints, Ints]:
+    """Each edge once; a graph's in the order and the direction in which it first lists them."""
+    graph = subject.graph
+    if graph is None:
+        x, y = rows_of(subject.omega), subject.omega.indices.astype(np.int64)
+        return (x, y) if subject.directed else (x[x < y], y[x < y])
+    real = (graph.source != graph.target) & (graph.weight is None or graph.weight != 0)
+    x, y = graph.source[real], graph.target[real]
+    first = ~pd.Index(pair_keys(x, y, graph.num_nodes, subject.directed)).duplicated()
+    return x[first], y[first]
+
+
+def _all(size: int, directed: bool) -> tuple[Ints, Ints]:
+    count = size * (size - 1) // (1 if directed else 2)
+    if count > MOST_PAIRS:
+        raise DecurveError(
+            f"A graph of {size:,} nodes has {count:,} pairs, and the limit is {MOST_PAIRS:,}. "
+            "Measure its edges, or list the pairs that you need."
+        )
+    x, y = np.nonzero(~np.eye(size, dtype=bool)) if directed else np.triu_indices(size, 1)
+    return x, y
+
+
+def _listed(nodes: pd.Index, pairs: Iterable[tuple[Hashable, Hashable]]) -> tuple[Ints, Ints]:
+    if isinstance(pairs, pd.DataFrame):
+        pairs = pairs.to_numpy()
+    listed = pairs.tolist() if hasattr(pairs, "tolist") else pairs
+    if not isinstance(listed, Iterable):
+        raise DecurveError(f"pairs must be 'edges', 'all' or a list of pairs, not {pairs!r}.")
+    ends = [locate_pair(nodes, pair) for pair in listed]
+    if not ends:
+        raise DecurveError("The list of pairs is empty.")
+    x, y = np.array(ends).T
+    return x, y
+
+
+def locate_pair(nodes: pd.Index, pair: object) -> tuple[int, int]:
+    """The positions of a pair of distinct nodes."""
+    names = pair.tolist() if hasattr(pair, "tolist") else pair
+    if not (isinstance(names, tuple | list) and len(names) == 2):
+        raise DecurveError(f"Expected a pair of nodes, such as ('a', 'b'), not {pair!r}.")
+    x, y = position(nodes, names[0]), position(nodes, names[1])
+    if x == y:
+        raise DecurveError(f"Curvature is between two nodes, but both are {names[0]!r}.")
+    return x, y
