@@ -1,0 +1,35 @@
+"""Files that hold many small graphs."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from decurve.arrays import Bools
+from decurve.errors import DecurveError
+from decurve.graph.readers.source import decode, load, naming
+
+_TAGGED_START = re.compile(r"\s*\d+[ \t]*\n\s*\d+[ \t]+-?\d+[ \t]*\n")
+
+
+def graph6_matrix(text: str, where: str) -> Bools:
+    """The adjacency matrix that a graph6 string stands for."""
+    import networkx as nx
+
+    try:
+        if not re.fullmatch(r"(>>graph6<<)?[@-~][?-~]*", text):
+            raise ValueError
+        graph = nx.from_graph6_bytes(text.encode())
+    except (ValueError, IndexError, nx.NetworkXError) as error:
+        raise DecurveError(f"{where}: {text[:40]!r} is not a graph in graph6.") from error
+    return np.asarray(nx.to_numpy_array(graph, dtype=np.bool_))
+
+
+def read_text(path: Path) -> str:
+    with naming(path):
+        return decode(load(path)[0], None)[0]
+
+
+def is_tagged(path: Path) -> bool:
+    """Whether the file is in the layout of `read_tagged`."""
+    return ".txt" in path.suffixes and _TAGGED_START.match(read_text(path)) is not None
