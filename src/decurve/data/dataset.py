@@ -42,6 +42,8 @@ class Fold(NamedTuple):
 class Dataset:
     """Labelled graphs. `notes` say how they were read, and what was left out.
 
+    Graphs with the same entry in `groups` are one molecule, and seeded splits keep them together.
+
     | task | `y` | missing |
     | regression, multilabel | float32 (graphs, targets) | NaN |
     | classification | int64 (graphs,), positions in `classes` | never |
@@ -57,6 +59,7 @@ class Dataset:
     classes: tuple[str, ...] = ()
     official_split: Split | None = None
     fixed_folds: tuple[Fold, ...] = ()
+    groups: Ints | None = None
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -92,7 +95,7 @@ class Dataset:
         """A hash of the graphs, labels and splits: the same wherever and however they are saved."""
         parts = [*(self.official_split or ()), *(p for fold in self.fixed_folds for p in fold)]
         content = [
-            self.graphs.digest(self.graphs.fields),
+            self.graphs.digest(),
             self.task,
             self.classes,
             [part.tolist() for part in parts],

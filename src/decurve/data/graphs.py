@@ -1,7 +1,7 @@
 """Many graphs in a few flat arrays, from which a batch is cut without touching each graph."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, overload
 
@@ -125,11 +125,10 @@ class Graphs(Sequence[Data]):
         edges = self.fields["edge_index"]
         return max(int(np.bincount(edges[i][:, 1], minlength=1).max()) for i in range(len(self)))
 
-    def digest(self, names: Iterable[str]) -> str:
-        """A hash of the node counts and of these fields."""
+    def digest(self) -> str:
+        """A hash of the whole content."""
         digest = hashlib.sha256(self.sizes.tobytes())
-        for name in sorted(names):
-            field = self.fields[name]
+        for name, field in sorted(self.fields.items()):
             digest.update(f"{name} {field.values.dtype} {field.values.shape}".encode())
             digest.update(field.ptr.tobytes())
             digest.update(np.ascontiguousarray(field.values).reshape(-1).view(np.uint8).data)

@@ -13,9 +13,8 @@ from decurve.data.parallel import in_parallel
 from decurve.errors import require
 
 _CHUNK = 250
-# About a second of work: less than this is worth neither a cache nor more processes.
+# About a second of work: less than this is not worth a place in the cache.
 _MANY_CHARACTERS = 50_000
-_PROCESSES_FROM = 500_000
 
 
 def read_smiles(smiles: Sequence[str], scheme: type[Molecules]) -> tuple[Graphs, dict[int, str]]:
@@ -27,8 +26,7 @@ def read_smiles(smiles: Sequence[str], scheme: type[Molecules]) -> tuple[Graphs,
     chunks = [(smiles[i : i + _CHUNK], scheme) for i in range(0, len(smiles) or 1, _CHUNK)]
 
     def parts() -> Iterator[dict[str, Ragged]]:
-        processes = len(text) >= _PROCESSES_FROM
-        return in_parallel("Reading molecules", _read_chunk, chunks, processes=processes)
+        return in_parallel("Reading molecules", _read_chunk, chunks, len(chunks))
 
     if len(text) < _MANY_CHARACTERS:
         fields = cache.join(parts())

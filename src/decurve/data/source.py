@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from decurve.arrays import Ints
 from decurve.data.dataset import METRICS, Dataset, Fold, Split, Task
 from decurve.data.featurisers import Featuriser
 from decurve.data.graphs import Array, Graphs, Ragged, offsets
@@ -34,7 +35,10 @@ def consecutive(counts: Sequence[int]) -> Split:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Graphs as they were read. `fit` makes the featuriser that takes their fields."""
+    """Graphs as they were read. `fit` makes the featuriser that takes their fields.
+
+    `by_columns` says that the user could choose the targets.
+    """
 
     name: str
     raw: Graphs
@@ -42,7 +46,9 @@ class Source:
     labels: Labels | None
     split: Split | None = None
     folds: tuple[Fold, ...] = ()
+    groups: Ints | None = None
     notes: tuple[str, ...] = ()
+    by_columns: bool = False
 
     def dataset(self) -> Dataset:
         if self.labels is None:
@@ -64,5 +70,6 @@ class Source:
             classes=classes,
             official_split=self.split,
             fixed_folds=self.folds,
+            groups=self.groups,
             notes=self.notes,
         )

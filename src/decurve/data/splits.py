@@ -19,13 +19,8 @@ def split(dataset: Dataset, seed: int = 0) -> Split:
         if len(official.val):
             return official
         return _with_hold_out(dataset, Fold(official.train, official.test), rng)
-    if len(dataset) < 3:
-        raise DecurveError(
-            f"{dataset.name} has {len(dataset)} labelled graphs; "
-            "training, validation and test need at least one each."
-        )
-    parts = _deal(dataset, np.arange(len(dataset)), min(_HELD_OUT, len(dataset)), rng)
-    return Split(np.sort(np.concatenate(parts[2:])), parts[1], parts[0])
+    test, val, *train = _deal(dataset, np.arange(len(dataset)), _HELD_OUT, rng)
+    return _checked(dataset, Split(np.sort(np.concatenate(train)), val, test))
 
 
 def folds(dataset: Dataset, count: int = 10, seed: int = 0) -> list[Split]:
@@ -47,20 +42,31 @@ def folds(dataset: Dataset, count: int = 10, seed: int = 0) -> list[Split]:
 
 
 def _with_hold_out(dataset: Dataset, fold: Fold, rng: np.random.Generator) -> Split:
-    if len(fold.train) < 2:
-        raise DecurveError(f"{dataset.name} has too few training graphs to hold any out.")
     val = _deal(dataset, fold.train, _HELD_OUT, rng)[0]
-    return Split(np.setdiff1d(fold.train, val), val, fold.test)
+    return _checked(dataset, Split(np.setdiff1d(fold.train, val), val, fold.test))
 
 
 def _deal(dataset: Dataset, graphs: Ints, hands: int, rng: np.random.Generator) -> list[Ints]:
     """Shuffle, sort by class, and deal in turn, so that hands differ by one graph a class at most.
 
-    Unlike scikit-learn's splitters, this takes classes with fewer members than there are hands.
+    Copies of one molecule are dealt as one. Unlike scikit-learn's splitters, this takes classes
+    with fewer members than there are hands.
     """
-    deck = rng.permutation(graphs)
+    group = graphs if dataset.groups is None else dataset.groups[graphs]
+    _, first, member_of = np.unique(group, return_index=True, return_inverse=True)
+    deck = rng.permutation(len(first))
     if dataset.task in ("classification", "multilabel"):
-        labels = np.nan_to_num(dataset.y.numpy()[deck], nan=-1).reshape(len(deck), -1)
+        labels = np.nan_to_num(dataset.y.numpy()[graphs[first]], nan=-1).reshape(len(first), -1)
         strata = np.unique(labels, axis=0, return_inverse=True)[1].reshape(-1)
-        deck = deck[np.argsort(strata, kind="stable")]
-    return [np.sort(deck[hand::hands]) for hand in range(hands)]
+        deck = deck[np.argsort(strata[deck], kind="stable")]
+    hand = np.argsort(deck)[member_of] % hands
+    return [graphs[hand == number] for number in range(hands)]
+
+
+def _checked(dataset: Dataset, parts: Split) -> Split:
+    if not all(map(len, parts)):
+        raise DecurveError(
+            f"{dataset.name} has too few distinct graphs ({len(dataset):,} in all) to give some "
+            "to each of training, validation and test."
+        )
+    return parts

@@ -2,12 +2,14 @@
 
 import gzip
 import io
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
 
 from decurve.errors import DecurveError
@@ -17,11 +19,19 @@ _DEPTH = 3
 
 
 class Folder:
-    """The files under a folder or in a zip, to a depth of three."""
+    """Files in folders and zips, to a depth of three. `path` is what messages call them all."""
 
-    def __init__(self, path: Path, root: File) -> None:
-        self.path = path
-        self._files = list(_walk(root, _DEPTH))
+    def __init__(self, path: Path, files: list[File], stack: ExitStack) -> None:
+        self.path, self._files, self._stack = path, files, stack
+
+    def on_disk(self, file: File) -> Path:
+        """The file itself, or an unpacked copy that lasts while the folder is open."""
+        if isinstance(file, Path):
+            return file
+        copy = Path(self._stack.enter_context(TemporaryDirectory())) / file.name
+        with open_bytes(file) as stream, copy.open("wb") as out:
+            shutil.copyfileobj(stream, out)
+        return copy
 
     def matching(self, pattern: str) -> list[File]:
         return [file for file in self._files if fnmatchcase(file.name, pattern)]
@@ -42,12 +52,19 @@ class Folder:
 
 
 @contextmanager
-def open_folder(path: Path) -> Iterator[Folder]:
+def open_folder(*paths: Path) -> Iterator[Folder]:
+    """Each path is a folder, a zip or a single file."""
     with ExitStack() as stack:
-        with _reading(path):
-            archive = None if path.is_dir() else stack.enter_context(zipfile.ZipFile(path))
-            folder = Folder(path, zipfile.Path(archive) if archive else path)
-        yield folder
+        files: list[File] = []
+        for path in paths:
+            with _reading(path):
+                if path.is_dir():
+                    files += _walk(path, _DEPTH)
+                elif path.suffix.lower() == ".zip":
+                    files += _walk(zipfile.Path(stack.enter_context(zipfile.ZipFile(path))), _DEPTH)
+                else:
+                    files.append(path)
+        yield Folder(paths[0], files, stack)
 
 
 def _walk(folder: File, depth: int) -> Iterator[File]:

@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test starts with no cache and no downloads."""
+    monkeypatch.setenv("DECURVE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
