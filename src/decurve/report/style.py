@@ -1,10 +1,13 @@
 """The colours and axes that all figures share."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from numpy.typing import ArrayLike
+
+from decurve.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,6 +23,7 @@ CURVATURE_MAP = LinearSegmentedColormap.from_list(
     ["#6b2504", NEGATIVE, "#f4ac6b", "#f1f0ee", "#8fbfe0", "#2f79b9", "#0b2f5e"],
     N=255,
 )
+WEIGHT_MAP = LinearSegmentedColormap.from_list("weight", ["#ffffff", "#8f86c0", "#241456"])
 
 
 def robust_limits(values: ArrayLike, tail: float = 0.01) -> tuple[float, float]:
@@ -47,10 +51,30 @@ def colour_limit(values: ArrayLike) -> float:
     return max(map(abs, robust_limits(values)))
 
 
+def bin_edges(samples: Iterable[ArrayLike], bins: int) -> Floats:
+    """The edges of a histogram's bins, over the robust range of each of `samples`."""
+    ranges = np.array([robust_limits(sample) for sample in samples])
+    # The margin keeps a value that many pairs share at an end, such as 0, inside one bin.
+    margin = np.ptp(ranges) / 77
+    return np.linspace(ranges.min() - margin, ranges.max() + margin, bins + 1)
+
+
+def weight_limit(weights: ArrayLike) -> float:
+    """The weight at which `WEIGHT_MAP` saturates: all but the largest 1% of the arcs lie below."""
+    values = np.asarray(weights, dtype=float)
+    values = values[np.isfinite(values) & (values > 0)]
+    return float(np.quantile(values, 0.99)) if values.size else 1.0
+
+
 def centred_norm(values: ArrayLike) -> Normalize:
     """The scale for `CURVATURE_MAP`: symmetric about zero, and not stretched by a heavy tail."""
     limit = colour_limit(values)
     return Normalize(-limit, limit)
+
+
+def literal(words: object) -> str:
+    """A user's text for Matplotlib, which would read what stands between two $ as a formula."""
+    return str(words).replace("$", r"\$")
 
 
 def axes(ax: "Axes | None" = None, size: tuple[float, float] = (5.5, 3.6)) -> "Axes":

@@ -1,5 +1,18 @@
 """Propagation graphs recorded over training, and their measurement."""
 
+from decurve.trace.measuring import last_settings, measure, read_flow
+from decurve.trace.settings import Settings
 from decurve.trace.store import Step, discard_steps, open_step, read_step, steps, write_step
 
-__all__ = ["Step", "discard_steps", "open_step", "read_step", "steps", "write_step"]
+__all__ = [
+    "Settings",
+    "Step",
+    "discard_steps",
+    "last_settings",
+    "measure",
+    "open_step",
+    "read_flow",
+    "read_step",
+    "steps",
+    "write_step",
+]

@@ -90,27 +90,36 @@ class Step:
                 f"{archive.filename} has trace format {manifest['format']}, and this decurve "
                 f"reads formats up to {FORMAT_VERSION}. Upgrade decurve."
             )
-        self._entries: list[dict[str, Any]] = manifest["propagations"]
+        entries = manifest["propagations"]
+        self._entries: dict[int, dict[str, dict[str, Any]]] = {}
+        for entry in entries:
+            self._entries.setdefault(entry["graph"], {})[entry["layer"]] = entry
         self._inputs: dict[str, dict[str, Any]] = manifest["inputs"]
         self.recording: str = manifest["recording"]
-        self.layers: list[str] = list(dict.fromkeys(entry["layer"] for entry in self._entries))
-        self.graphs: list[int] = sorted({entry["graph"] for entry in self._entries})
+        self.layers: list[str] = list(dict.fromkeys(entry["layer"] for entry in entries))
+        self.graphs: list[int] = sorted(self._entries)
 
-    def propagations(self, graph: int, layer: str | None = None) -> Iterator[Propagation]:
-        """The propagation graphs of one input, layer by layer, or of one layer only."""
-        if graph not in self.graphs:
-            raise unknown("graph", graph, self.graphs)
-        if layer is not None and layer not in self.layers:
-            raise unknown("layer", layer, self.layers)
-        for entry in self._entries:
-            if entry["graph"] == graph and layer in (None, entry["layer"]):
-                yield Propagation(
-                    layer=entry["layer"],
-                    graph=graph,
-                    num_nodes=entry["num_nodes"],
-                    names=None if entry["names"] is None else tuple(entry["names"]),
-                    **self._read_arrays(entry),
-                )
+    def sizes(self, graph: int) -> dict[str, int]:
+        """The layers recorded on one input, each with the size of its weights in bytes."""
+        return {
+            layer: self._archive.getinfo(entry["arrays"]["weights"]).file_size
+            for layer, entry in self._layers_of(graph).items()
+        }
+
+    def propagation(self, graph: int, layer: str) -> Propagation:
+        """The propagation graph of one layer on one input."""
+        layers = self._layers_of(graph)
+        if layer not in layers:
+            raise unknown("layer", layer, layers)
+        entry = layers[layer]
+        names = None if entry["names"] is None else tuple(entry["names"])
+        return Propagation(
+            layer, graph, entry["num_nodes"], names=names, **self._read_arrays(entry)
+        )
+
+    def propagations(self, graph: int) -> Iterator[Propagation]:
+        """The propagation graphs of one input, layer by layer."""
+        return (self.propagation(graph, layer) for layer in self._layers_of(graph))
 
     def input_graph(self, graph: int) -> Graph | None:
         """The graph that the model was given, if it was recorded."""
@@ -127,10 +136,15 @@ class Step:
             edge_data=pd.DataFrame({"order": arrays["order"]}) if "order" in arrays else None,
         )
 
+    def _layers_of(self, graph: int) -> dict[str, dict[str, Any]]:
+        if graph not in self._entries:
+            raise unknown("graph", graph, self.graphs)
+        return self._entries[graph]
+
     def _read_arrays(self, entry: Mapping[str, Any]) -> dict[str, Any]:
         arrays = {}
         for name, member in entry["arrays"].items():
-            with _damage_reported(self._archive.filename), self._archive.open(member) as stream:
+            with damage_reported(self._archive.filename), self._archive.open(member) as stream:
                 arrays[name] = np.lib.format.read_array(stream, allow_pickle=False)
         return arrays
 
@@ -141,10 +155,10 @@ def open_step(folder: StrPath, step: int) -> Iterator[Step]:
     path = step_path(folder, step)
     if not path.exists():
         raise unknown("step", step, steps(folder))
-    with _damage_reported(path):
+    with damage_reported(path):
         archive = zipfile.ZipFile(path)
     with archive:
-        with _damage_reported(path):
+        with damage_reported(path):
             recorded = Step(archive)
         yield recorded
 
@@ -156,12 +170,13 @@ def read_step(folder: StrPath, step: int) -> list[Propagation]:
 
 
 @contextmanager
-def _damage_reported(path: StrPath | None) -> Iterator[None]:
+def damage_reported(path: StrPath | None) -> Iterator[None]:
+    """Turn a failure to read a file of the trace into an error that names the file."""
     try:
         yield
     except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
         raise DecurveError(
-            f"Cannot read the recorded step {path}: {error}. Record it again, or delete it."
+            f"Cannot read {path}: {error}. Move it away to go on without it."
         ) from error
 
 

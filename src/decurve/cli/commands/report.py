@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+
+def report(
+    folders: Annotated[
+        list[Path], Argument(metavar="DIR...", help="Runs, or a folder that holds runs.")
+    ],
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", help="[default: DIR/report.html, or comparison.html for several]"),
+    ] = None,
+    graph: Annotated[
+        int | None, Option(help="The recorded graph to show. [default: one of median size]")
+    ] = None,
+) -> None:
+    """Write the HTML report of a run, or compare several runs side by side."""
+    from decurve.report.page import report_path, write_report
+    from decurve.report.run import as_runs
+
+    path = report_path(folders, out)
+    runs = as_runs(folders)
+    write_report(runs, path, graph)
+    for run in runs:
+        if run.finding:
+            summary = f"{run.name}: {run.finding.headline} {run.finding.verdict}"
+            typer.echo(run.finding if len(runs) == 1 else summary)
+    typer.echo(f"Wrote {path}.")

@@ -1,0 +1,246 @@
+"""Matplotlib figures of one head on one graph: the panels of the paper's Fig. 4.
+
+By default they show the last step, the graph of median size, and its head with the lowest pair.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict, Unpack
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Colormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from decurve.arrays import Floats, Ints
+from decurve.errors import DecurveError, unknown
+from decurve.report.run import Run, RunLike, as_run
+from decurve.report.scene import LayerView, Scene, layer_views, typical_graph
+from decurve.report.style import (
+    CURVATURE_MAP,
+    GRID,
+    INK,
+    MUTED,
+    WEIGHT_MAP,
+    axes,
+    bin_edges,
+    centred_norm,
+    literal,
+    weight_limit,
+)
+from decurve.report.summaries import spread
+from decurve.report.wording import number
+
+_MOST_TICKS = 26
+_BINS = 36
+
+
+class Choice(TypedDict, total=False):
+    graph: int
+    layer: str
+    head: int
+
+
+class _Closeup(NamedTuple):
+    view: LayerView
+    head: int
+    scene: Scene
+
+    def weights(self) -> Floats:
+        return self.view.weights(self.head, self.scene.nodes)
+
+    def curvature(self) -> Floats:
+        return self.view.curvature(self.head, self.scene.nodes)
+
+    def values(self) -> Floats:
+        return self.view.defined_values(self.head)
+
+
+def plot_weights(
+    run: RunLike, step: int | None = None, *, ax: Axes | None = None, **choice: Unpack[Choice]
+) -> Axes:
+    """The weights of one `graph`, `layer` and `head`; the row is the receiver."""
+    [closeup] = _closeups(as_run(run), [step], **choice)
+    ax, weights = axes(ax, (4.6, 4)), closeup.weights()
+    image = _matrix(ax, closeup.scene, weights, WEIGHT_MAP, Normalize(0, weight_limit(weights)))
+    ax.figure.colorbar(image, ax=ax, label="weight |ω|", shrink=0.8)
+    return ax
+
+
+def plot_curvature_map(
+    run: RunLike, step: int | None = None, *, ax: Axes | None = None, **choice: Unpack[Choice]
+) -> Axes:
+    """The curvature of each pair of one `graph`, `layer` and `head`."""
+    [closeup] = _closeups(as_run(run), [step], **choice)
+    ax, norm = axes(ax, (4.6, 4)), centred_norm(closeup.values())
+    image = _matrix(ax, closeup.scene, closeup.curvature(), CURVATURE_MAP, norm)
+    ax.figure.colorbar(image, ax=ax, label="curvature κ", shrink=0.8)
+    return ax
+
+
+def plot_histogram(
+    run: RunLike, step: int | None = None, *, ax: Axes | None = None, **choice: Unpack[Choice]
+) -> Axes:
+    """The distribution of curvature over the pairs of one `graph`, `layer` and `head`."""
+    [closeup] = _closeups(as_run(run), [step], **choice)
+    ax, edges = axes(ax), bin_edges([closeup.values()], _BINS)
+    _histogram(ax, closeup.values(), edges, centred_norm(closeup.values()))
+    ax.set_ylabel("pairs")
+    return ax
+
+
+def plot_graph(
+    run: RunLike, step: int | None = None, *, ax: Axes | None = None, **choice: Unpack[Choice]
+) -> Axes:
+    """The molecule, network or tokens, each node coloured by its pairs, with the lowest named."""
+    [closeup] = _closeups(as_run(run), [step], **choice)
+    ax = axes(ax)
+    _graph(ax, closeup, centred_norm(closeup.values()))
+    return ax
+
+
+def plot_graph_flow(
+    run: RunLike,
+    steps: Sequence[int] | None = None,
+    *,
+    ax: Axes | None = None,
+    **choice: Unpack[Choice],
+) -> Figure:
+    """The paper's Fig. 4: the graph, then weights, curvature and its histogram at each step.
+
+    The panels fill the place of `ax`, which is removed. Returns the figure.
+    """
+    run = as_run(run)
+    steps = steps or spread(run.steps, 4)
+    closeups = _closeups(run, steps, **choice)
+    if ax is None:
+        ax = pyplot.subplots(figsize=(4.6 + 2.2 * len(steps), 6.4), layout="constrained")[1]
+    figure, place = ax.figure.figure, ax.get_subplotspec()
+    if place is None or not isinstance(figure, Figure):
+        raise DecurveError("plot_graph_flow needs axes made by `subplots`, to divide their place.")
+    canvas = ax.figure
+    ax.remove()
+    grid = place.subgridspec(
+        3, len(steps) + 1, width_ratios=[1.8] + [1] * len(steps), height_ratios=[1, 1, 0.7]
+    )
+    edges = bin_edges([closeup.values() for closeup in closeups], _BINS)
+    norm = centred_norm(edges)
+    weight_norm = Normalize(0, max(weight_limit(closeup.weights()) for closeup in closeups))
+    _graph(canvas.add_subplot(grid[:, 0]), closeups[-1], norm)
+    for column, (step, closeup) in enumerate(zip(steps, closeups, strict=True), start=1):
+        top, middle, bottom = (axes(canvas.add_subplot(grid[row, column])) for row in range(3))
+        weights = _matrix(top, closeup.scene, closeup.weights(), WEIGHT_MAP, weight_norm)
+        kappa = _matrix(middle, closeup.scene, closeup.curvature(), CURVATURE_MAP, norm)
+        _histogram(bottom, closeup.values(), edges, norm)
+        top.set(title=f"{run.unit} {step}", xticks=[], yticks=[])
+        middle.set(xticks=[], yticks=[])
+    canvas.colorbar(weights, ax=top, label="weight |ω|", shrink=0.85)
+    canvas.colorbar(kappa, ax=middle, label="curvature κ", shrink=0.85)
+    return figure
+
+
+def _closeups(
+    run: Run,
+    steps: Sequence[int | None],
+    graph: int | None = None,
+    layer: str | None = None,
+    head: int | None = None,
+) -> list[_Closeup]:
+    graph = typical_graph(run, graph)
+    rows = run.defined[run.defined["graph"] == graph]
+    for name, value in {"layer": layer, "head": head}.items():
+        if value is not None:
+            if value not in (valid := rows[name].unique().tolist()):
+                raise unknown(name, value, valid)
+            rows = rows[rows[name] == value]
+    lowest = rows.sort_values(["step", "min"], ascending=[False, True]).iloc[0]
+    rows = rows[(rows["layer"] == lowest["layer"]) & (rows["head"] == lowest["head"])]
+    views = []
+    for step in steps:
+        if step is not None and step not in (valid := rows["step"].tolist()):
+            raise unknown("step", step, valid)
+        views += layer_views(
+            run, lowest["step"] if step is None else step, graph, [lowest["layer"]]
+        )
+    last = views[-1].scene()
+    return [
+        _Closeup(view, lowest["head"], last if len(view.labels) == last.total else view.scene())
+        for view in views
+    ]
+
+
+def _matrix(
+    ax: Axes, scene: Scene, values: Floats, colours: Colormap, norm: Normalize
+) -> AxesImage:
+    ticks = range(0, len(values), -(-len(values) // _MOST_TICKS))
+    labels = [literal(scene.labels[i] or scene.nodes[i]) for i in ticks]
+    ax.set_xticks(ticks, labels, rotation=90, size="xx-small")
+    ax.set_yticks(ticks, labels, size="xx-small")
+    ax.spines[:].set(visible=True, color=GRID)
+    return ax.imshow(values, colours, norm, interpolation="nearest")
+
+
+def _histogram(ax: Axes, values: Floats, edges: Floats, norm: Normalize) -> None:
+    counts, middles = np.histogram(values, edges)[0], (edges[1:] + edges[:-1]) / 2
+    colours = CURVATURE_MAP(norm(middles))
+    ax.bar(middles, counts, np.diff(edges), color=colours, edgecolor=MUTED, linewidth=0.2)
+    beyond = len(values) - counts.sum()
+    ax.set_xlabel(f"κ ({beyond:,} beyond the axis)" if beyond else "κ")
+
+
+def _graph(ax: Axes, closeup: _Closeup, norm: Normalize) -> None:
+    view, head, scene = closeup
+    kappa = closeup.curvature()
+    means = np.ma.masked_invalid(np.hstack([kappa, kappa.T])).mean(axis=1)
+    colours = CURVATURE_MAP(norm(means))
+    inks = np.where(np.ma.filled(abs(norm(means) - 0.5), 0) > 0.3, "white", INK)
+    labels = [label or str(node) for label, node in zip(scene.labels, scene.nodes, strict=True)]
+    if scene.edges is None:
+        places, box = _lines_of_text(labels), "round,pad=0.25"
+    else:
+        places, box = scene.places, "circle,pad=0.2"
+        ax.add_collection(_bonds(places, scene.edges))
+        ax.set_aspect("equal")
+    for (x, y), label, colour, ink in zip(places, labels, colours, inks, strict=True):
+        patch = {"boxstyle": box, "facecolor": colour, "edgecolor": "white"}
+        ax.text(x, y, literal(label), color=ink, size=7, ha="center", va="center", bbox=patch)
+    ax.update_datalim([places.min(axis=0) - 0.6, places.max(axis=0) + 0.6])
+    ax.autoscale_view()
+    [(x, y, lowest)] = view.bottlenecks(head, 1)
+    if len(ends := np.flatnonzero(np.isin(scene.nodes, [x, y]))) == 2:
+        arc = {"arrowstyle": "-", "connectionstyle": "arc3,rad=0.3", "linestyle": "--"}
+        ax.annotate("", *map(tuple, places[ends]), arrowprops=arc | {"color": INK}, zorder=2.5)
+    p = view.propagation
+    part = f" ({len(labels)} of {scene.total:,} nodes)" if len(labels) < scene.total else ""
+    title = (
+        f"graph {p.graph}{part}, {p.layer}, head {head}\n"
+        f"lowest pair: {view.name(x)} ← {view.name(y)}, κ = {number(lowest)}"
+    )
+    ax.set_title(literal(title), size="small")
+    ax.set_axis_off()
+
+
+def _bonds(places: Floats, edges: Ints) -> LineCollection:
+    """A line for each edge, or two or three side by side for double and triple bonds."""
+    segments = []
+    for x, y, order in edges:
+        along = places[y] - places[x]
+        aside = 0.13 * np.array([-along[1], along[0]]) / (np.linalg.norm(along) or 1)
+        lines = order if order in (2, 3) else 1
+        segments += [places[[x, y]] + (line - (lines - 1) / 2) * aside for line in range(lines)]
+    return LineCollection(segments, colors=MUTED, linewidths=0.9)
+
+
+def _lines_of_text(labels: Sequence[str]) -> Floats:
+    """The middles of the tokens, set left to right and wrapped, in characters and lines."""
+    widths = [len(label) + 2.5 for label in labels]
+    line_width = max(48.0, 2 * sum(widths) ** 0.5)
+    places, x, line = [], 0.0, 0
+    for width in widths:
+        if x + width > line_width:
+            x, line = 0.0, line + 1
+        places.append((x + width / 2, -line))
+        x += width
+    return np.array(places)

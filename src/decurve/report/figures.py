@@ -1,0 +1,164 @@
+"""The report's figures of whole runs, in Matplotlib. Each returns the axes that it drew on.
+
+A run is a folder or a `Run`; open a `Run` once to draw several figures from it.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from decurve.errors import DecurveError, unknown
+from decurve.report import panels
+from decurve.report.run import RunLike, Runs, as_run, as_runs
+from decurve.report.style import (
+    CURVATURE_MAP,
+    GRID,
+    INK,
+    MUTED,
+    SERIES,
+    axes,
+    centred_norm,
+    literal,
+)
+from decurve.report.summaries import (
+    MAPS,
+    MOST_NUMBERED_HEADS,
+    RIDGE_HEIGHT,
+    distributions,
+    layer_head_map,
+    off_axis,
+)
+from decurve.report.wording import cell_text
+
+_LINES = {"solid": "-", "dash": "--", "dot": ":"}
+_MARKERS = "osD^P"
+
+
+def plot_trend(
+    runs: Runs,
+    statistic: str = "mean",
+    *,
+    by: str = "step",
+    control: bool = True,
+    input_graph: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """A statistic by step, or `by="layer"`, with 95% bands over graphs (the paper's Figs. 5, 6).
+
+    `statistic` is "mean", "min", "median", "negative_share", "entropy", "spectral_gap",
+    "dirichlet_energy" or "self_share". Beside a curvature, `control` adds that of the shuffled
+    weights, and `input_graph` that of the input graph.
+    """
+    panel = panels.trend(as_runs(runs), statistic, by, control=control, input_graph=input_graph)
+    if not panel.curves:
+        raise DecurveError(f"There is nothing to draw: no recorded step has a {statistic!r}.")
+    return _draw(panel, axes(ax))
+
+
+def plot_training(runs: Runs, metric: str = "loss", *, ax: Axes | None = None) -> Axes:
+    """The loss, or a metric such as "accuracy", of each split by epoch."""
+    opened = as_runs(runs)
+    if not (logged := panels.logged_metrics(opened)):
+        raise DecurveError("There is nothing to draw: no metrics.json holds a training history.")
+    if metric not in logged:
+        raise unknown("metric", metric, logged)
+    return _draw(panels.training(opened, metric), axes(ax))
+
+
+def plot_distributions(
+    run: RunLike,
+    *,
+    steps: Sequence[int] | None = None,
+    limits: tuple[float, float] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The distribution of curvature, one row a step, with its control (the paper's Fig. 3).
+
+    Give several runs the same `limits` to set them side by side.
+    """
+    run = as_run(run)
+    [distribution] = distributions([run], steps, limits)
+    edges, ridges = distribution.edges, distribution.ridges
+    ax = axes(ax, (5.5, max(2.6, 1 + 0.32 * len(ridges))))
+    for row, ridge in enumerate(ridges):
+        real, control = (RIDGE_HEIGHT * heights - row for heights in ridge.heights())
+        handles = [
+            ax.stairs(real, edges, baseline=-row, fill=True, color=SERIES[0], alpha=0.55),
+            ax.stairs(control, edges, baseline=-row, color=MUTED, linewidth=0.8),
+            *ax.plot(ridge.median, -row, "^", color=INK, markersize=4),
+        ]
+        for x, side, remark in zip(edges[[0, -1]], ("left", "right"), off_axis(ridge), strict=True):
+            ax.text(x, 0.5 - row, remark, ha=side, va="center", color=MUTED, size="x-small")
+    ax.axvline(0, color=GRID, zorder=0)
+    ax.set_yticks(-np.arange(len(ridges)), [str(ridge.step) for ridge in ridges])
+    ax.set(xlim=edges[[0, -1]], xlabel="curvature κ", ylabel=run.unit)
+    above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.0), "ncols": 3, "borderaxespad": 0}
+    ax.legend(handles, ["model", "shuffled", "median"], frameon=False, fontsize="small", **above)
+    return ax
+
+
+def plot_heads(
+    run: RunLike, statistic: str = "mean", *, step: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """The layer × head map of "mean", "median", "min", "change" or "structure", over graphs.
+
+    "change" is since the first step, and "structure" is the mean minus the shuffled control's.
+    """
+    table = layer_head_map(as_run(run), statistic, step)
+    ax = axes(ax, (5.5, min(1.4 + 0.32 * len(table), 9)))
+    norm = centred_norm(table)
+    image = ax.imshow(table, CURVATURE_MAP, norm, aspect="auto", interpolation="nearest")
+    ax.figure.colorbar(image, ax=ax)
+    if table.shape[1] <= MOST_NUMBERED_HEADS:
+        for (row, column), value in np.ndenumerate(table.to_numpy()):
+            ink = "white" if abs(norm(value) - 0.5) > 0.3 else INK
+            words = cell_text(value, norm.vmax or 1.0)
+            ax.text(column, row, words, ha="center", va="center", color=ink, size="x-small")
+    ax.xaxis.set_major_locator(MaxNLocator(16, integer=True, min_n_ticks=1))
+    ax.set_yticks(range(len(table)), map(literal, table.index))
+    ax.set(title=MAPS[statistic], xlabel="head", ylabel="layer")
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def plot_embeddings(run: RunLike, *, ax: Axes | None = None) -> Axes:
+    """The t-SNE of a classifier's embeddings, by class."""
+    run = as_run(run)
+    if run.embeddings is None:
+        raise DecurveError(f"{run.folder} has no embeddings.csv; classification runs write one.")
+    ax = axes(ax, (4.5, 4))
+    classes = run.embeddings.groupby("label")
+    handles = [
+        ax.scatter(points["x"], points["y"], 12, panels.run_colour(i), marker=_MARKERS[i % 5])
+        for i, (_, points) in enumerate(classes)
+    ]
+    ax.legend(handles, map(literal, classes.groups), title="class", fontsize="small")
+    ax.set(title="Embeddings (t-SNE)", xticks=[], yticks=[])
+    return ax
+
+
+def _draw(panel: panels.Panel, ax: Axes) -> Axes:
+    handles = []
+    for curve in panel.curves:
+        marker = "o" if len(curve.x) <= panels.MOST_MARKERS else ""
+        style = marker + _LINES[curve.line]
+        handles += ax.plot(curve.x, curve.y, style, color=curve.colour, markersize=3)
+        if curve.band is not None and len(curve.x) > 1:
+            ax.fill_between(curve.x, *curve.band, color=curve.colour, alpha=0.15, linewidth=0)
+        elif curve.band is not None:
+            ax.vlines(curve.x, *curve.band, color=curve.colour)
+    if panel.heavy_tailed:
+        ax.set_yscale("asinh")
+    if panel.ticks is None:
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    else:
+        slanted = {"rotation": 30, "ha": "right"} if sum(map(len, panel.ticks)) > 40 else {}
+        ax.set_xticks(range(len(panel.ticks)), map(literal, panel.ticks), **slanted)
+    if len(handles) > 1:
+        labels = [literal(curve.label) for curve in panel.curves]
+        ax.legend(handles, labels, frameon=False, fontsize="small")
+    ax.grid(axis="y", color=GRID)
+    ax.set(title=literal(panel.title), xlabel=panel.x_label, ylabel=panel.y_label)
+    return ax

@@ -1,0 +1,29 @@
+"""How a run shows in a notebook: its finding, above a picture that needs no scripts."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from functools import partial
+from io import BytesIO
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from decurve.report import figures, panels
+from decurve.report.run import Run
+
+
+def overview(run: Run) -> str:
+    plots: list[Callable[..., Axes]]
+    if run.flow.empty:
+        plots = [partial(figures.plot_training, metric=m) for m in panels.logged_metrics([run])]
+    else:
+        trend = partial(figures.plot_trend, by="step" if len(run.steps) > 1 else "layer")
+        plots = [trend, figures.plot_distributions, figures.plot_heads]
+    figure = Figure((4.2 * max(len(plots), 1), 3.6), layout="constrained")
+    for place, plot in enumerate(plots, start=1):
+        plot(run, ax=figure.add_subplot(1, len(plots), place))
+    figure.savefig(picture := BytesIO(), format="png", dpi=130)
+    page = Markup('<h4>{}</h4>{}<img alt="{}" src="data:image/png;base64,{}" style="width: 100%">')
+    words = Markup(run.finding._repr_html_() if run.finding else "")
+    return str(page.format(run.name, words, "Figures", b64encode(picture.getvalue()).decode()))

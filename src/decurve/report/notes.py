@@ -1,0 +1,54 @@
+"""What a reader must know of how a run was measured, and of what could not be."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from decurve.report.wording import percent
+from decurve.trace import Settings
+
+_LAYERS_NAMED = 4
+# Below this, a weight on the diagonal is no larger than that on any other pair of a small graph.
+_LARGE_SELF_SHARE = 0.5
+
+
+def notes(flow: pd.DataFrame, settings: Settings, unit: str) -> tuple[str, ...]:
+    found = []
+    if settings.symmetrize:
+        found.append(
+            "The weights were symmetrised: ω + ωᵀ was measured, so these curvatures do not tell "
+            "in which direction information flows."
+        )
+    if (others := replace(settings, symmetrize=False)) != Settings():
+        found.append(f"Measured with {others}.")
+    if len(broken := flow[~flow["finite"]]):
+        found.append(
+            f"Some weights are NaN or infinite, first at {unit} {broken['step'].min()}, in "
+            f"{_layers(broken['layer'].unique())}. Those heads are left out."
+        )
+    totals = flow.groupby("layer", sort=False)[["pairs", "undefined_pairs"]].sum()
+    if len(lost := totals.query("pairs == 0 and undefined_pairs > 0")):
+        found.append(
+            f"No pair is defined in {_layers(lost.index)}: no two nodes reach each other both "
+            "ways, as in causal attention. `decurve measure --symmetrize` measures ω + ωᵀ instead."
+        )
+    kept = totals.query("pairs > 0").sum()
+    if kept["undefined_pairs"]:
+        found.append(
+            f"Of the pairs asked for, {percent(kept['undefined_pairs'] / kept.sum())} lie across "
+            "strongly connected components. They have no curvature and are left out."
+        )
+    last = flow[flow["step"] == flow["step"].max()]
+    if (share := last["self_share"].mean()) > _LARGE_SELF_SHARE:
+        found.append(
+            f"Nodes give {percent(share)} of their weight to themselves. Curvature ignores "
+            "self-loops, so it describes only the rest."
+        )
+    return tuple(found)
+
+
+def _layers(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LAYERS_NAMED} more" if len(names) > _LAYERS_NAMED else ""
+    listed = ", ".join(map(repr, names[:_LAYERS_NAMED]))
+    return f"layer{'s' * (len(names) > 1)} {listed}{more}"

@@ -1,0 +1,188 @@
+"""One graph as a figure shows it: its nodes, their names and places, and one layer's matrices."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra, shortest_path
+
+from decurve.arrays import Floats, Ints
+from decurve.errors import unknown
+from decurve.graph import Graph, Propagation
+from decurve.report.run import Run
+from decurve.trace import open_step
+from decurve.trace.heads import PairValues
+
+MOST_NODES = 300
+_NODES_OF_A_PART = 48
+_BOTTLENECKS = 5
+
+
+class Bottleneck(NamedTuple):
+    """A pair of low curvature, by the nodes' positions in the whole graph."""
+
+    receiver: int
+    sender: int
+    curvature: float
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The nodes that are shown, of `total`, and the edges between them, if the graph has any.
+
+    `nodes` are positions in the whole graph, `labels` are their symbols or tokens ("" for none),
+    and `edges` (m, 3) holds two positions in `nodes` and the bond order.
+    """
+
+    total: int
+    nodes: Ints
+    labels: list[str]
+    edges: Ints | None
+
+    @cached_property
+    def places(self) -> Floats:
+        """Coordinates (nodes, 2) at which an edge is about 1 long, lying along the x axis."""
+        n = len(self.nodes)
+        assert self.edges is not None
+        joined = sparse.coo_array((np.ones(len(self.edges)), tuple(self.edges.T[:2])), (n, n))
+        hops = shortest_path(joined.tocsr(), directed=False, unweighted=True)
+        hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 2
+        # A chain of bonds at 120° spans √3/2 per bond.
+        spans = np.where(hops > 1, hops * np.sqrt(3) / 2, hops)
+        # Classical scaling gives an untangled start; the nudge parts nodes that it puts together.
+        centring = np.eye(n) - 1 / n
+        size, axis = np.linalg.eigh(-centring @ spans**2 @ centring / 2)
+        start = axis[:, -2:] * np.sqrt(size[-2:].clip(0))
+        start += np.random.default_rng(0).normal(0, 0.05, (n, 2))
+        distances = {node: dict(enumerate(row)) for node, row in enumerate(spans)}
+        layout = nx.kamada_kawai_layout(nx.empty_graph(n), distances, dict(enumerate(start)))
+        places = np.array([layout[node] for node in range(n)])
+        places = places @ np.linalg.svd(places, full_matrices=False)[2].T
+        lengths = np.linalg.norm(places[self.edges[:, 0]] - places[self.edges[:, 1]], axis=1)
+        return np.asarray(places / (np.median(lengths) if len(lengths) else 0.3))
+
+
+@dataclass(frozen=True, eq=False)
+class LayerView:
+    """One layer on one graph at one step."""
+
+    propagation: Propagation
+    kappa: PairValues
+    input_graph: Graph | None
+
+    @cached_property
+    def graph(self) -> Graph | None:
+        """The input graph, if the layer works on its nodes."""
+        graph = self.input_graph
+        return graph if graph and graph.num_nodes == self.propagation.num_nodes else None
+
+    @cached_property
+    def labels(self) -> list[str]:
+        if self.propagation.names is not None:
+            return list(self.propagation.names)
+        if self.graph is None:
+            return [""] * self.propagation.num_nodes
+        if self.graph.node_data is not None:
+            return list(self.graph.node_data["label"])
+        return [name if name != str(node) else "" for node, name in enumerate(self.graph.nodes)]
+
+    def name(self, node: int) -> str:
+        """A node's label and number: labels alone, such as atoms and tokens, repeat."""
+        label = self.labels[node]
+        return f"{label} ({node})" if label and label != str(node) else str(node)
+
+    def scene(self, most_nodes: int = MOST_NODES) -> Scene:
+        """All nodes, or, of a larger graph, those nearest to the layer's lowest pair."""
+        n = self.propagation.num_nodes
+        nodes = np.arange(n) if n <= most_nodes else self._near_lowest_pair(most_nodes)
+        edges = self.edges
+        if edges is not None:
+            edges = edges[np.isin(edges[:, :2], nodes).all(axis=1)]
+            edges[:, :2] = np.sort(np.searchsorted(nodes, edges[:, :2]), axis=1)
+            edges = np.unique(edges[edges[:, 0] != edges[:, 1]], axis=0)
+        return Scene(n, nodes, [self.labels[node] for node in nodes], edges)
+
+    def weights(self, head: int, nodes: Ints) -> Floats:
+        """The magnitudes of one head's weights among `nodes`."""
+        p = self.propagation
+        if p.index is None:
+            return np.abs(p.weights[head][np.ix_(nodes, nodes)], dtype=float)
+        matrix = sparse.csr_array(
+            (np.abs(p.weights[head], dtype=float), tuple(p.index)), (p.num_nodes,) * 2
+        )
+        return np.asarray(matrix[nodes][:, nodes].toarray())
+
+    def curvature(self, head: int, nodes: Ints) -> Floats:
+        """One head's curvature among `nodes`; NaN where it is undefined or was not asked for."""
+        receiver, sender, values = self.kappa
+        inside = np.isin(receiver, nodes) & np.isin(sender, nodes)
+        matrix = np.full((len(nodes),) * 2, np.nan)
+        rows, columns = np.searchsorted(nodes, [receiver[inside], sender[inside]])
+        matrix[rows, columns] = values[head, inside]
+        return matrix
+
+    def defined_values(self, head: int) -> Floats:
+        values = self.kappa.values[head]
+        return np.asarray(values[~np.isnan(values)])
+
+    def bottlenecks(self, head: int, count: int = _BOTTLENECKS) -> list[Bottleneck]:
+        """The pairs of lowest curvature in the whole graph; of (x, y) and (y, x), the lower."""
+        receiver, sender, values = self.kappa
+        found: dict[frozenset[int], Bottleneck] = {}
+        for i in np.argsort(values[head], kind="stable")[: 2 * count]:
+            pair = Bottleneck(int(receiver[i]), int(sender[i]), float(values[head, i]))
+            if not np.isnan(pair.curvature):
+                found.setdefault(frozenset(pair[:2]), pair)
+        return list(found.values())[:count]
+
+    @cached_property
+    def edges(self) -> Ints | None:
+        """The input's edges, or else those of a sparse layer; None for tokens."""
+        n, index = self.propagation.num_nodes, self.propagation.index
+        if self.graph is not None:
+            data = self.graph.edge_data
+            order = np.ones(self.graph.num_edges) if data is None else data["order"].fillna(1)
+            return np.column_stack([self.graph.source, self.graph.target, order]).astype(np.int64)
+        if index is None or index.shape[1] >= n * n:
+            return None
+        return np.column_stack([*index, np.ones(index.shape[1], dtype=np.int64)])
+
+    def _near_lowest_pair(self, most_nodes: int) -> Ints:
+        n = self.propagation.num_nodes
+        receiver, sender, values = self.kappa
+        lowest = np.full(n, np.inf)
+        for end in (receiver, sender):
+            np.fmin.at(lowest, end, np.fmin.reduce(values, axis=0))
+        pairs = sparse.csr_array((np.ones(len(receiver)), (receiver, sender)), (n, n))
+        hops = dijkstra(pairs, False, np.argsort(lowest, kind="stable")[:2], min_only=True)
+        return np.sort(np.lexsort((lowest, hops))[: nodes_shown(n, most_nodes)])
+
+
+def nodes_shown(total: int, most_nodes: int) -> int:
+    """A part is for looking at one bottleneck, so it is much smaller than the largest whole."""
+    return total if total <= most_nodes else min(most_nodes, _NODES_OF_A_PART)
+
+
+def typical_graph(run: Run, graph: int | None = None) -> int:
+    """The graph to show: the one asked for, or else the one of median size."""
+    sizes = run.defined[run.defined["step"] == run.steps[-1]].groupby("graph")["nodes"].max()
+    if graph is None:
+        return int(sizes.sort_values(kind="stable").index[(len(sizes) - 1) // 2])
+    if graph not in sizes.index:
+        raise unknown("graph", graph, sizes.index.tolist())
+    return graph
+
+
+def layer_views(run: Run, step: int, graph: int, layers: list[str]) -> Iterator[LayerView]:
+    """Those of `layers` that were recorded on a graph at a step."""
+    results = run.results(step)
+    with open_step(run.folder, step) as recorded:
+        present, input_graph = recorded.sizes(graph), recorded.input_graph(graph)
+        for layer in layers:
+            if layer in present:
+                propagation = recorded.propagation(graph, layer)
+                yield LayerView(propagation, results.values(graph, layer), input_graph)

@@ -1,0 +1,94 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse, stats
+
+from decurve import Propagation
+from decurve.trace import controls
+from decurve.trace.heads import Heads
+from decurve.trace.histogram import Histogram
+from tests.trace.recording import attention, dense, ring
+
+
+def matrices(heads):
+    index = np.array([heads.receiver, heads.sender])
+    return Propagation("", 0, heads.num_nodes, heads.weights, index).to_dense()
+
+
+def gaps(layer):
+    return controls.spectral_gap(Heads.of(layer).arcs(), layer.num_nodes)
+
+
+def test_shuffling_keeps_each_rows_weights_and_mask():
+    weights = np.tril(attention(0, n=9, heads=3))
+    heads = Heads.of(dense(weights))
+    before = matrices(heads)
+    after = matrices(controls.shuffled(heads, np.random.default_rng(0)))
+    np.testing.assert_array_equal(np.sort(after), np.sort(before))
+    np.testing.assert_array_equal(after > 0, np.tril(weights, -1) > 0)
+    assert (after != before).mean() > 0.2
+
+
+def test_every_order_of_a_row_is_equally_likely():
+    heads = Heads.of(dense(np.tile(np.arange(16.0).reshape(4, 4), (6000, 1, 1))))
+    rows = matrices(controls.shuffled(heads, np.random.default_rng(0)))[:, 1]
+    orders, counts = np.unique(rows, axis=0, return_counts=True)
+    assert len(orders) == 6
+    assert stats.chisquare(counts).pvalue > 0.01
+
+
+def test_entropy_and_self_share_leave_out_rows_that_take_nothing():
+    weights = 3 * attention(1)
+    weights[:, 2] = 0
+    heads, rows = Heads.of(dense(-weights)), np.arange(7) != 2
+    expected = stats.entropy(weights[:, rows], axis=-1).mean(axis=1)
+    np.testing.assert_allclose(controls.attention_entropy(heads), expected)
+    kept = np.diagonal(weights, axis1=1, axis2=2)[:, rows].mean(axis=1) / 3
+    np.testing.assert_allclose(controls.self_share(heads), kept)
+
+
+def test_spectral_gap_is_that_of_chungs_directed_laplacian():
+    weights = attention(2, n=8, heads=3) * (1 - np.eye(8))
+    graphs = [nx.from_numpy_array(head, create_using=nx.DiGraph) for head in weights]
+    expected = [np.linalg.eigvalsh(nx.directed_laplacian_matrix(g))[1] for g in graphs]
+    np.testing.assert_allclose(gaps(dense(weights)), expected)
+
+
+@pytest.mark.parametrize("n", [12, 700])
+def test_spectral_gap_of_a_cycle(n):
+    assert gaps(ring(n)) == pytest.approx([1 - np.cos(2 * np.pi / n)], abs=1e-7)
+
+
+def test_spectral_gap_sees_a_faint_bridge_in_a_large_graph():
+    halves = [nx.random_regular_graph(5, 300, seed=0)] * 2
+    weights = nx.to_numpy_array(nx.disjoint_union(*halves))
+    weights[0, -1] = weights[-1, 0] = 1e-14
+    assert gaps(dense(weights)) == pytest.approx([0], abs=1e-7)
+
+
+def test_spectral_gap_is_of_the_largest_component():
+    parts = [np.ones((2, 2)), np.ones((5, 5)), sparse.eye_array(9, k=1)]
+    matrix = sparse.block_diag(parts).tocoo()
+    layer = Propagation("a", 0, matrix.shape[0], matrix.data[None], np.array(matrix.coords))
+    assert gaps(layer) == pytest.approx([1.25])
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e-20, 0), (1, 1e7)])
+def test_dirichlet_energy_by_its_definition(scale, shift):
+    states = scale * np.random.default_rng(0).normal(size=(6, 4)) + shift
+    edges = [(0, 1), (1, 2), (2, 0), (4, 5), (5, 4)]
+    squares = [np.sum((states[u] - states[v]) ** 2) for u, v in edges]
+    expected = np.mean(squares) / np.mean(np.sum(states**2, axis=1))
+    source, target = np.array([*edges, (3, 3)]).T
+    assert controls.dirichlet_energy(states, source, target) == pytest.approx(expected, 1e-6, 0)
+
+
+def test_pooled_histograms_give_the_quantiles_of_a_heavy_tail():
+    values = 1 - np.random.default_rng(0).lognormal(-1, 3, 20_000)
+    parts = np.split(np.append(values, [np.nan] * 4), 4)
+    histogram = Histogram.pooled(Histogram.of(part) for part in parts)
+    shares = [0.001, 0.1, 0.5, 0.9]
+    exact = np.quantile(values, shares, method="inverted_cdf")
+    assert histogram.total == len(values)
+    np.testing.assert_allclose(1 - histogram.quantiles(shares), 1 - exact, rtol=1e-3, atol=1e-4)
+    np.testing.assert_allclose(histogram.share_below(exact), shares, atol=1e-3)
