@@ -15,8 +15,8 @@ from torch.overrides import TorchFunctionMode
 
 from decurve.probe import huggingface
 from decurve.probe.lineage import Lineage, tensors_in
-from decurve.probe.recorder import Call, Recorder
-from decurve.probe.split import NotAGraphError, split_dense
+from decurve.probe.recorder import Call, Recorder, comes_from
+from decurve.probe.split import NotAGraphError, UnreadableError, split_dense
 
 # An additive mask this low leaves a weight of exactly zero. It is BERT's, the highest in use.
 _BLOCKED = -1e4
@@ -34,6 +34,7 @@ class AttentionReader(TorchFunctionMode):
         super().__init__()
         self._recorder = recorder
         self._lineage = Lineage(recorder.names)
+        self._nodes = huggingface.Nodes(recorder)
         self._is_cross: dict[Call, bool] = {}
         self._readers: dict[object, Callable[..., None]] = {
             F.scaled_dot_product_attention: self._read_dot_product,
@@ -80,8 +81,8 @@ class AttentionReader(TorchFunctionMode):
         self._require_same_nodes(query, key, axis=-2, trust=ready_made)
         n = key.shape[-2]
         dtype = torch.promote_types(query.dtype, torch.float32)
-        if attn_mask is not None and type(attn_mask) is not Tensor and not attn_mask.numel():
-            attn_mask, is_causal = None, True  # torch's CausalBias, which holds no numbers
+        if comes_from(attn_mask, "torch.nn.attention.bias"):  # Causal, and holding no numbers.
+            attn_mask, is_causal = None, True
         if attn_mask is not None and attn_mask.is_floating_point():
             attn_mask = attn_mask.to(dtype)
         # With the identity for values, the function returns its own weights.
@@ -96,8 +97,8 @@ class AttentionReader(TorchFunctionMode):
         given = _MULTI_HEAD.bind(*args, **kwargs).arguments
         query = given["query"]
         self._require_same_nodes(query, given["key"], axis=0)
-        asked = {"need_weights": True, "average_attn_weights": False, "training": False}
-        _, weights = F.multi_head_attention_forward(**(given | asked))
+        given.update(need_weights=True, average_attn_weights=False, training=False)
+        _, weights = F.multi_head_attention_forward(**given)
         assert weights is not None
         n, heads = len(query), given["num_heads"]
         # `add_bias_kv` and `add_zero_attn` append keys that are not nodes.
@@ -126,10 +127,10 @@ class AttentionReader(TorchFunctionMode):
         call = self._recorder.calls[-1]
         cross = self._is_cross.pop(call)
         if not huggingface.is_attention(call.module):
-            if weights.ndim >= 2 and weights.shape[-2] == weights.shape[-1] and not cross:
-                raise NotAGraphError(
-                    "it writes its attention out; show the weights to a decurve.Tap"
-                )
+            square = weights.ndim >= 2 and weights.shape[-2] == weights.shape[-1]
+            # Our own networks tap every graph; what else they attend to is not nodes.
+            if square and not cross and not comes_from(call.module, "decurve.nn"):
+                raise UnreadableError("its attention is written out by hand")
             return
         if cross:
             raise NotAGraphError(_CROSS)
@@ -150,17 +151,14 @@ class AttentionReader(TorchFunctionMode):
         x = call.features
         x = x[None] if x is not None and x.ndim == 2 else x
         states = x if x is not None and x.ndim == 3 and x.shape[1] == n else None
-        if weights.ndim == 3:
-            # Graphs and heads share one axis; the layer's input tells them apart.
-            known = states is not None and len(weights) % len(states) == 0
-            shape = (len(states if known else weights), -1, n, n)
-        else:
-            shape = (-1, weights.shape[-3] if weights.ndim > 3 else 1, n, n)
+        heads = weights.shape[-3] if weights.ndim > 3 else 1
+        if weights.ndim == 3 and states is not None and len(weights) % len(states) == 0:
+            heads = len(weights) // len(states)  # They share an axis with the graphs.
         if allowed is not None and allowed.ndim > 2:
             allowed = allowed.expand(*weights.shape[:-2], -1, n)
-            allowed = allowed.reshape(*weights.reshape(shape).shape[:2], -1, n)
-        weights = weights.reshape(shape)
-        real, names = huggingface.describe_nodes(self._recorder, len(weights), n)
+            allowed = allowed.reshape(-1, heads, *allowed.shape[-2:])
+        weights = weights.reshape(-1, heads, n, n)
+        real, names = self._nodes.describe(len(weights), n)
         if real is None and allowed is not None:
             real = _real_nodes(allowed, weights)
         states = states if states is not None and len(states) == len(weights) else None

@@ -1,7 +1,8 @@
 """Calling a model on a batch, whatever its convention."""
 
+import copy
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 import torch
@@ -18,8 +19,10 @@ def copy_to(batch: Any, device: torch.device | None) -> Any:
     if is_pyg_data(batch):
         return batch.clone().apply(lambda value: value.detach().to(device))
     if isinstance(batch, Mapping):
-        items = {key: copy_to(value, device) for key, value in batch.items()}
-        return type(batch)(items) if hasattr(batch, "data") else items
+        # A copy keeps what a mapping holds besides its items, such as a tokenizer's tokens.
+        items = copy.copy(batch) if isinstance(batch, MutableMapping) else {}
+        items.update({key: copy_to(value, device) for key, value in batch.items()})
+        return items
     if isinstance(batch, tuple | list):
         copies = [copy_to(value, device) for value in batch]
         return getattr(batch, "_make", type(batch))(copies)

@@ -60,9 +60,9 @@ def capture(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Capture:
     owner = getattr(model, "__self__", model)
     if not callable(model):
         raise DecurveError(f"`capture` takes a torch module first, not {type(model).__name__}.")
-    if huggingface.is_model(owner) and len(args) == 1 and isinstance(args[0], Mapping):
-        args, kwargs = (), {**args[0], **kwargs}
     given = [*args, kwargs]
+    if huggingface.is_model(owner) and len(args) == 1 and isinstance(given[0], Mapping):
+        args, kwargs = (), {**given[0], **kwargs}
     if not isinstance(owner, nn.Module):
         with watching(nn.Module(), given, getattr(model, "__name__", "model")) as recorder:
             model(*args, **kwargs)
@@ -100,7 +100,7 @@ def collect(recorder: Recorder) -> Capture:
     """What a pass found, or an error if that is nothing."""
     drop_repeats(recorder)
     sightings = dict(recorder.numbered())
-    passed_over = {layer: seen.reason for layer, seen in sightings.items() if seen.reason}
+    passed_over = {layer: str(seen.reason) for layer, seen in sightings.items() if seen.reason}
     scripted = [m for m in recorder.names if isinstance(m, torch.jit.ScriptModule)]
     for module in scripted:
         if not any(module in parent.children() for parent in scripted):

@@ -3,15 +3,18 @@
 `transformers` is imported only once one of its models is at hand.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from functools import cache
+from inspect import signature
 from typing import Any
 
 from torch import Tensor, nn
 
 from decurve.probe.recorder import Recorder, comes_from
 from decurve.probe.split import Names
+
+_RAW_INPUTS = ("input_ids", "pixel_values")
 
 
 def is_model(module: object) -> bool:
@@ -27,7 +30,7 @@ def is_attention(module: nn.Module) -> bool:
 def readable_attention(modules: Iterable[nn.Module]) -> Iterator[None]:
     """Replace fused kernels, such as FlashAttention, by the model's plain code."""
     with ExitStack() as stack:
-        for config in (vars(module).get("config") for module in modules):
+        for config in (vars(module)["config"] for module in modules if "config" in vars(module)):
             chosen = getattr(config, "_attn_implementation_internal", None)
             if chosen not in (None, "eager", "sdpa"):
                 stack.callback(setattr, config, "_attn_implementation_internal", chosen)
@@ -35,40 +38,56 @@ def readable_attention(modules: Iterable[nn.Module]) -> Iterator[None]:
         yield
 
 
-def describe_nodes(recorder: Recorder, graphs: int, n: int) -> tuple[Tensor | None, Names | None]:
-    """The mask of real nodes and their names, each (graphs, n), if the running model has them."""
-    call = recorder.innermost(is_model)
-    if call is None:
-        return None, None
-    config = call.module.config
-    mask, ids, pixels = map(call.arguments.get, ("attention_mask", "input_ids", "pixel_values"))
-    real = mask != 0 if mask is not None and getattr(mask, "shape", None) == (graphs, n) else None
-    if isinstance(ids, Tensor) and ids.shape == (graphs, n):
-        outer = (c.module.config.name_or_path for c in recorder.calls if is_model(c.module))
-        return real, _tokens(ids.tolist(), next(filter(None, outer), ""))
-    if isinstance(pixels, Tensor) and len(patches := _patches(config, pixels)) == n:
-        return real, [patches] * graphs
-    return real, None
+class Nodes:
+    """What the nodes are, in the Hugging Face model that is running."""
 
+    def __init__(self, recorder: Recorder) -> None:
+        self._calls = recorder.calls
+        self._tokenizer = cache(_load_tokenizer)
 
-def _tokens(ids: list[list[int]], checkpoint: str) -> Names:
-    """Tokens by the checkpoint's own tokenizer, or failing that their numbers."""
-    tokenizer = _tokenizer(checkpoint) if checkpoint else None
-    if tokenizer is None or max(map(max, ids)) >= len(tokenizer):
+    def describe(self, graphs: int, n: int) -> tuple[Tensor | None, Names | None]:
+        """The mask of real nodes and their names, each (graphs, n), where these are known."""
+        call = next((call for call in reversed(self._calls) if _takes_raw_input(call.module)), None)
+        if call is None:
+            return None, None
+        mask, ids, pixels = map(call.arguments.get, ("attention_mask", *_RAW_INPUTS))
+        real = mask != 0 if isinstance(mask, Tensor) and mask.shape == (graphs, n) else None
+        if isinstance(ids, Tensor) and ids.shape == (graphs, n):
+            return real, self._tokens(ids.tolist())
+        if isinstance(pixels, Tensor) and len(patches := _patches(call.module.config, pixels)) == n:
+            return real, [patches] * graphs
+        return real, None
+
+    def _tokens(self, ids: list[list[int]]) -> Names:
+        """Tokens from a tokenizer's output, or the checkpoint's tokenizer, or else as numbers."""
+        for given in self._calls[0].args:
+            encodings = getattr(given, "encodings", None) if isinstance(given, Mapping) else None
+            if encodings and [encoding.ids for encoding in encodings] == ids:
+                return [encoding.tokens for encoding in encodings]
+        models: list[Any] = [call.module for call in self._calls if is_model(call.module)]
+        for checkpoint in filter(None, (model.config.name_or_path for model in models)):
+            tokenizer = self._tokenizer(checkpoint)
+            if tokenizer is not None and max(map(max, ids)) < len(tokenizer):
+                return [tokenizer.convert_ids_to_tokens(row) for row in ids]
         return [[str(token) for token in row] for row in ids]
-    return [tokenizer.convert_ids_to_tokens(row) for row in ids]
 
 
-@lru_cache(maxsize=4)
-def _tokenizer(checkpoint: str) -> Any:
+def _takes_raw_input(module: nn.Module) -> bool:
+    return is_model(module) and bool(signature(module.forward).parameters.keys() & _RAW_INPUTS)
+
+
+def _load_tokenizer(checkpoint: str) -> Any:
+    """The checkpoint's tokenizer if it is on disk. Nothing is downloaded."""
     from transformers import AutoTokenizer
 
     try:
-        return AutoTokenizer.from_pretrained(
+        tokenizer = AutoTokenizer.from_pretrained(
             checkpoint, local_files_only=True, trust_remote_code=False
         )
     except (OSError, ValueError, TypeError, ImportError):
         return None
+    # Without its files, a tokenizer loads with special tokens only.
+    return tokenizer if len(tokenizer) > len(set(tokenizer.all_special_ids)) else None
 
 
 def _patches(config: Any, pixels: Tensor) -> list[str]:

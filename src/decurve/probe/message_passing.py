@@ -11,9 +11,9 @@ from torch import Tensor, nn
 
 from decurve.probe.batches import batch_vector, is_node_labelling
 from decurve.probe.recorder import Call, Recorder, comes_from
-from decurve.probe.split import NotAGraphError, split_sparse
+from decurve.probe.split import NotAGraphError, UnreadableError, split_sparse
 
-_USE_A_TAP = "show its weights to a decurve.Tap"
+_TWO_SETS = "its senders and receivers are different nodes"
 _AVERAGES = {"SumAggregation": False, "MeanAggregation": True}
 
 
@@ -29,8 +29,6 @@ class MessagePassingReader:
                 module.register_propagate_forward_hook(self._read)
             elif comes_from(module, "torch_geometric.nn.pool"):
                 module.register_forward_hook(self._keep_batch)
-            elif _hides_its_weights(module):
-                module.register_forward_hook(self._pass_over)
 
     def _keep_messages(self, layer: nn.Module, inputs: tuple[Any], messages: Tensor) -> None:
         self._messages[layer] = inputs[0], messages
@@ -38,10 +36,6 @@ class MessagePassingReader:
     def _keep_batch(self, pool: nn.Module, args: object, output: object) -> None:
         if isinstance(output, tuple):
             self._recorder.pooled_batches += [*filter(is_node_labelling, output)][:1]
-
-    def _pass_over(self, layer: nn.Module, args: object, output: object) -> None:
-        reason = f"{type(layer).__name__} does not expose a weight for each pair"
-        self._recorder.pass_over(self._recorder.names[layer], reason)
 
     def _read(self, layer: Any, inputs: tuple[Any, Any, dict[str, Any]], output: Any) -> None:
         edges, size, given = inputs
@@ -56,7 +50,7 @@ class MessagePassingReader:
                 _require_one_node_set(call)
             sizes = {count for count in size if count is not None}
             if len(sizes) > 1:
-                raise NotAGraphError("its senders and receivers are different nodes")
+                raise NotAGraphError(_TWO_SETS)
             num_nodes = sizes.pop() if sizes else output.shape[layer.node_dim]
             index, weights = _weighted_pairs(layer, edges, given, sent)
             known = isinstance(states, Tensor) and states.shape[:-1] == (num_nodes,)
@@ -65,18 +59,13 @@ class MessagePassingReader:
             self._recorder.add(name, graphs)
 
 
-def _hides_its_weights(module: nn.Module) -> bool:
-    dense = comes_from(module, "torch_geometric.nn.dense") and "Conv" in type(module).__name__
-    return dense or comes_from(module, "torch_geometric.nn.attention")
-
-
 def _require_one_node_set(call: Call) -> None:
     x = next(iter(call.arguments.values()), None)
     if isinstance(x, tuple | list) and len(x) == 2:
         senders, receivers = x
         same = all(isinstance(side, Tensor) for side in x) and torch.equal(senders, receivers)
         if senders is not receivers and not same:
-            raise NotAGraphError("its senders and receivers are different nodes")
+            raise NotAGraphError(_TWO_SETS)
 
 
 def _weighted_pairs(
@@ -104,7 +93,7 @@ def _weighted_pairs(
         weights = torch.ones(index.shape[1], device=index.device) if values is None else values
     weights = weights.flatten(1) if weights.ndim > 1 else weights[:, None]
     if len(weights) != index.shape[1]:
-        raise NotAGraphError(f"its messages are not one for each edge; {_USE_A_TAP}")
+        raise UnreadableError("its messages are not one for each edge")
     if _AVERAGES[aggregation]:
         weights = weights / torch.bincount(index[0])[index[0], None]
     return index, weights
@@ -115,7 +104,7 @@ def _message_weights(layer: Any, inputs: dict[str, Any], messages: Any) -> Tenso
     if comes_from(layer, "torch_geometric.nn.conv.transformer_conv") and layer._alpha is not None:
         return torch.as_tensor(layer._alpha)
     if not isinstance(messages, Tensor):
-        raise NotAGraphError(f"its messages are not one tensor; {_USE_A_TAP}")
+        raise UnreadableError("its messages are not one tensor")
 
     def by_pair(tensor: Tensor) -> Tensor:
         return tensor.movedim(layer.node_dim, 0)
@@ -135,8 +124,8 @@ def _message_weights(layer: Any, inputs: dict[str, Any], messages: Any) -> Tenso
                 return weights
             if (factor := _hidden_factor(by_pair(messages), by_pair(value))) is not None:
                 return _scale(weights, factor)
-    if "index" in inputs:
-        raise NotAGraphError(f"it normalises attention inside `message`; {_USE_A_TAP}")
+    if inputs.keys() & {"index", "edge_index", "edge_index_i"}:
+        raise UnreadableError("it normalises attention inside `message`")
     return weights
 
 
@@ -144,7 +133,7 @@ def _could_weigh(name: str, value: object, messages: Tensor) -> bool:
     if name.endswith(("_i", "_j")) or not isinstance(value, Tensor) or not value.ndim:
         return False
     per_pair = value.shape[:-1] if value.ndim > 1 and value.shape[-1] == 1 else value.shape
-    numeric = value.is_floating_point() or name not in ("index", "ptr")
+    numeric = value.is_floating_point() or "weight" in name
     return numeric and per_pair in (messages.shape[:1], messages.shape[:-1])
 
 
@@ -157,7 +146,7 @@ def _hidden_factor(messages: Tensor, states: Tensor) -> Tensor | None:
     if not _is_multiple(messages, factor.nan_to_num(0, 0, 0), states):
         return None
     if not factor.isfinite().all():
-        raise NotAGraphError(f"it weighs its messages inside `message`; {_USE_A_TAP}")
+        raise UnreadableError("it weighs its messages inside `message`")
     return factor
 
 

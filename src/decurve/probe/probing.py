@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import nn
@@ -26,7 +27,7 @@ from decurve.trace.store import step_path
 def schedule(epochs: int, probes: int = 12) -> list[int]:
     """After how many epochs to probe: at 0, often at first, then rarely, and at the end.
 
-    Each gap is the same ratio of the way that is left, since attention changes fastest early on.
+    The steps grow by a nearly constant factor, since attention changes fastest early on.
 
     >>> schedule(100)
     [0, 1, 2, 3, 5, 8, 12, 18, 28, 43, 66, 100]
@@ -81,13 +82,18 @@ class Probe:
         """Run the model on the batch and store its graphs as `step`, replacing any such step."""
         recorder, inputs = self._run()
         found = collect(recorder)
-        self._check_names(found)
+        self._check_names(found, inputs)
         found[:] = map(self._named, found)
         trace.write_step(self.out, step, found, {g: self._labelled(g, inputs[g]) for g in inputs})
         if not self._started:
             self._started = True
             self._set_aside(after=step)
             warn_of(found.passed_over)
+            if not self.symmetrize and (causal := next(filter(_is_causal, found), None)):
+                say(
+                    f"The attention of {causal.layer} is causal, so its graph is never strongly "
+                    "connected. It is recorded as it is; measure it with `symmetrize`."
+                )
         return found
 
     def measure(self, **options: Any) -> pd.DataFrame:
@@ -121,9 +127,10 @@ class Probe:
             self._forward(model, batch)
         return recorder, inputs if self._inputs is None else self._inputs
 
-    def _check_names(self, found: Capture) -> None:
+    def _check_names(self, found: Capture, inputs: dict[int, Graph]) -> None:
         for graph, names in self._names.items():
             sizes = [p.num_nodes for p in found if p.graph == graph]
+            sizes += [inputs[graph].num_nodes] if graph in inputs else []
             if len(names) not in sizes:
                 has = f"has {sizes[0]} nodes" if sizes else "is not in the batch"
                 raise DecurveError(
@@ -150,3 +157,7 @@ class Probe:
         for step in stale:
             step_path(self.out, step).rename(step_path(aside, step))
         say(f"Moved {len(stale)} later steps of an earlier run to {aside}.")
+
+
+def _is_causal(p: Propagation) -> bool:
+    return p.index is None and p.num_nodes > 1 and not np.triu(p.weights, 1).any()

@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from decurve.graph import Propagation
-from decurve.probe.split import NotAGraphError
+from decurve.probe.split import NotAGraphError, UnreadableError
 
 
 @dataclass(eq=False)
@@ -23,6 +23,7 @@ class Call:
     module: nn.Module
     args: tuple[Any, ...] = ()
     kwargs: Mapping[str, Any] = field(default_factory=dict)
+    caller: "Call | None" = None
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
@@ -49,7 +50,7 @@ class Sighting:
     layer: str
     call: Call
     graphs: list[Propagation]
-    reason: str | None = None
+    reason: NotAGraphError | None = None
 
 
 class Recorder:
@@ -65,26 +66,28 @@ class Recorder:
         self.calls = [Call(name, nn.Module(), tuple(given))]
         self.sightings: list[Sighting] = []
         self.pooled_batches: list[Tensor] = []
+        self._seen_before: list[int] = []
         for module in self.names:
             if not isinstance(module, torch.jit.ScriptModule | nn.Softmax):
                 module.register_forward_pre_hook(self._enter, with_kwargs=True)
                 module.register_forward_hook(self._leave, always_call=True)
 
     def _enter(self, module: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.calls.append(Call(self.names[module], module, args, kwargs))
+        self.calls.append(Call(self.names[module], module, args, kwargs, self.calls[-1]))
+        self._seen_before.append(len(self.sightings))
 
     def _leave(self, module: nn.Module, args: object, output: object) -> None:
-        if self.calls[-1].module is module:
-            self.calls.pop()
-
-    def innermost(self, matches: Callable[[nn.Module], bool]) -> Call | None:
-        """The nearest call under way whose module matches."""
-        return next((call for call in reversed(self.calls) if matches(call.module)), None)
+        if self.calls[-1].module is not module:
+            return
+        if self._seen_before.pop() == len(self.sightings) and _mixes_nodes(module):
+            reason = UnreadableError(f"{type(module).__name__} exposes no weight for each pair")
+            self.pass_over(self.names[module], reason)
+        self.calls.pop()
 
     def add(self, layer: str, graphs: Iterable[Propagation]) -> None:
         self.sightings.append(Sighting(layer, self.calls[-1], list(graphs)))
 
-    def pass_over(self, layer: str, reason: str) -> None:
+    def pass_over(self, layer: str, reason: NotAGraphError) -> None:
         self.sightings.append(Sighting(layer, self.calls[-1], [], reason))
 
     @contextmanager
@@ -93,7 +96,7 @@ class Recorder:
         try:
             yield
         except NotAGraphError as reason:
-            self.pass_over(layer, str(reason))
+            self.pass_over(layer, reason)
 
     def numbered(self) -> Iterator[tuple[str, Sighting]]:
         """The sightings by unique names: a layer's second use is `layer#2`."""
@@ -107,6 +110,14 @@ class Recorder:
 def comes_from(module: object, package: str) -> bool:
     """Whether a class of `package` is among the ancestors of `module`. It imports nothing."""
     return any(f"{kind.__module__}.".startswith(f"{package}.") for kind in type(module).__mro__)
+
+
+def _mixes_nodes(module: nn.Module) -> bool:
+    """Whether a user would expect a graph from this module, or from one inside it."""
+    kind = type(module).__name__
+    return kind.endswith("Attention") or (
+        "Conv" in kind and comes_from(module, "torch_geometric.nn")
+    )
 
 
 def _without_wrappers(path: str) -> str:

@@ -18,6 +18,13 @@ class NotAGraphError(Exception):
     """A layer's weights cannot be read as a graph. The message says why."""
 
 
+class UnreadableError(NotAGraphError):
+    """A layer has a graph, but only a Tap can show it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"{reason}; show its weights to a decurve.Tap")
+
+
 def to_numpy(values: Tensor) -> NDArray[np.floating[Any]]:
     """A copy on the host, in single precision or better."""
     dtype = torch.promote_types(values.dtype, torch.float32)
@@ -43,7 +50,7 @@ def split_dense(
                 graph=graph,
                 num_nodes=len(nodes),
                 weights=to_numpy(weights[graph]).take(nodes, axis=1).take(nodes, axis=2),
-                names=None if names is None else tuple(names[graph][node] for node in nodes),
+                names=None if names is None else tuple(names[graph][i] for i in nodes.tolist()),
                 states=None if states is None else to_numpy(states[graph])[nodes],
             )
 

@@ -11,7 +11,7 @@ from decurve.errors import DecurveError
 from decurve.graph import Propagation
 from decurve.probe.batches import batch_vector
 from decurve.probe.recorder import Recorder, Sighting
-from decurve.probe.split import split_dense, split_sparse
+from decurve.probe.split import UnreadableError, split_dense, split_sparse
 from decurve.tap import Tap
 
 
@@ -52,15 +52,20 @@ class TapReader:
         index = torch.stack([receiver, sender])
         reached = int(index.max()) + 1 if len(weights) else 0
         if batch is None:
-            # Pairs alone would lose isolated nodes at the end.
-            x = self._recorder.calls[-1].features if states is None else states
-            fits = x is not None and x.ndim == 2 and (states is not None or len(x) != len(weights))
-            batch = batch_vector(self._recorder, max(reached, len(x) if fits else 0))
+            batch = batch_vector(self._recorder, self._num_nodes(states, len(weights), reached))
         _expect(layer, "batch", batch, nodes=None)
         _expect(layer, "states", states, nodes=len(batch), d=None)
         if reached > len(batch) or (index < 0).any():
             raise DecurveError(f"Tap {layer!r}: a pair names a node outside 0..{len(batch) - 1}.")
         return split_sparse(layer, weights, index, batch, states)
+
+    def _num_nodes(self, states: Tensor | None, pairs: int, reached: int) -> int:
+        """Pairs alone would lose isolated nodes at the end, so ask the layer's input too."""
+        if states is not None:
+            return len(states)
+        x = self._recorder.calls[-1].features
+        per_node = x is not None and x.ndim == 2 and len(x) != pairs
+        return max(reached, len(x)) if x is not None and per_node else reached
 
 
 def _dense(
@@ -91,7 +96,7 @@ def _expect(layer: str, name: str, given: Tensor | None, **sizes: int | None) ->
 
 
 def drop_repeats(recorder: Recorder) -> None:
-    """Where a module shows its weights to a Tap, forget what other readers made of them."""
+    """Where a layer shows its weights to a Tap, forget what other readers made of them."""
     tap_names = {name for module, name in recorder.names.items() if isinstance(module, Tap)}
     tapped = [sighting for sighting in recorder.sightings if sighting.layer in tap_names]
     recorder.sightings = [
@@ -102,12 +107,14 @@ def drop_repeats(recorder: Recorder) -> None:
 
 
 def _repeats(other: Sighting, tap: Sighting) -> bool:
-    if other.call is not tap.call:
-        return False
-    if not other.graphs or hasattr(other.call.module, "propagate"):
+    if other.call is tap.call and hasattr(other.call.module, "propagate"):
         return True
+    if tap.call not in (other.call, other.call.caller):
+        return False
+    if other.reason:
+        return isinstance(other.reason, UnreadableError)
     return len(other.graphs) == len(tap.graphs) and all(
         (a.heads, a.num_nodes) == (b.heads, b.num_nodes)
-        and np.allclose(a.to_dense(), b.to_dense(), atol=1e-2, equal_nan=True)
+        and np.allclose(a.to_dense(), b.to_dense(), rtol=1e-4, equal_nan=True)
         for a, b in zip(other.graphs, tap.graphs, strict=True)
     )
