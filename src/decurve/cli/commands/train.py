@@ -1,0 +1,71 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from decurve.cli.training import Assignments, Data, Epochs, Seed, show_results
+
+
+def train(
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The run's folder.")],
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="See `decurve models`.  [default: gpnn-pe]")
+    ] = None,
+    data: Data = None,
+    config: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="A TOML file, or a recipe such as zinc or expgnn. Flags override it.",
+        ),
+    ] = None,
+    target: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="What to predict; may be repeated.")
+    ] = None,
+    smiles: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of molecules.")
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="NAME", help="regression, classification or multilabel.")
+    ] = None,
+    epochs: Epochs = None,
+    batch_size: Annotated[
+        int | None, typer.Option(metavar="N", help="Graphs in a step, over all devices.")
+    ] = None,
+    lr: Annotated[float | None, typer.Option(metavar="X", help="The peak learning rate.")] = None,
+    seed: Seed = None,
+    folds: Annotated[int | None, typer.Option(metavar="K", help="Cross-validate.")] = None,
+    devices: Annotated[
+        int | None, typer.Option(metavar="N", help="GPUs, or CPU processes, on each node.")
+    ] = None,
+    nodes: Annotated[
+        int | None, typer.Option(metavar="N", help="Machines, under torchrun or srun.")
+    ] = None,
+    tensorboard: Annotated[
+        bool, typer.Option("--tensorboard", help="Also log to DIR/tensorboard.")
+    ] = False,
+    assign: Assignments = None,
+) -> None:
+    """Train a network and record the curvature of its layers.
+
+    The same command on the same folder resumes an interrupted run.
+    """
+    from decurve.train import fit
+    from decurve.train.settings import assignments
+
+    flags = {
+        "model.name": model,
+        "data.path": data,
+        "data.targets": target or None,
+        "data.smiles": smiles,
+        "data.task": task,
+        "data.folds": folds,
+        "train.epochs": epochs,
+        "train.batch_size": batch_size,
+        "train.lr": lr,
+        "seed": seed,
+        "machine.devices": devices,
+        "machine.nodes": nodes,
+        "output.tensorboard": tensorboard or None,
+    }
+    show_results(fit(config, out=out, settings=flags | assignments(assign or ())), out)

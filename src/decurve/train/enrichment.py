@@ -1,0 +1,99 @@
+"""Rewiring and curvature features, applied alike to the training graphs and to new ones."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from inspect import signature
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.functional import one_hot
+from torch_geometric.data import Data
+
+from decurve.data import Graphs
+from decurve.data.cache import Fields, cached
+from decurve.data.graphs import Ragged
+from decurve.errors import unknown
+from decurve.progress import track
+from decurve.train.config import Config
+
+_CHUNK = 256
+_NODE_CURVATURES, _EDGE_CURVATURES = 5, 1
+
+
+class Enrichment:
+    """What a config asks to be done to each graph. `shape` is the network's input afterwards."""
+
+    def __init__(self, config: Config, shape: dict[str, Any]) -> None:
+        self.shape = dict(shape)
+        self._rewire = self._curvature = None
+        if config.rewire:
+            from decurve.nn.transforms import BORF, SDRF
+
+            method = {"sdrf": SDRF, "borf": BORF}[config.rewire.method]
+            options = config.rewire.given("method")
+            accepted = signature(method).parameters.keys() - {"fill"}
+            for option in options.keys() - accepted:
+                raise unknown("config key", f"rewire.{option}", [f"rewire.{a}" for a in accepted])
+            # A new edge is of a type of its own, or has zeros for features.
+            types = _types(shape.get("edge_types"))
+            self._rewire = method(**options, fill=max(types, default=0))
+            if types:
+                self.shape["edge_types"] = [max(types) + 1] * len(types)
+        self._node_types = _types(self.shape.get("node_types"))
+        self._edge_types = _types(self.shape.get("edge_types"))
+        if config.features:
+            from decurve.nn.transforms import AddCurvature
+
+            self._curvature = AddCurvature(config.features.curvature, config.features.idleness)
+            self.shape |= {
+                "in_channels": shape.get("in_channels", sum(self._node_types)) + _NODE_CURVATURES,
+                "edge_channels": shape.get("edge_channels", sum(self._edge_types))
+                + _EDGE_CURVATURES,
+                "node_types": None,
+                "edge_types": None,
+            }
+
+    def __call__(self, graphs: Graphs) -> Graphs:
+        if self._rewire is None and self._curvature is None:
+            return graphs
+        inputs = Graphs(graphs.sizes, {k: v for k, v in graphs.fields.items() if k != "y"})
+        key = (
+            f"enriched {version('decurve')} {self._rewire} {self._curvature} "
+            f"{self._node_types} {self._edge_types} {inputs.digest(inputs.fields)}"
+        )
+        return graphs.with_fields(**cached(key, lambda: self._chunks(inputs)))
+
+    def _chunks(self, graphs: Graphs) -> Iterator[Fields]:
+        names = {*graphs.fields, *(["edge_attr"] if self._curvature else [])}
+        with track("Curvature of the input graphs", len(graphs)) as task:
+            for start in range(0, len(graphs), _CHUNK):
+                done = [self._enriched(graph) for graph in graphs[start : start + _CHUNK]]
+                task.advance(len(done))
+                yield {name: Ragged.of([_rows(graph, name) for graph in done]) for name in names}
+
+    def _enriched(self, graph: Data) -> Data:
+        if self._rewire is not None:
+            graph = self._rewire(graph)
+        if self._curvature is not None:
+            graph = self._curvature(graph)
+            graph.x = _joined(graph.x, self._node_types, graph.node_curvature)
+            graph.edge_attr = _joined(graph.edge_attr, self._edge_types, graph.edge_curvature)
+        return graph
+
+
+def _types(declared: int | list[int] | None) -> list[int]:
+    return [declared] if isinstance(declared, int) else declared or []
+
+
+def _rows(graph: Data, name: str) -> np.ndarray[Any, Any]:
+    return np.asarray(graph[name].T if name == "edge_index" else graph[name])
+
+
+def _joined(features: torch.Tensor | None, types: list[int], extra: torch.Tensor) -> torch.Tensor:
+    """Categories go one-hot beside the numbers: a linear map of those is a sum of embeddings."""
+    if features is None:
+        return extra
+    columns = features if features.ndim == 2 else features[:, None]
+    blocks = [one_hot(columns[:, k], size) for k, size in enumerate(types)] or [columns]
+    return torch.cat([*(block.float() for block in blocks), extra], dim=1)

@@ -1,0 +1,49 @@
+import pandas as pd
+import pytest
+
+from tests.train.support import TINY, flags, read
+
+TU = {
+    **{"ENZYMES": 600, "FRANKENSTEIN": 4337, "IMDB-BINARY": 1000, "IMDB-MULTI": 1500, "MUTAG": 188},
+    **{"NCI1": 4110, "PROTEINS": 1113, "PROTEINS_full": 1113, "PTC_MR": 344, "Synthie": 400},
+    **{"REDDIT-BINARY": 2000, "SYNTHETICnew": 300},
+}
+FOLDED = {
+    **{"COLLAB": 5000, "ENZYMES": 600, "IMDBBINARY": 1000, "IMDBMULTI": 1500, "MUTAG": 188},
+    **{"NCI1": 4110, "PROTEINS": 1113, "PTC": 344},
+}
+LABELLED = {
+    **{f"tu/{name}.zip": graphs for name, graphs in TU.items()},
+    **{f"tu_10fold/{name}.zip": graphs for name, graphs in FOLDED.items()},
+    "zinc": 12_000,
+    "peptides": 15_535,
+    "expressiveness/csl.csv": 150,
+    "expressiveness/EXP.txt.gz": 1200,
+    "expressiveness/CEXP.txt.gz": 1200,
+    "networks/polblogs.gml": 3,
+    "networks/email-Eu-core.txt": 3,
+}
+CHEAP = TINY | {"model.layers": 1, "train.epochs": 1, "train.batch_size": 256, "train.evaluate": []}
+
+
+@pytest.mark.parametrize("name", LABELLED)
+def test_every_labelled_data_set_trains_for_an_epoch(name, cli, shared, tmp_path):
+    labels = shared / "data/networks/email-Eu-core-department-labels.txt"
+    options = [*flags(CHEAP), *(["--target", labels] if "email" in name else [])]
+    result = cli(
+        "train", "--model", "gin", "--data", shared / "data" / name, "-o", tmp_path, *options
+    )
+    assert result.code == 0, result.err
+    metrics = read(tmp_path)
+    assert sum(metrics["graphs"].values()) == LABELLED[name]
+    assert metrics["history"][0]["train_loss"] > 0
+    assert metrics["metric"] in metrics["test"]
+
+
+def test_the_demo_leaves_its_flow_and_report(cli, tmp_path):
+    brief = flags({"data.subset": 64, "probe.graphs": 2})
+    result = cli("demo", "--out", tmp_path, "--epochs", 1, *brief)
+    assert result.code == 0, result.err
+    assert str(tmp_path / "report.html") in result.out
+    assert set(pd.read_csv(tmp_path / "flow.csv")["step"]) == {0, 1}
+    assert read(tmp_path)["test"]["mae"] > 0
