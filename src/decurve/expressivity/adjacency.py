@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from decurve.errors import DecurveError
 from decurve.expressivity.residues import P, inverse, product, reciprocal, residue
 from decurve.expressivity.stack import Stack
 
-Channel = Ints | sparse.sparray
+Channel: TypeAlias = Ints | sparse.sparray
 Channels = Iterator[Channel]
 Adjacency = Callable[[Stack], Channels]
 
@@ -129,7 +129,9 @@ def _called(function: Callable[[Any], Any], graphs: Stack) -> Channels:
     n, whole = graphs.n, (graphs.weight % 1 == 0).all() and (np.abs(graphs.weight) < 2**31).all()
     graphs.require_dense()
     a = np.zeros((graphs.size, n), np.int64 if whole else object)
-    weight = graphs.weight.astype(np.int64) if whole else list(map(Fraction, graphs.weight))
+    weight = (
+        graphs.weight.astype(np.int64) if whole else np.frompyfunc(Fraction, 1, 1)(graphs.weight)
+    )
     np.add.at(a, (graphs.receiver, graphs.sender % n), weight)
     features = [np.asarray(function(block)) for block in a.reshape(-1, n, n)]
     if any(f.shape[:2] != (n, n) or f.shape != features[0].shape for f in features):
@@ -149,7 +151,7 @@ def _called(function: Callable[[Any], Any], graphs: Stack) -> Channels:
 
 def _may_be_rounded(value: object) -> bool:
     if isinstance(value, float | np.floating):
-        return not (np.isinf(value) or (abs(value) < 2**24 and value.is_integer()))
+        return not (np.isinf(value) or (abs(float(value)) < 2**24 and value.is_integer()))
     return isinstance(value, complex | np.complexfloating)
 
 
@@ -180,4 +182,4 @@ def _resolvent(graphs: Stack, z: int) -> Ints:
 def _hops(graphs: Stack) -> Ints:
     """−1 where there is no path."""
     hops = [csgraph.dijkstra(block, unweighted=True) for block in graphs.blocks(graphs.a)]
-    return np.nan_to_num(np.concatenate(hops), posinf=-1).astype(np.int64)
+    return np.asarray(np.nan_to_num(np.concatenate(hops), posinf=-1), np.int64)

@@ -97,7 +97,7 @@ def _hashable(value: Any) -> Hashable:
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple):
         return tuple(map(_hashable, value))
-    return None if pd.isna(value) else value  # type: ignore[no-any-return]
+    return None if pd.isna(value) else value
 
 
 def _first_colours(graphs: Iterable[Digraph]) -> Ints:

@@ -38,7 +38,7 @@ _EIGENVECTORS = {"lappe", "pair-lappe"}
 
 def parse(adjacency: AdjacencyLike) -> list[Adjacency]:
     """All the functions in use. Concatenated or in rotation, they refine jointly (Eq. 4)."""
-    given = adjacency if isinstance(adjacency, list | tuple) else [adjacency]
+    given: Sequence[Any] = adjacency if isinstance(adjacency, list | tuple) else [adjacency]
     if not given or not all(map(_is_usable, given)):
         raise DecurveError(
             "`adjacency` must be a name such as 'rrwp:21', a function of a NumPy matrix, or a "

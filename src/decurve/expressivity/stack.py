@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from decurve.arrays import Floats, Ints
@@ -19,8 +20,8 @@ class Digraph(NamedTuple):
     """Arcs sender → receiver, an undirected edge being one each way, and the first colours."""
 
     nodes: int
-    receiver: Ints
-    sender: Ints
+    receiver: NDArray[np.signedinteger]
+    sender: NDArray[np.signedinteger]
     weight: Floats | None = None
     labels: Sequence[Hashable] | None = None
 

@@ -13,7 +13,7 @@ from decurve.expressivity.spec import AdjacencyLike
 from decurve.expressivity.stack import Digraph
 from decurve.files import StrPath
 from decurve.graph import columns, read_graph, read_table
-from decurve.graph.many import graph6_matrix, is_tagged, read_text
+from decurve.graph.many import graph6_edges, is_tagged, read_text
 from decurve.graph.tagged import read_tagged
 from decurve.progress import track
 
@@ -105,8 +105,8 @@ def read_suite(path: StrPath, other: StrPath | None = None) -> Suite:
 
 
 def _graph6(path: Path, line: int, text: str) -> Digraph:
-    matrix = graph6_matrix(text, f"{path}: Line {line}")
-    return Digraph(len(matrix), *matrix.nonzero())
+    nodes, edges = graph6_edges(text, f"{path}: Line {line}")
+    return Digraph(nodes, edges[:, 0], edges[:, 1])
 
 
 def _tagged_suite(path: Path) -> Suite:
@@ -115,7 +115,7 @@ def _tagged_suite(path: Path) -> Suite:
     except ValueError as error:
         raise DecurveError(f"Cannot read {path}: {error}.") from error
     graphs = [
-        Digraph(len(g.tags), *g.edges.T.astype(np.int64), labels=g.tags.tolist()) for g in tagged
+        Digraph(len(g.tags), g.edges[:, 1], g.edges[:, 0], labels=g.tags.tolist()) for g in tagged
     ]
     labels = np.array([graph.label for graph in tagged])
     if len(labels) % 2 == 0 and (labels[::2] != labels[1::2]).all():

@@ -4,16 +4,16 @@ import re
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from decurve.arrays import Bools
 from decurve.errors import DecurveError
 from decurve.graph.readers.source import decode, load, naming
 
 _TAGGED_START = re.compile(r"\s*\d+[ \t]*\n\s*\d+[ \t]+-?\d+[ \t]*\n")
 
 
-def graph6_matrix(text: str, where: str) -> Bools:
-    """The adjacency matrix that a graph6 string stands for."""
+def graph6_edges(text: str, where: str) -> tuple[int, NDArray[np.int32]]:
+    """The node count of a graph6 string, and its edges (m, 2), each way and sorted."""
     import networkx as nx
 
     try:
@@ -22,7 +22,8 @@ def graph6_matrix(text: str, where: str) -> Bools:
         graph = nx.from_graph6_bytes(text.encode())
     except (ValueError, IndexError, nx.NetworkXError) as error:
         raise DecurveError(f"{where}: {text[:40]!r} is not a graph in graph6.") from error
-    return np.asarray(nx.to_numpy_array(graph, dtype=np.bool_))
+    edges = sorted((x, y) for x, neighbours in graph.adjacency() for y in neighbours)
+    return len(graph), np.array(edges, np.int32).reshape(-1, 2)
 
 
 def read_text(path: Path) -> str:

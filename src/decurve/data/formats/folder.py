@@ -38,12 +38,12 @@ class Folder:
 
     def find(self, pattern: str) -> File | None:
         """The one file of such a name, if there is any."""
-        first, *others = self.matching(pattern) or [None]
-        if others:
+        found = self.matching(pattern)
+        if len(found) > 1:
             raise DecurveError(
-                f"{self.path} holds more than one data set ({first} and {others[0]}); name one."
+                f"{self.path} holds more than one data set ({found[0]} and {found[1]}); name one."
             )
-        return first
+        return found[0] if found else None
 
     def need(self, pattern: str) -> File:
         if (file := self.find(pattern)) is None:
@@ -68,7 +68,8 @@ def open_folder(*paths: Path) -> Iterator[Folder]:
 
 
 def _walk(folder: File, depth: int) -> Iterator[File]:
-    for entry in sorted(folder.iterdir(), key=str):
+    entries: Iterator[File] = folder.iterdir()
+    for entry in sorted(entries, key=lambda entry: entry.name):
         if entry.name.startswith((".", "__MACOSX")):
             continue
         if not entry.is_dir():

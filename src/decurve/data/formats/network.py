@@ -32,7 +32,7 @@ def read_network(path: Path, targets: Sequence[str] | None, labelled: bool = Tru
     y = np.full(graph.num_nodes, -1)
     y[(cells != "").to_numpy()] = labels.y
     labels = labels._replace(y=y, task="node-classification")
-    note = f"Classification of the nodes of {graph} by {cells.name!r}; {changes}."
+    note = f"Classification of {graph.num_nodes:,} nodes by {cells.name!r}; {changes}."
     return split_nodes(Source(name, raw, Tensors.fit, labels, notes=(note,), by_columns=True), None)
 
 

@@ -18,7 +18,7 @@ from decurve.data.smiles import molecule, read_smiles
 from decurve.data.source import Source
 from decurve.errors import DecurveError, require
 from decurve.graph import columns, read_table
-from decurve.graph.many import graph6_matrix
+from decurve.graph.many import graph6_edges
 from decurve.graph.readers.source import decode, load, naming
 
 _PARTS = {
@@ -88,9 +88,9 @@ def read_graphs(
     """The graphs of a column's readable cells, and what is wrong at each other position."""
     if not is_graph6(cells):
         return read_smiles(cells.tolist(), scheme)
-    matrices = [graph6_matrix(text, f"Line {line}") for line, text in cells.items()]
-    edges = Ragged.of([np.argwhere(matrix).astype(np.int32) for matrix in matrices])
-    return Graphs([len(matrix) for matrix in matrices], {"edge_index": edges}), {}
+    graphs = [graph6_edges(text, f"Line {line}") for line, text in cells.items()]
+    sizes, edges = zip(*graphs, strict=True)
+    return Graphs(sizes, {"edge_index": Ragged.of(edges)}), {}
 
 
 def is_graph6(cells: pd.Series) -> bool:

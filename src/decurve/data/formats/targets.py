@@ -41,7 +41,7 @@ def read_targets(
     """The labels of the rows that have any, which rows these are, and a note on what was chosen."""
     table = table.apply(_blank_missing)
     if asked:
-        names = [columns.find(list(table.columns), name, "target column") for name in asked]
+        names = [str(columns.find(list(table.columns), name, "target column")) for name in asked]
     else:
         names = _choose(table)
     chosen = pd.concat([_unlisted(table[name]) for name in dict.fromkeys(names)], axis=1)
