@@ -145,6 +145,8 @@ def test_plain_table(tmp_path):
     table = read_table(tmp_path / "a.csv")
     assert table["smiles"].to_dict() == {4: "C#N", 6: "CCO"}
     np.testing.assert_array_equal(parse_numbers(table["y"], "target"), [1.5, np.nan])
+    (tmp_path / "b.csv").write_text("smiles,y\nCCO,\nCC,\nCCC,\nCN,1\n")
+    assert read_table(tmp_path / "b.csv")["y"].tolist() == ["", "", "", "1"]
     (tmp_path / "a.smi").write_text("CCO\nC#N nitrile\nCC\n")
     table = read_table(tmp_path / "a.smi", header=lambda cells: "smiles" in cells)
     assert table.to_dict("list") == {

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
@@ -18,7 +18,7 @@ from decurve.arrays import Bools, Floats, Ints
 from decurve.files import StrPath, atomic_write
 from decurve.graph import Graph, check_format, node_curvature
 from decurve.graph.layout import layout
-from decurve.report.style import CURVATURE_MAP, GRID, INK, MUTED, axes, centred_norm, robust_limits
+from decurve.report.style import CURVATURE_MAP, GRID, INK, MUTED, axes, robust_limits
 
 if TYPE_CHECKING:
     from decurve.geometry import Curvature
@@ -37,7 +37,9 @@ def network_figure(result: "Curvature", title: str = "") -> Figure:
     figure = Figure(figsize=(12, 6), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(3, 2))
     values = result.values[np.isfinite(result.values)]
-    colours = ScalarMappable(centred_norm(values), _line_colours())
+    # The scale ends early, or a heavy tail would leave most edges grey.
+    limit = max(float(np.quantile(np.abs(values), 0.9, method="lower")), 0.05)
+    colours = ScalarMappable(Normalize(-limit, limit), _line_colours())
     if result.graph is None:
         _draw_stack(axes(left), result, colours)
     else:
@@ -83,7 +85,16 @@ def draw_network(ax: Axes, graph: Graph, edge_values: Floats, colours: ScalarMap
     means = node_curvature(graph, edge_values).to_numpy()[nodes]
     fill = np.where(np.isnan(means)[:, None], 0.9, colours.to_rgba(means))
     size = float(np.clip(3000 / len(nodes), 0.6, 90))
-    ax.scatter(*points.T, s=size, c=fill, ec="white", lw=size / 100, zorder=3, rasterized=dense)
+    ax.scatter(
+        points[:, 0],
+        points[:, 1],
+        size,
+        fill,
+        ec="white",
+        lw=size / 100,
+        zorder=3,
+        rasterized=dense,
+    )
 
     worst = order[::-1][:3]
     named = (
@@ -124,7 +135,7 @@ def _edges_to_show(graph: Graph, edge_values: Floats) -> tuple[Bools, str]:
         rank[reached] = np.arange(len(reached))
         last = np.where(shown, np.maximum(rank[x], rank[y]), np.inf)
         shown = last < np.partition(last, _MOST_EDGES)[_MOST_EDGES]
-        which = "those around the most negative of the largest component"
+        which = "those around a most negative edge"
     elif np.count_nonzero(sizes) > _MOST_COMPONENTS:
         shown = shown & np.isin(component, np.argsort(-sizes, kind="stable")[:_MOST_COMPONENTS])
         which = f"those of the {_MOST_COMPONENTS} largest components"
@@ -162,6 +173,8 @@ def _draw_stack(ax: Axes, result: "Curvature", colours: ScalarMappable) -> None:
 
 def _draw_histogram(ax: Axes, values: Floats, colours: ScalarMappable) -> None:
     low, high = robust_limits(values)
+    if np.ptp(inside := values[(low <= values) & (values <= high)]) > 1e-6 * (high - low):
+        low, high = inside.min(), inside.max()
     counts, bounds = np.histogram(
         values, int(np.clip(len(values) ** 0.5 * 1.5, 12, 60)), (low, high)
     )

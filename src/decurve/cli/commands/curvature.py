@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from decurve.geometry import Curvature
 
 _KINDS = "curc, lly, lower_bound, cycle_bound, forman, balanced_forman or resistance."
+_ROUNDING = 1e-12  # a flat edge may come out as -2e-16
 _QUANTILES = {"min": 0, "5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95, "max": 1}
 
 
@@ -31,7 +32,7 @@ def curvature(
         Path | None,
         Option(metavar="FILE", help="Draw the network and the histogram (.png, .pdf, .svg)."),
     ] = None,
-    kind: Annotated[str, Option(help=_KINDS)] = "curc",
+    kind: Annotated[str, Option(metavar="NAME", help=_KINDS)] = "curc",
     pairs: Annotated[
         str, Option(help="edges, all, or a file that lists pairs of nodes.")
     ] = "edges",
@@ -50,9 +51,14 @@ def curvature(
 ) -> None:
     """Measure the curvature of a network, or of a stack of matrices."""
     from decurve import geometry
+    from decurve.geometry.kinds import kind_named
+    from decurve.geometry.options import Options
     from decurve.graph import Graph, check_format
     from decurve.graph.write import GRAPH_SUFFIXES, TABLE_SUFFIXES
 
+    # Mistakes in the arguments are found before a large file is read.
+    kind_named(kind)
+    Options(idleness, lengths, epsilon, symmetrize, threads)
     outputs = {
         path: check_format(path, (*TABLE_SUFFIXES, *GRAPH_SUFFIXES, ".npy")) for path in out or []
     }
@@ -126,11 +132,12 @@ def _summary(result: "Curvature", kind: str, noun: str, top: int) -> list[str]:
             f"Undefined: {result.undefined:,} {noun} join two of the {result.components:,} "
             f"{connected} components" + " (--symmetrize measures every edge)" * (noun == "edges")
         )
+    negative = values < -_ROUNDING
     quantiles = np.quantile(values, list(_QUANTILES.values()))
     lines += [
         "",
         f"Curvature ({kind}) of {len(values):,} {noun}: mean {values.mean():.6g}, "
-        f"{(values < 0).mean():.1%} negative",
+        f"{negative.mean():.1%} negative",
         *_aligned([list(_QUANTILES), [f"{value:.4g}" for value in quantiles]], numbers=7),
     ]
     if top:
@@ -138,7 +145,7 @@ def _summary(result: "Curvature", kind: str, noun: str, top: int) -> list[str]:
         rows = [
             [*map(_printable, row[:-1]), f"{row[-1]:.6g}"] for row in lowest.itertuples(index=False)
         ]
-        heading = "Most negative" if values.min() < 0 else "Lowest"
+        heading = "Most negative" if negative.any() else "Lowest"
         lines += ["", f"{heading} {noun}:", *_aligned([list(lowest.columns), *rows], numbers=1)]
     return lines
 

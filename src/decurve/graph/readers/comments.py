@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 
 from decurve.errors import DecurveError
 from decurve.graph.columns import named_ends
@@ -18,6 +19,8 @@ _TOP = re.compile(rf"(?:{_MARKED}.*\n|[ \t]*\n)*+")
 _TAG = re.compile(r"[#%]\w")
 _TAG_IN_LATER_CELL = re.compile(r'^[^#%\n].*[\t,;| ]"?#\w|^#\w[^\s,;|]*[\t,;| ]#\w', re.MULTILINE)
 _TRAILING_REMARK = re.compile(r'[ \t]#[ \t][^"\n]*$', re.MULTILINE)
+# After this many rows that start with a hashtag, the next is no surprise.
+_MOST_SEARCHES = 20
 _STATEMENTS = {
     re.compile(r"%\s*asym\b|[#%]+\s*directed\b(?!\s*[:=]\s*(false|no|0))", re.IGNORECASE): True,
     re.compile(r"%\s*(sym|bip)\b|[#%]+\s*undirected\b(?!\s*[:=])", re.IGNORECASE): False,
@@ -39,6 +42,7 @@ def separate(text: str, delimiter: str | None) -> tuple[str, str, list[str]]:
     numeric = [is_number(cell) for cell in sample[-1]] if sample else []
     hashtags = only_tags or bool("#" in text[top_end:] and _TAG_IN_LATER_CELL.search(text))
     top: list[str] = []
+    searches = count()
 
     def kept(match: re.Match[str]) -> str:
         if match[1] is None:
@@ -50,7 +54,7 @@ def separate(text: str, delimiter: str | None) -> tuple[str, str, list[str]]:
         if match.start() < top_end:
             top.append(match[1].strip())
         elif row_like and delimiter != SPACES and not is_number(cells[0][1:]):
-            if recurs(cells[0][1:], text):
+            if next(searches) < _MOST_SEARCHES and recurs(cells[0][1:], text):
                 line = text.count("\n", 0, match.start()) + 1
                 raise DecurveError(
                     f"Line {line} may be a comment or an edge from {cells[0]!r}. Put a space "

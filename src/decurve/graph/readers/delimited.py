@@ -31,6 +31,7 @@ from decurve.graph.readers.rows import (
 from decurve.graph.spreadsheet import unguard
 from decurve.graph.table import Table, from_edge_table, from_labelled_matrix, weigh
 
+_FREE_LINES = 100_000
 _ATTRIBUTE_DICTIONARY = re.compile(r"\s*[^\s,;]+ [^\s,;]+ \{.*\}[ \t]*(\n|$)")
 
 
@@ -72,20 +73,23 @@ def read_delimited(text: str, reading: Reading, delimiter: str | None = None) ->
 def read_columns(
     text: str, is_header: Callable[[list[str]], bool] | None, delimiter: str | None = None
 ) -> pd.DataFrame:
-    """Any table, as text, from its first full row on and indexed by line number."""
+    """Any table, as text, indexed by line number."""
     head, _ = _head(text, delimiter)
-    filled = [[cell for cell in row.cells if cell] for row in head.rows]
-    enough = min(usual_width(filled[len(filled) // 2 :]), 2)
-    start = next(place for place, cells in enumerate(filled) if len(cells) >= enough)
-    first = head.rows[start].cells
-    has_header = is_header is None or is_header(first)
-    table = _table(head, start + has_header, first if has_header else None)
+    # A title is one cell above the header. Without a header, such a cell may be a short row.
+    full = (place for place, row in enumerate(head.rows) if sum(map(bool, row.cells)) > 1)
+    start = 0 if head.delimiter == SPACES else next(full, 0)
+    if is_header is None or is_header(head.rows[start].cells):
+        table = _table(head, start + 1, head.rows[start].cells)
+    else:
+        table = _table(head, 0, [""] * max(len(row.cells) for row in head.rows))
     frame = table.cells.map(_tidy)
     frame.attrs["semicolons"] = table.semicolons
     return frame
 
 
 def _head(text: str, delimiter: str | None) -> tuple[Head, list[str]]:
+    if (lines := text.count("\n")) > _FREE_LINES + len(text) // 2:
+        raise DecurveError(f"The file has {lines:,} lines, most of them empty.")
     text, delimiter, remarks = comments.separate(text, delimiter)
     first = re.search(r"[^\s,;|]", text)
     skipped = text.count("\n", 0, first.start()) if first else 0

@@ -33,9 +33,7 @@ class Row(NamedTuple):
 
 def split(line: str, delimiter: str) -> list[str]:
     """The cells of one line, without empty ones at its end."""
-    line = line[:_SAMPLE_LINE_LENGTH]
-    reader = csv.reader([_spaced(line, delimiter)], delimiter=delimiter, skipinitialspace=True)
-    return _trimmed(next(reader, []))
+    return _trimmed(_cut(line, delimiter))
 
 
 def usual_width(rows: Sequence[Sequence[str]]) -> int:
@@ -63,8 +61,13 @@ def find_delimiter(lines: Sequence[str]) -> str:
         width = usual_width(body[delimiter])
         return any(len(row) == width and named_ends(row)[0] for row in cuts[delimiter][:10])
 
-    present = [d for d in DELIMITERS if 2 * sum(len(r) > 1 for r in body[d]) >= len(body[d]) > 0]
-    marked = [delimiter for delimiter in present if delimiter != SPACES]
+    def is_present(delimiter: str) -> bool:
+        cut = [len(_cut(line, delimiter)) > 1 for line in lines[len(lines) // 3 :]]
+        return 2 * sum(cut) >= len(cut) and any(len(row) > 1 for row in cuts[delimiter])
+
+    marked = [
+        delimiter for delimiter in DELIMITERS if delimiter != SPACES and is_present(delimiter)
+    ]
     if not marked:
         return SPACES
     best = max(marked, key=lambda delimiter: (has_header(delimiter), regularity(delimiter) > 0.8))
@@ -158,6 +161,11 @@ def _read_irregular(text: str, delimiter: str, first_line: int, width: int) -> p
         lines.append(line)
         flat += cells + [""] * (width - len(cells))
     return pd.DataFrame(np.array(flat, dtype=object).reshape(-1, width), lines, dtype=object)
+
+
+def _cut(line: str, delimiter: str) -> list[str]:
+    line = _spaced(line[:_SAMPLE_LINE_LENGTH], delimiter)
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _spaced(line: str, delimiter: str) -> str:

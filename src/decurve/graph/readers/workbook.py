@@ -35,7 +35,7 @@ def sheet_as_csv(data: bytes, part: str | int | None) -> tuple[str, str]:
             if number > _SHEET_ROWS or cells > _MAX_CELLS:
                 raise DecurveError(f"The sheet is past the limit of {_MAX_CELLS:,} cells.")
             # The reader takes off this guard again, and no apostrophe of the cell's own.
-            writer.writerow(guard(_text(cell)) for cell in row)
+            writer.writerow([cell if cell is None else guard(_text(cell)) for cell in row])
             limits.check_size(text.tell(), limits.MAX_FILE_BYTES // 4)
     return text.getvalue(), name
 
@@ -57,4 +57,4 @@ def _likeliest(sheets: dict[str, Any]) -> list[str]:
 def _text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
         cell = int(cell)
-    return "" if cell is None else " ".join(str(cell).splitlines())
+    return " ".join(str(cell).splitlines())

@@ -1,0 +1,109 @@
+import io
+import os
+import subprocess
+import sys
+from itertools import combinations
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import decurve
+
+
+@pytest.fixture(autouse=True)
+def barbell(tmp_path, monkeypatch):
+    """Two K₅ and a bridge, whose curvature is −1.2."""
+    monkeypatch.chdir(tmp_path)
+    edges = [*combinations(["=A1", *"bcde"], 2), *combinations("fghij", 2), ("=A1", "f")]
+    Path("a.csv").write_text("from,to\n" + "".join(f"{x},{y}\n" for x, y in edges))
+
+
+def test_summary_and_every_output(cli):
+    outputs = ["k.csv", "k.graphml", "k.gexf", "k.npy"]
+    code, out, _ = cli("curvature", "a.csv", *(f"-o{name}" for name in outputs), "--plot", "k.png")
+    assert code == 0
+    assert "10 nodes, 21 edges" in out
+    assert "undirected, because" in out
+    assert "4.8% negative" in out
+    assert out.split("Most negative edges:\n")[1].splitlines()[1].split() == ["=A1", "f", "-1.2"]
+    assert pd.read_csv("k.csv").iloc[-1].tolist() == ["'=A1", "f", pytest.approx(-1.2)]
+    for network in nx.read_graphml("k.graphml"), nx.read_gexf("k.gexf"):
+        assert network["=A1"]["f"]["curvature"] == pytest.approx(-1.2)
+        around = [value for *_, value in network.edges("f", data="curvature")]
+        assert network.nodes["f"]["curvature"] == pytest.approx(np.mean(around))
+    assert np.load("k.npy")[5, 0] == pytest.approx(-1.2)
+    assert Path("k.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_flights_through_a_pipe_without_heavy_imports(shared):
+    command = [sys.executable, "-X", "importtime", "-m", "decurve", "curvature", "-", "-o", "-"]
+    text = (shared / "data/networks/flights-airport.csv").read_text()
+    run = subprocess.run(command, input=text, capture_output=True, text=True, check=True)
+    table = pd.read_csv(io.StringIO(run.stdout))
+    assert list(table.columns) == ["source", "target", "curvature"]
+    assert (len(table), table["curvature"].count()) == (5_366, 5_361)
+    assert table["curvature"].mean() == pytest.approx(0.3624529121, abs=1e-9)
+    assert "weight from 'count'" in run.stderr
+    assert "Undefined: 5 edges" in run.stderr
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "pandas" in imported
+    assert not imported & {"networkx", "matplotlib", "plotly", "torch", "scipy.stats", "openpyxl"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options"),
+    [
+        ("--kind lly --threads 1", {"kind": "lly"}),
+        ("--pairs all --idleness 0.25", {"pairs": "all", "idleness": 0.25}),
+        ("--lengths hops --symmetrize", {"lengths": "hops", "symmetrize": True}),
+        ("--epsilon 0.7", {"epsilon": 0.7}),
+        ("--unweighted", {"weight": None}),
+        ("--pairs pairs.txt", {"pairs": [(3, 0), (1, 2)]}),
+    ],
+)
+@pytest.mark.parametrize("shape", [(4, 4), (2, 3, 4, 4)])
+def test_options_reach_the_engine(cli, arguments, options, shape):
+    weights = np.random.default_rng(0).random(shape)
+    np.save("w.npy", weights)
+    Path("pairs.txt").write_text("3 0\n1 2\n")
+    code, out, err = cli("curvature", "w.npy", "-o", "-", *arguments.split())
+    assert code == 0, err
+    expected = decurve.curvature(weights, **options).to_frame()
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), expected)
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+def test_the_input_is_never_replaced(cli, link):
+    before = Path("a.csv").read_text()
+    if link:
+        link("a.csv", "b.csv")
+    code, _, err = cli("curvature", "a.csv", "-o", "b.csv" if link else Path("a.csv").resolve())
+    assert (code, Path("a.csv").read_text()) == (1, before)
+    assert "is the input" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("a.csv --directed", "--symmetrize"),
+        ("a.csv --kind curk", "Did you mean 'curc'"),
+        ("a.csv --weight w --unweighted", "not both"),
+        ("a.csv -o k.doc", "must end in"),
+        ("a.csv --plot k.csv", "must end in"),
+        ("a.csv --pairs every", "edges, all or a file"),
+        ("a.csv --pairs huge.net", "Unknown node"),
+        ("huge.net --pairs all", "the limit is"),
+        ("stack.npy -o k.gexf", "hold one graph"),
+        ("none.csv", "No such file"),
+    ],
+)
+def test_errors_are_one_message_and_write_nothing(cli, arguments, message):
+    np.save("stack.npy", np.ones((2, 3, 3)))
+    Path("huge.net").write_text("*Vertices 200000\n*Edges\n1 2\n")
+    code, _, err = cli("curvature", *arguments.split(), "-o", "out.csv")
+    assert (code, len(err.splitlines())) == (1, 1)
+    assert message in err
+    assert not Path("out.csv").exists()
