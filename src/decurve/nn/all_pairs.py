@@ -1,16 +1,17 @@
 """All pairs of a batch, packed without padding.
 
 Graphs are listed by size, so the pairs of the g graphs with n nodes are one (g, n, n) block, and
-sums along pairs are batched matrix products with no gather or scatter.
+sums along pairs are batched matrix products with no gather or scatter. The loops over sizes are
+inside hand-written gradients, so that autograd records one step where it would record hundreds.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from decurve.nn.autograd import Function
 from decurve.nn.graphs import Graphs, ranges, starts
 from decurve.nn.pairs import Pairs
 
@@ -19,95 +20,159 @@ class AllPairs(Pairs):
     """Every ordered pair within each graph. `features` come graph by graph and row by row."""
 
     def __init__(self, graphs: Graphs, features: Tensor) -> None:
-        self.shapes = [(len(members), size) for size, members in graphs.by_size.items()]
-        self._node_counts = [g * n for g, n in self.shapes]
-        self._pair_counts = [g * n * n for g, n in self.shapes]
-        listed = [graph for members in graphs.by_size.values() for graph in members]
-        _, self.order = ranges(starts(graphs.size)[listed], graphs.size[listed])
-        self.rank = self.order.argsort()
+        self.blocks = _Blocks(graphs)
         by_graph = features.split([size * size for size in graphs.sizes])
-        features = torch.cat([by_graph[graph] for graph in listed])
-        super().__init__(graphs, graphs.all_pairs(self.order), features)
-
-    def node_blocks(self, values: Tensor) -> Iterator[Tensor]:
-        """(nodes, …), its rows in `order` → a (g, n, …) view per size."""
-        for (g, n), block in zip(self.shapes, values.split(self._node_counts), strict=True):
-            yield block.view(g, n, *values.shape[1:])
-
-    def blocks(self, values: Tensor) -> Iterator[Tensor]:
-        """(pairs, …) → a (g, n, n, …) view per size."""
-        for (g, n), block in zip(self.shapes, values.split(self._pair_counts), strict=True):
-            yield block.view(g, n, n, *values.shape[1:])
-
-    def rows(self, values: Tensor) -> Iterator[Tensor]:
-        """(pairs, c) → a (g·n, n, c) view per size."""
-        for (g, n), block in zip(self.shapes, values.split(self._pair_counts), strict=True):
-            yield block.view(g * n, n, values.shape[1])
-
-    def matrices(self, weights: Tensor) -> Iterator[Tensor]:
-        """(pairs, heads) → a (heads, g, n, n) view per size."""
-        for (g, n), block in zip(self.shapes, weights.T.split(self._pair_counts, 1), strict=True):
-            yield block.view(-1, g, n, n)
+        features = torch.cat([by_graph[graph] for graph in self.blocks.graphs])
+        super().__init__(graphs, graphs.all_pairs(self.blocks.order), features)
 
     def place(self, receiver: Tensor, sender: Tensor) -> Tensor:
         """Where these pairs stand in the list."""
-        first = starts(self.graphs.size[self.graphs.batch[self.order]])
-        return first[self.rank[receiver]] + self.graphs.position[sender]
+        first = starts(self.graphs.size[self.graphs.batch[self.blocks.order]])
+        return first[self.blocks.rank[receiver]] + self.graphs.position[sender]
 
     def from_edges(self, values: Tensor) -> Tensor:
         place = self.place(self.graphs.receiver, self.graphs.sender)
         return values.new_zeros(len(self), values.shape[1]).index_add_(0, place, values)
 
     def dot(self, queries: Tensor, keys: Tensor) -> Tensor:
-        blocks = zip(self._by_head(queries), self._by_head(keys), strict=True)
-        return torch.cat([(q @ k.mT).flatten(1) for q, k in blocks], 1).T
-
-    def softmax(self, logits: Tensor) -> Tensor:
-        return torch.cat([block.softmax(-1).flatten(1) for block in self.matrices(logits)], 1).T
+        return _Dot.apply(queries, keys.to(queries.dtype), self.blocks)
 
     def aggregate(self, weights: Tensor, values: Tensor) -> Tensor:
-        blocks = zip(self.matrices(weights.to(values.dtype)), self._by_head(values), strict=True)
-        sums = torch.cat([(w @ v).flatten(1, 2) for w, v in blocks], 1)
-        return sums.transpose(0, 1).index_select(0, self.rank)
+        values = values.expand(-1, weights.shape[1], -1)
+        return _Aggregate.apply(weights.to(values.dtype), values, self.blocks)
 
     def aggregate_pairs(self, weights: Tensor, values: Tensor) -> Tensor:
-        # Weighting every head's values by every head's weights is one matrix product per
-        # receiver, and far quicker than broadcasting. The sums wanted are its diagonal.
-        sums: Tensor = _RowProducts.apply(weights.to(values.dtype), values.flatten(1), self)
-        if values.shape[1] > 1:
-            sums = sums.unflatten(2, values.shape[1:]).diagonal(0, 1, 2).mT
-        return sums.index_select(0, self.rank)
+        return _AggregatePairs.apply(weights.to(values.dtype), values, self.blocks)
 
-    def _by_head(self, values: Tensor) -> Iterator[Tensor]:
-        """(nodes, heads, c) → (heads, g, n, c) per size."""
-        listed = values.index_select(0, self.order).transpose(0, 1)
-        for (g, n), block in zip(self.shapes, listed.split(self._node_counts, 1), strict=True):
-            yield block.unflatten(1, (g, n))
+    def _softmax(self, logits: Tensor) -> Tensor:
+        weights = logits.new_empty(logits.shape)
+        for row, out in zip(self.blocks.rows(logits), self.blocks.rows(weights), strict=True):
+            torch.softmax(row, 1, out=out)
+        return weights
 
 
-class _RowProducts(torch.autograd.Function):
-    """Σ_u ω_vu ⊗ x_vu: (pairs, heads) and (pairs, c) → (nodes in order, heads, c)."""
+class _Blocks:
+    """Views of packed tensors, one for each size of graph. `order` lists the nodes to match."""
 
+    def __init__(self, graphs: Graphs) -> None:
+        self.graphs = [graph for members in graphs.by_size.values() for graph in members]
+        _, self.order = ranges(starts(graphs.size)[self.graphs], graphs.size[self.graphs])
+        self.rank = self.order.argsort()
+        self.shapes = [(len(members), size) for size, members in graphs.by_size.items()]
+        self.node_counts = [g * n for g, n in self.shapes]
+        self.pair_counts = [g * n * n for g, n in self.shapes]
+        self._permutations: dict[int, tuple[Tensor, Tensor]] = {}
+
+    def rows(self, values: Tensor) -> list[Tensor]:
+        """(pairs, c) → (g·n receivers, n senders, c)."""
+        blocks = zip(self.shapes, values.split_with_sizes(self.pair_counts), strict=True)
+        return [block.view(g * n, n, -1) for (g, n), block in blocks]
+
+    def matrices(self, weights: Tensor) -> list[Tensor]:
+        """(pairs, heads) → (g·heads, n, n)."""
+        blocks = zip(self.shapes, weights.split_with_sizes(self.pair_counts), strict=True)
+        return [block.view(g, n * n, -1).mT.reshape(-1, n, n) for (g, n), block in blocks]
+
+    def by_head(self, values: Tensor) -> list[Tensor]:
+        """(nodes, heads, c) → (g·heads, n, c)."""
+        _, heads, c = values.shape
+        listed = values.reshape(-1, c).index_select(0, self._permutation(heads)[0])
+        blocks = listed.split_with_sizes([heads * count for count in self.node_counts])
+        return [block.view(-1, n, c) for (_, n), block in zip(self.shapes, blocks, strict=True)]
+
+    def apply(self, matrices: list[Tensor], values: list[Tensor]) -> Tensor:
+        """Σ_u ω_vu x_u, from `matrices` and `by_head` values: (nodes, heads, c)."""
+        sums = torch.cat([w.bmm(x).flatten(0, 1) for w, x in zip(matrices, values, strict=True)])
+        heads = len(sums) // len(self.order)
+        return sums.index_select(0, self._permutation(heads)[1]).view(len(self.order), heads, -1)
+
+    def dot(self, receiving: list[Tensor], sending: list[Tensor]) -> Tensor:
+        """a_v · b_u, from two `by_head` values: (pairs, heads)."""
+        heads = len(receiving[0]) // self.shapes[0][0]
+        products = receiving[0].new_empty(sum(self.pair_counts), heads)
+        outs = products.split_with_sizes(self.pair_counts)
+        for (g, _), a, b, out in zip(self.shapes, receiving, sending, outs, strict=True):
+            out.view(g, -1, heads).copy_(a.bmm(b.mT).view(g, heads, -1).mT)
+        return products
+
+    def _permutation(self, heads: int) -> tuple[Tensor, Tensor]:
+        """Rows (node, head) in the order (graph, head, node), and the way back."""
+        if heads not in self._permutations:
+            rows = self.order[:, None] * heads + torch.arange(heads, device=self.order.device)
+            blocks = zip(self.shapes, rows.split_with_sizes(self.node_counts), strict=True)
+            there = torch.cat([block.view(g, n, heads).mT.flatten() for (g, n), block in blocks])
+            back = torch.empty_like(there)
+            back[there] = torch.arange(len(there), device=there.device)
+            self._permutations[heads] = there, back
+        return self._permutations[heads]
+
+
+class _Dot(Function):
     @staticmethod
-    def forward(ctx: Any, weights: Tensor, values: Tensor, pairs: AllPairs) -> Tensor:
-        ctx.pairs = pairs
-        ctx.save_for_backward(weights, values)
-        sums = values.new_empty(len(pairs.order), weights.shape[1], values.shape[1])
-        for w, x, out in zip(
-            pairs.rows(weights), pairs.rows(values), pairs.node_blocks(sums), strict=True
-        ):
-            torch.bmm(w.mT, x, out=out.flatten(0, 1))
-        return sums
+    def forward(ctx: Any, queries: Tensor, keys: Tensor, blocks: _Blocks) -> Tensor:
+        ctx.blocks = blocks
+        ctx.save_for_backward(queries, keys)
+        return blocks.dot(blocks.by_head(queries), blocks.by_head(keys))
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
-        pairs: AllPairs = ctx.pairs
+        blocks: _Blocks = ctx.blocks
+        queries, keys = map(blocks.by_head, ctx.saved_tensors)
+        matrices = blocks.matrices(grad)
+        return blocks.apply(matrices, keys), blocks.apply([w.mT for w in matrices], queries), None
+
+
+class _Aggregate(Function):
+    @staticmethod
+    def forward(ctx: Any, weights: Tensor, values: Tensor, blocks: _Blocks) -> Tensor:
+        ctx.blocks = blocks
+        matrices = blocks.matrices(weights)
+        ctx.save_for_backward(values, *matrices)
+        return blocks.apply(matrices, blocks.by_head(values))
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, None]:
+        blocks: _Blocks = ctx.blocks
+        values, *matrices = ctx.saved_tensors
+        grads = blocks.by_head(grad)
+        d_weights = blocks.dot(grads, blocks.by_head(values)) if ctx.needs_input_grad[0] else None
+        return d_weights, blocks.apply([w.mT for w in matrices], grads), None
+
+
+class _AggregatePairs(Function):
+    """Weighting all channels by every head is one matrix product per receiver, and is quicker than
+    broadcasting. Each head's own channels are then the diagonal blocks."""
+
+    @staticmethod
+    def forward(ctx: Any, weights: Tensor, values: Tensor, blocks: _Blocks) -> Tensor:
+        ctx.blocks = blocks
+        ctx.save_for_backward(weights, values)
+        sums = values.new_empty(len(blocks.order), weights.shape[1], *values.shape[1:])
+        outs = sums.flatten(2).split_with_sizes(blocks.node_counts)
+        for w, x, out in zip(
+            blocks.rows(weights), blocks.rows(values.flatten(1)), outs, strict=True
+        ):
+            torch.bmm(w.mT, x, out=out)
+        return _own_channels(sums).index_select(0, blocks.rank)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+        blocks: _Blocks = ctx.blocks
         weights, values = ctx.saved_tensors
+        spread = grad.new_zeros(*grad.shape[:2], *values.shape[1:])
+        _own_channels(spread).copy_(grad.index_select(0, blocks.order))
         d_weights, d_values = weights.new_empty(weights.shape), values.new_empty(values.shape)
-        rows = map(pairs.rows, (weights, values, d_weights, d_values))
-        for g, w, x, d_w, d_x in zip(pairs.node_blocks(grad.contiguous()), *rows, strict=True):
-            g = g.flatten(0, 1)
+        rows = (blocks.rows(each.flatten(1)) for each in (weights, values, d_weights, d_values))
+        grads = spread.flatten(2).split_with_sizes(blocks.node_counts)
+        for g, w, x, d_w, d_x in zip(grads, *rows, strict=True):
             torch.bmm(x, g.mT, out=d_w)
             torch.bmm(w, g, out=d_x)
         return d_weights, d_values, None
+
+
+def _own_channels(products: Tensor) -> Tensor:
+    """A view of (nodes, heads, heads or 1, c) as (nodes, heads, c)."""
+    return products.expand(-1, -1, products.shape[1], -1).diagonal(0, 1, 2).mT

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm
 
@@ -17,6 +18,19 @@ class BatchNorm(nn.BatchNorm1d):
         )
 
 
+class Dropout(nn.Dropout):
+    """Dropout that spends 16 random bits on an entry, and is so several times quicker on a CPU."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and self.p):
+            return input
+        words = input.new_empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = words.view(torch.int16)[: input.numel()].view(input.shape)
+        dropped = int(self.p * 2**16)
+        mask = draws.float().ge_(dropped - 2**15).mul_(2**16 / (2**16 - dropped))
+        return input * mask.to(input.dtype)
+
+
 def xavier(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
     """A linear map with Xavier's initialisation."""
     linear = nn.Linear(inputs, outputs, bias)
@@ -29,6 +43,6 @@ def mlp(*widths: int, normalise: bool = False) -> nn.Sequential:
     steps: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
         if steps:
-            steps += [BatchNorm(inputs), nn.ReLU()] if normalise else [nn.ReLU()]
+            steps += [BatchNorm(inputs), nn.ReLU(True)] if normalise else [nn.ReLU(True)]
         steps.append(nn.Linear(inputs, outputs))
     return nn.Sequential(*steps)

@@ -132,7 +132,7 @@ class DotProduct(Connectivity):
 
 
 class PairAttention(Connectivity):
-    """GRIT and GPNN-PE (Eq. 38, 39): ω = softmax_u clamp(a · f_vu, ±5), within each head's share."""
+    """GRIT and GPNN-PE (Eq. 38, 39): ω = softmax_u clamp(a · f_vu, ±5), in each head's share."""
 
     feature_dependent = False
 
@@ -146,4 +146,5 @@ class PairAttention(Connectivity):
 
 def head_dot(values: Tensor, vectors: Tensor) -> Tensor:
     """(rows, heads · c) and (heads, c) → (rows, heads), as one block-diagonal matrix product."""
-    return values @ torch.diag_embed(vectors.T).transpose(0, 1).flatten(0, 1)
+    # A product with few rows is several times quicker than one with few columns.
+    return (torch.diag_embed(vectors.T).permute(1, 2, 0).flatten(1) @ values.T).T.contiguous()

@@ -33,8 +33,11 @@ def g(x: Tensor, size: int) -> Tensor:
     """g(t, y) = (sign(t) |t|^(1/M), y) (Eq. 8), which keeps Φ_M's powers of t within |t| and 1."""
     t, y = x[..., :1], x[..., 1:]
     flat = t.abs() < max(_STEEPEST, torch.finfo(t.dtype).tiny)
-    t = torch.where(flat, t.detach(), t)
-    return torch.cat([t.sign() * t.abs().pow(1 / size), y], -1)
+    length = t.abs()
+    root = torch.where(
+        flat, length.detach() ** (1 / size), length.masked_fill(flat, 1) ** (1 / size)
+    )
+    return torch.cat([t.sign() * root, y], -1)
 
 
 def expgnn_mlp(*widths: int) -> nn.Sequential:
@@ -102,10 +105,9 @@ class Combine(Update):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
         self.mlp = expgnn_mlp(plan.inputs + plan.message, plan.width, plan.width)
-        self.dropout = nn.Dropout(plan.dropout)
 
     def forward(self, h: Tensor, m: Tensor) -> Tensor:
-        combined: Tensor = self.dropout(self.mlp(torch.cat([h, m], 1)))
+        combined: Tensor = self.mlp(torch.cat([h, m], 1))
         return combined
 
 

@@ -139,6 +139,13 @@ class GPNN(nn.Module):
                 last=k + turns >= layers * abreast,
             )
             stack.append(layer)
+        if not feature_dependent and any(layer.feature_dependent for layer in stack):
+            raise DecurveError("These parts always read node features: they have no other form.")
+        self._kept_per_pair = [
+            layer.kept_per_pair
+            for layer in stack
+            if self.adjacencies[layer.stream].scope == "global"
+        ]
         self.layers = nn.ModuleList(
             SideBySide(stack[k : k + turns], merge(plan)) if merge else stack[k]
             for k in range(0, len(stack), abreast)
@@ -166,12 +173,12 @@ class GPNN(nn.Module):
         """What the head reads: (graphs or nodes, width)."""
         like = next(self.parameters())
         graphs = self._graphs(batch, torch.promote_types(like.dtype, torch.float32))
+        if kept := self._kept_per_pair:
+            graphs.require_pairs(8 + (sum(kept) if torch.is_grad_enabled() else max(kept)))
         encodings = [self._encoding(function, graphs, batch, like) for function in self.adjacencies]
         h = self._first_states(batch.x, torch.cat([each.node for each in encodings], 1), graphs)
         streams = []
         for (_, f, index), encoder in zip(encodings, self.pair_encoders, strict=True):
-            if index is None:
-                graphs.require_pairs(8 + 2 * encoder.width)
             pairs = AllPairs(graphs, f) if index is None else Pairs(graphs, index, f)
             streams.append(Stream(pairs, encoder(pairs)))
         for layer in self.layers:
@@ -179,7 +186,7 @@ class GPNN(nn.Module):
         return h if self.level == "node" else readout.POOLINGS[self.pooling](h, graphs)
 
     def encode(self, data: Any) -> dict[str, Tensor]:
-        """One graph's encodings. Put them on it, `data.update(…)`, and they are not computed again."""
+        """One graph's encodings. After `data.update(…)` with them, they are not computed again."""
         graphs = self._graphs(data, torch.float32)
         stored = (cache.attributes(function, graphs) for function in self.adjacencies)
         return {name: value for each in stored for name, value in each.items()}
@@ -196,9 +203,12 @@ class GPNN(nn.Module):
         return sum(cache.most_bytes(each, num_nodes, num_edges) for each in self.adjacencies)
 
     def num_pairs(self, num_nodes: int, num_edges: int) -> int:
-        """The pairs of a graph in the widest layer: exact for global models, else an upper bound."""
+        """The pairs of a graph in the widest layer: exact if it is global, else at most this."""
         num_nodes += self.token is not None
         return max(cache.most_pairs(each, num_nodes, num_edges) for each in self.adjacencies)
+
+    def extra_repr(self) -> str:
+        return f"adjacency={', '.join(map(repr, self.adjacencies))}"
 
     def _graphs(self, batch: Any, dtype: torch.dtype) -> Graphs:
         graphs = Graphs.of(batch, dtype)

@@ -50,8 +50,8 @@ class PathBias(PairEncoder):
         counts = (length[kept] - 1).bincount(minlength=1).tolist()
         steps = zip(*(each[kept].split(counts) for each in (start, edge, end)), terms, strict=False)
 
-        paths = (distance == 0).float()
-        sums = terms.new_zeros(len(pairs), self.width)
+        paths = (distance == 0).to(pairs.graphs.weight)
+        sums: Tensor = terms.new_zeros(len(pairs), self.width)
         for start, edge, end, term in steps:
             paths.index_add_(0, end, paths[start])
             share = (paths[start] / paths[end]).to(sums.dtype)[:, None]

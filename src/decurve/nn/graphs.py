@@ -49,7 +49,7 @@ class Graphs:
             raise DecurveError(
                 f"edge_index must be (2, edges) integers, not {tuple(edges.shape)} {edges.dtype}."
             )
-        if edges.numel() and not 0 <= int(edges.min()) <= int(edges.max()) < nodes:
+        if edges.numel() and not all(0 <= int(end) < nodes for end in edges.aminmax()):
             raise DecurveError(f"edge_index names a node outside 0 to {nodes - 1}.")
         edges = edges.long()
         if batch is None:
@@ -202,18 +202,19 @@ def merge(index: Tensor, values: Tensor, num_nodes: int) -> tuple[Tensor, Tensor
 
 
 def look_up(index: Tensor, values: Tensor, wanted: Tensor, num_nodes: int) -> Tensor:
-    """The `values` (pairs, k) that `index` holds at the pairs `wanted`; zero where it has none."""
+    """The `values` (pairs, k) that `index` holds at the pairs `wanted`; zero where it has none.
+
+    The repeats of a pair go to its repeats in `wanted`, in order, and add up where those run out.
+    """
     if index.shape == wanted.shape and torch.equal(index, wanted):
         return values
-    index, values = merge(index, values, num_nodes)
-    end = index.new_full((1,), num_nodes**2)
-    keys, sought = (
-        torch.cat([index[0] * num_nodes + index[1], end]),
-        wanted[0] * num_nodes + wanted[1],
-    )
-    slot = torch.searchsorted(keys, sought)
-    slot = slot.masked_fill_(keys[slot] != sought, len(values))
-    return torch.cat([values, values.new_zeros(1, values.shape[1])]).index_select(0, slot)
+    keys, source = (index[0] * num_nodes + index[1]).sort(stable=True)
+    sought, target = (wanted[0] * num_nodes + wanted[1]).sort(stable=True)
+    repeat = torch.arange(len(keys), device=keys.device) - torch.searchsorted(keys, keys)
+    first, end = torch.searchsorted(sought, keys), torch.searchsorted(sought, keys, right=True)
+    slot, found = torch.minimum(first + repeat, end - 1), first < end
+    placed = values.new_zeros(len(sought), values.shape[1])
+    return placed.index_add_(0, target[slot[found]], values.index_select(0, source[found]))
 
 
 def inverse(values: Tensor, power: float = 1) -> Tensor:

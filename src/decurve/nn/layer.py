@@ -7,6 +7,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 
 from decurve.errors import DecurveError
+from decurve.nn.blocks import Dropout
 from decurve.nn.pairs import Pairs
 from decurve.nn.parts import Connectivity, Message, Plan, Relation, Update
 from decurve.tap import Tap
@@ -65,11 +66,25 @@ class Layer(nn.Module):
         self.connectivity = parts.connectivity(related) if follows is None else None
         self.heads: int = (self.connectivity or follows or plan).heads
         self.tap = Tap()
-        self.dropout = nn.Dropout(attention_dropout)
+        self.dropout = Dropout(attention_dropout)
         self.message = parts.message(replace(related, heads=self.heads))
         self.update = parts.update(replace(plan, message=self.message.width))
         of_pairs = replace(plan, inputs=plan.pair, width=plan.pair, message=self.related_width)
         self.pair_update = parts.pair_update(of_pairs) if parts.pair_update else None
+
+    @property
+    def weighing(self) -> list[Relation | Connectivity]:
+        """The parts that make ω: none, in a layer that follows another."""
+        return [part for part in (self.relation, self.connectivity) if part is not None]
+
+    @property
+    def feature_dependent(self) -> bool:
+        return any(part.feature_dependent for part in self.weighing)
+
+    @property
+    def kept_per_pair(self) -> int:
+        """Roughly how many numbers it keeps for each pair, until the backward pass."""
+        return 3 * self.heads + (0 if self.relation is None else 3 * self.related_width)
 
     def forward(self, h: Tensor, streams: Sequence[Stream]) -> Tensor:
         stream = streams[self.stream]
@@ -91,7 +106,7 @@ class Layer(nn.Module):
         elif self.pair_update is not None and h.requires_grad:
             # Published sizes count these parameters, and data parallelism waits for a gradient
             # of every parameter. This gives them their true one, zero.
-            h = h + sum(parameter[:0].sum() for parameter in self.pair_update.parameters())
+            h = sum((parameter[:0].sum() for parameter in self.pair_update.parameters()), h)
         return h
 
     def _check(self, stream: Stream) -> None:

@@ -20,7 +20,7 @@ class Identity(Message):
         return h
 
     def forward(self, h: Tensor, f: Tensor, weights: Tensor, pairs: Pairs) -> Tensor:
-        return pairs.aggregate(_one_head(weights), self.transform(h)[:, None]).flatten(1)
+        return pairs.aggregate(_one_head(weights), self.transform(h).unsqueeze(1)).flatten(1)
 
 
 class Rectified(Message):
@@ -52,7 +52,7 @@ class Shares(Message):
         self.shape = (plan.heads, plan.head_width)
 
     def forward(self, h: Tensor, f: Tensor, weights: Tensor, pairs: Pairs) -> Tensor:
-        return pairs.aggregate(weights, h.view(len(h), *self.shape)).flatten(1)
+        return pairs.aggregate(weights, h.unflatten(1, self.shape)).flatten(1)
 
 
 class Values(Shares):
@@ -81,7 +81,7 @@ class PairValues(Values):
         self.theta = nn.Parameter(torch.randn(2, plan.width) * (1 + plan.width) ** -0.5)
 
     def forward(self, h: Tensor, f: Tensor, weights: Tensor, pairs: Pairs) -> Tensor:
-        sums = pairs.aggregate_pairs(weights, f.view(len(f), *self.shape))
+        sums = pairs.aggregate_pairs(weights, f.unflatten(1, self.shape))
         m = super().forward(h, f, weights, pairs) + torch.einsum(
             "nhc,hcd->nhd", sums, self.mix
         ).flatten(1)

@@ -1,10 +1,13 @@
 """The pairs that a layer propagates over, and the sums that parts take along them."""
 
 from functools import cached_property
+from typing import Any
 
+import torch
 from torch import Tensor
-from torch_geometric.utils import softmax
 
+from decurve.nn.autograd import Function
+from decurve.nn.ends import End
 from decurve.nn.graphs import Graphs, look_up
 
 
@@ -20,6 +23,8 @@ class Pairs:
         self.index = index
         self.features = features
         self.receiver, self.sender = index
+        self._receiving = End(self.receiver, self.sender, graphs.num_nodes)
+        self._sending = End(self.sender, self.receiver, graphs.num_nodes)
 
     def __len__(self) -> int:
         return len(self.receiver)
@@ -35,11 +40,11 @@ class Pairs:
 
     def at_receiver(self, values: Tensor) -> Tensor:
         """(nodes, …) → (pairs, …): x_v."""
-        return values.index_select(0, self.receiver)
+        return self._receiving.gather(values)
 
     def at_sender(self, values: Tensor) -> Tensor:
         """(nodes, …) → (pairs, …): x_u."""
-        return values.index_select(0, self.sender)
+        return self._sending.gather(values)
 
     def add(self, receiving: Tensor, sending: Tensor) -> Tensor:
         """Two (nodes, c) → (pairs, c): a_v + b_u."""
@@ -51,8 +56,7 @@ class Pairs:
 
     def sum(self, values: Tensor) -> Tensor:
         """(pairs, …) → (nodes, …): Σ_u x_vu."""
-        total = values.new_zeros(self.graphs.num_nodes, *values.shape[1:])
-        return total.index_add_(0, self.receiver, values)
+        return self._receiving.sum(values)
 
     def normalise(self, weights: Tensor) -> Tensor:
         """(pairs, heads): ω_vu / Σ_u ω_vu, for ω ≥ 0. A row of zeros stays so."""
@@ -61,13 +65,33 @@ class Pairs:
 
     def softmax(self, logits: Tensor) -> Tensor:
         """(pairs, heads): the softmax over each receiver's senders."""
-        weights: Tensor = softmax(logits, self.receiver, num_nodes=self.graphs.num_nodes)
-        return weights
+        return _Softmax.apply(logits.contiguous(), self)
 
     def aggregate(self, weights: Tensor, values: Tensor) -> Tensor:
         """Σ_u ω_vu x_u: (pairs, heads) and (nodes, heads or 1, c) → (nodes, heads, c)."""
-        return self.aggregate_pairs(weights, self.at_sender(values))
+        return self._receiving.product(self._sending, weights, values)
 
     def aggregate_pairs(self, weights: Tensor, values: Tensor) -> Tensor:
         """Σ_u ω_vu x_vu: (pairs, heads) and (pairs, heads or 1, c) → (nodes, heads, c)."""
         return self.sum(weights[:, :, None] * values)
+
+    def _softmax(self, logits: Tensor) -> Tensor:
+        largest = logits.new_full((self.graphs.num_nodes, logits.shape[1]), -torch.inf)
+        largest.scatter_reduce_(0, self.receiver[:, None].expand_as(logits), logits, "amax")
+        scores = (logits - self.at_receiver(largest)).exp_()
+        return scores.div_(self.at_receiver(self.sum(scores)))
+
+
+class _Softmax(Function):
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, pairs: Pairs) -> Tensor:
+        ctx.pairs = pairs
+        weights = pairs._softmax(logits)
+        ctx.save_for_backward(weights)
+        return weights
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        (weights,) = ctx.saved_tensors
+        scaled = weights * grad
+        return scaled.addcmul(weights, ctx.pairs.at_receiver(ctx.pairs.sum(scaled)), value=-1), None

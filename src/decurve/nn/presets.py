@@ -1,5 +1,8 @@
 """Known models, each as its parts. Equation numbers are those of the GPNN paper's appendix."""
 
+# Declarations are written as the keywords that they are.
+# ruff: noqa: C408
+
 from collections.abc import Callable, Mapping
 from functools import partial
 from types import MappingProxyType
@@ -26,7 +29,7 @@ Declaration = dict[str, Any]
 
 
 def _mpnn(
-    adjacency: F.Adjacency,
+    adjacency: object,
     connectivity: object,
     message: object,
     update: Callable[[Plan], Update],
@@ -44,6 +47,7 @@ def _first_identity(later: Callable[[Plan], Message]) -> Callable[[Plan], Messag
 
 
 _GIN_UPDATE = partial(U.Gin, network=partial(mlp, normalise=True))
+_GIN_0 = partial(U.Gin, learn_epsilon=False, network=expgnn_mlp)
 
 _GPNN_PE: Declaration = dict(
     adjacency=F.RRWP(21),
@@ -62,7 +66,7 @@ _GPNN_PE: Declaration = dict(
 _EXPGNN: Declaration = dict(
     adjacency=F.Plain(),
     connectivity=C.Given,
-    update=Combine,
+    update=partial(U.Dropped, inner=Combine),
     node_encoder=RawNodes,
     pair_encoder=RawPairs,
     head=expgnn_mlp,
@@ -98,7 +102,7 @@ PRESETS: Mapping[str, Declaration] = MappingProxyType(
             pair_encoder=EdgePairs,
             pair_update=partial(U.Residual, inner=U.Replace),
         ),
-        "drew": _mpnn(F.Shells(4), C.GrowingMixture, M.Filter, U.SelfScaled, heads=1),
+        "drew": _mpnn(F.Shells, C.GrowingMixture, M.Filter, U.SelfScaled, layers=4, heads=1),
         "chebnet": _mpnn(F.Chebyshev(3), C.Given, M.Filter, U.Biased),
         "gdc": _mpnn(F.PageRank(0.15), C.Given, M.Filter, U.Biased),
         "deepsets": _mpnn(F.Complete(), C.Uniform, M.Filter, U.SelfLinear),
@@ -145,25 +149,21 @@ PRESETS: Mapping[str, Declaration] = MappingProxyType(
             dropout=0.1,
             attention_dropout=0.1,
         ),
-        "grit": _GPNN_PE
-        | dict(
+        "grit": dict(
+            _GPNN_PE,
             feature_dependent=True,
             node_encoder=partial(AddedNodes, normalise=False),
             pair_encoder=partial(AddedPairs, normalise=False),
         ),
         "gpnn-pe": _GPNN_PE,
-        "gpnn-pe-static": _GPNN_PE | {"static": True},
-        "gpnn-pe-1head": _GPNN_PE | {"heads": 1},
-        "gpnn-pe-local": _GPNN_PE | {"scope": "local"},
-        "expgnn-fixed": _EXPGNN | {"message": FixedTransformation},
-        "expgnn-mlp": _EXPGNN | {"message": LearnedTransformation},
-        "expgnn-fi-fixed": _EXPGNN | {"message": _first_identity(FixedTransformation)},
-        "expgnn-fi-mlp": _EXPGNN | {"message": _first_identity(LearnedTransformation)},
-        "gin-final": _EXPGNN
-        | {
-            "message": M.Identity,
-            "update": partial(U.Gin, learn_epsilon=False, network=expgnn_mlp),
-        },
+        "gpnn-pe-static": dict(_GPNN_PE, static=True),
+        "gpnn-pe-1head": dict(_GPNN_PE, heads=1),
+        "gpnn-pe-local": dict(_GPNN_PE, scope="local"),
+        "expgnn-fixed": dict(_EXPGNN, message=FixedTransformation),
+        "expgnn-mlp": dict(_EXPGNN, message=LearnedTransformation),
+        "expgnn-fi-fixed": dict(_EXPGNN, message=_first_identity(FixedTransformation)),
+        "expgnn-fi-mlp": dict(_EXPGNN, message=_first_identity(LearnedTransformation)),
+        "gin-final": dict(_EXPGNN, message=M.Identity, update=partial(U.Dropped, inner=_GIN_0)),
     }
 )
 
@@ -190,8 +190,11 @@ _PARTS = (
     "pair_encoder",
     "head",
 )
-# Settings that a preset's own parts leave no room for.
+# Settings that a preset's name, or its parts, leave no room for.
 _FIXED = {
+    "gpnn-pe-static": ("static",),
+    "gpnn-pe-1head": ("heads",),
+    "gpnn-pe-local": ("scope",),
     "gps": ("adjacency", "scope"),
     "san": ("adjacency",),
     "graphormer": ("adjacency", "scope"),
@@ -215,6 +218,8 @@ def preset(name: str, **settings: Any) -> GPNN:
     """
     accepted = keywords(name)
     settings = {keyword: value for keyword, value in settings.items() if value is not None}
+    if "connectivity" in settings:
+        accepted += _WHERE_DECLARED
     for keyword in settings:
         if keyword in accepted:
             continue
@@ -222,4 +227,8 @@ def preset(name: str, **settings: Any) -> GPNN:
             raise unknown("model setting", keyword, accepted)
         usable = ", ".join(each for each in accepted if each not in _DATA + _PARTS)
         raise DecurveError(f"The model {name!r} has no setting {keyword!r}. It has: {usable}.")
-    return GPNN(**PRESETS[name] | settings)
+    settings = PRESETS[name] | settings
+    if settings["adjacency"] is F.Shells:
+        # DRew reaches one hop farther in each layer.
+        settings["adjacency"] = F.Shells(settings["layers"])
+    return GPNN(**settings)

@@ -1,8 +1,12 @@
 """Relations: the pair features f̂_vu that a layer's weights, messages and pair update share."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 
+from decurve.nn.autograd import Function
 from decurve.nn.blocks import xavier
 from decurve.nn.pairs import Pairs
 from decurve.nn.parts import Plan, Relation
@@ -22,7 +26,7 @@ class Structural(Relation):
 
 
 class Modulated(Relation):
-    """GRIT (Eq. 38): f̂ = ReLU(ρ((q_v + k_u) ⊙ (W_w f + b_w)) + W_b f + b_b), ρ(s) = sign(s)√|s|."""
+    """GRIT (Eq. 38): f̂ = ReLU(ρ((q_v + k_u) ⊙ (W_w f + b_w)) + W_b f + b_b)."""
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
@@ -32,8 +36,30 @@ class Modulated(Relation):
         self.offset = xavier(plan.pair, plan.width)
 
     def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
-        s = pairs.add(self.query(h), self.key(h)) * self.gain(f)
-        return torch.relu_(s.relu().sqrt() - (-s).relu().sqrt() + self.offset(f))
+        nodes = pairs.add(self.query(h), self.key(h))
+        return _AddSignedRoot.apply(self.offset(f), nodes, self.gain(f)).relu_()
+
+
+class _AddSignedRoot(Function):
+    """total += ρ(a ⊙ b), where ρ(s) = sign(s) √|s| and ρ′(0) = 0.
+
+    With r = 1 / √|s|, one root serves both passes: ρ(s) = s r and ρ′(s) = r / 2.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, total: Tensor, a: Tensor, b: Tensor) -> Tensor:
+        r = (a * b).abs_().rsqrt_().nan_to_num_(nan=torch.nan, posinf=0)
+        ar = a * r
+        ctx.save_for_backward(ar, r.mul_(b))
+        ctx.mark_dirty(total)
+        return total.addcmul_(ar, b)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        ar, br = ctx.saved_tensors
+        zero = grad.new_zeros(())
+        return grad, zero.addcmul(grad, br, value=0.5), zero.addcmul(grad, ar, value=0.5)
 
 
 def grit_relation(plan: Plan) -> Relation:

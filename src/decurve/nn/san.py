@@ -43,7 +43,7 @@ class SpectralNodes(NodeEncoder):
 
 
 class _EigenpairBlock(nn.Module):
-    """A post-norm transformer layer. It is not torch's, which `capture` would take for a graph's."""
+    """A post-norm transformer layer. `capture` would mistake torch's own for propagation."""
 
     def __init__(self, width: int, heads: int, hidden: int) -> None:
         super().__init__()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from decurve.nn.blocks import BatchNorm, mlp
+from decurve.nn.blocks import BatchNorm, Dropout, mlp
 from decurve.nn.parts import Plan, Update
 
 
@@ -77,30 +77,39 @@ class Gin(Update):
         return updated
 
 
-class Residual(Update):
-    """h + ReLU(BN(inner(h, m))): what surrounds a message-passing layer."""
-
-    def __init__(self, plan: Plan, inner: Callable[[Plan], Update] = Biased) -> None:
-        super().__init__(plan)
-        self.inner = inner(plan)
-        self.norm = BatchNorm(plan.width)
-        self.dropout = nn.Dropout(plan.dropout)
-
-    def forward(self, h: Tensor, m: Tensor) -> Tensor:
-        return h.add(self.dropout(self.norm(self.inner(h, m)).relu()))
-
-
-class AddNorm(Update):
-    """BN(h + inner(h, m))."""
+class Dropped(Update):
+    """inner(h, m), then dropout."""
 
     def __init__(self, plan: Plan, inner: Callable[[Plan], Update] = Projected) -> None:
         super().__init__(plan)
         self.inner = inner(plan)
-        self.norm = BatchNorm(plan.width)
-        self.dropout = nn.Dropout(plan.dropout)
+        self.dropout = Dropout(plan.dropout)
 
     def forward(self, h: Tensor, m: Tensor) -> Tensor:
-        updated: Tensor = self.norm(h + self.dropout(self.inner(h, m)))
+        updated: Tensor = self.dropout(self.inner(h, m))
+        return updated
+
+
+class Residual(Dropped):
+    """h + ReLU(BN(inner(h, m))): what surrounds a message-passing layer."""
+
+    def __init__(self, plan: Plan, inner: Callable[[Plan], Update] = Biased) -> None:
+        super().__init__(plan, inner)
+        self.norm = BatchNorm(plan.width)
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        return h.add(self.dropout(self.norm(self.inner(h, m)).relu_()))
+
+
+class AddNorm(Dropped):
+    """BN(h + inner(h, m))."""
+
+    def __init__(self, plan: Plan, inner: Callable[[Plan], Update] = Projected) -> None:
+        super().__init__(plan, inner)
+        self.norm = BatchNorm(plan.width)
+
+    def forward(self, h: Tensor, m: Tensor) -> Tensor:
+        updated: Tensor = self.norm(h + super().forward(h, m))
         return updated
 
 
@@ -111,7 +120,7 @@ class FeedForward(nn.Module):
         super().__init__()
         self.mlp = mlp(plan.width, 2 * plan.width, plan.width)
         self.norm = BatchNorm(plan.width)
-        self.dropout = nn.Dropout(plan.dropout)
+        self.dropout = Dropout(plan.dropout)
 
     def forward(self, h: Tensor) -> Tensor:
         updated: Tensor = self.norm(h + self.dropout(self.mlp(h)))
@@ -141,8 +150,9 @@ class PreNormTransformer(Update):
         self.mlp = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, width), nn.GELU(), nn.Linear(width, width)
         )
-        self.dropout = nn.Dropout(plan.dropout)
+        self.dropout = Dropout(plan.dropout)
 
     def forward(self, h: Tensor, m: Tensor) -> Tensor:
         h = h + self.dropout(self.output(m))
-        return h.add(self.dropout(self.mlp(h)))
+        updated: Tensor = h + self.dropout(self.mlp(h))
+        return updated

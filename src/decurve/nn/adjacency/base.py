@@ -1,17 +1,15 @@
 """What an adjacency function is: f = F(A), the pairs that exist and their features."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
-from types import CodeType, FunctionType
 from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
 
 from decurve.errors import DecurveError
+from decurve.nn.adjacency.digest import digest
 from decurve.nn.graphs import Graphs, look_up, merge
 
 Scope = Literal["local", "non-local", "global"]
@@ -21,13 +19,13 @@ SCOPES: tuple[Scope, ...] = ("local", "non-local", "global")
 class Encoding(NamedTuple):
     """What an adjacency function returns.
 
-    `node` is (nodes, node_channels) and `pair` is (pairs, pair_channels). `index` is (2, pairs),
-    receivers then senders, or None for all pairs, graph by graph and row by row.
+    `node` is (nodes, node_channels) and `pair` is (pairs, pair_channels). `pair_index` is
+    (2, pairs), receivers then senders, or None for all pairs, graph by graph and row by row.
     """
 
     node: Tensor
     pair: Tensor
-    index: Tensor | None
+    pair_index: Tensor | None
 
     @classmethod
     def of_pairs(cls, graphs: Graphs, index: Tensor | None, features: Tensor) -> "Encoding":
@@ -39,14 +37,14 @@ class Encoding(NamedTuple):
 
     def at(self, graphs: Graphs, wanted: Tensor | None) -> "Encoding":
         """The same features on other pairs: zero where there were none."""
-        if self.index is None:
+        if self.pair_index is None:
             pair = self.pair if wanted is None else self.pair[graphs.place(*wanted)]
         elif wanted is None:
             graphs.require_pairs(self.pair.shape[1])
             pair = self.pair.new_zeros(graphs.num_pairs, self.pair.shape[1])
-            pair.index_add_(0, graphs.place(*self.index), self.pair)
+            pair.index_add_(0, graphs.place(*self.pair_index), self.pair)
         else:
-            pair = look_up(self.index, self.pair, wanted, graphs.num_nodes)
+            pair = look_up(self.pair_index, self.pair, wanted, graphs.num_nodes)
         return Encoding(self.node, pair, wanted)
 
 
@@ -91,33 +89,8 @@ class Adjacency(ABC):
     @cached_property
     def key(self) -> str:
         """A digest of its parameters and its class's code: edit either, and caches are not used."""
-        described = [type(self).__qualname__, *_describe(vars(self))]
-        for base in type(self).__mro__[:-2]:
-            described += _describe([v for v in vars(base).values() if isinstance(v, _METHODS)])
-        return sha256("\n".join(described).encode()).hexdigest()[:16]
-
-
-_METHODS = (FunctionType, property)
-
-
-def _describe(value: object) -> Iterator[str]:
-    """Text that pins `value` down, and is the same in every process."""
-    match value:
-        case Adjacency():
-            yield value.key
-        case property():
-            yield from _describe(value.fget)
-        case FunctionType():
-            yield from _describe(value.__code__)
-        case CodeType():
-            yield from _describe([value.co_code, value.co_names, value.co_consts])
-        case dict():
-            yield from _describe(list(value.items()))
-        case list() | tuple():
-            for item in value:
-                yield from _describe(item)
-        case _:
-            yield repr(value.tolist() if hasattr(value, "tolist") else value)
+        classes = [base for base in type(self).__mro__ if base not in Adjacency.__mro__]
+        return digest(vars(self), *classes)
 
 
 class DenseAdjacency(Adjacency):
@@ -171,8 +144,10 @@ class Concatenation(Adjacency):
         if self.scope == "global":
             return self.at(graphs, None)
         encodings = [part(graphs) for part in self.parts]
-        lists = [e.index for e in encodings if e.index is not None and e.index.numel()]
-        index = encodings[0].index if not lists else lists[0]
+        lists = [
+            e.pair_index for e in encodings if e.pair_index is not None and e.pair_index.numel()
+        ]
+        index = encodings[0].pair_index if not lists else lists[0]
         if len(lists) > 1:
             listed = torch.cat(lists, 1)
             index, _ = merge(listed, listed[0], graphs.num_nodes)
@@ -184,13 +159,21 @@ class Concatenation(Adjacency):
     def augment(self, encoding: Encoding) -> Encoding:
         nodes = encoding.node.split([part.node_channels for part in self.parts], 1)
         pairs = encoding.pair.split([part.pair_channels for part in self.parts], 1)
-        shares = zip(self.parts, nodes, pairs, strict=True)
-        return _join([part.augment(Encoding(*own, encoding.index)) for part, *own in shares])
+        shares = (Encoding(*own, encoding.pair_index) for own in zip(nodes, pairs, strict=True))
+        return _join([part.augment(own) for part, own in zip(self.parts, shares, strict=True)])
+
+    def __repr__(self) -> str:
+        return " + ".join(map(repr, self.parts))
 
 
 def _join(encodings: list[Encoding]) -> Encoding:
     nodes, pairs, indices = zip(*encodings, strict=True)
     return Encoding(torch.cat(nodes, 1), torch.cat(pairs, 1), indices[0])
+
+
+def identity(a: Tensor) -> Tensor:
+    """I, shaped like the matrices `a`."""
+    return torch.eye(a.shape[-1], dtype=a.dtype, device=a.device).expand_as(a)
 
 
 def require_positive(owner: object, **values: float) -> None:

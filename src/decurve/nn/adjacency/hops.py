@@ -7,7 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from decurve.nn.adjacency.base import Adjacency, DenseAdjacency, Encoding, Scope, require_positive
+from decurve.nn.adjacency.base import (
+    Adjacency,
+    DenseAdjacency,
+    Encoding,
+    Scope,
+    identity,
+    require_positive,
+)
 from decurve.nn.graphs import Graphs
 
 
@@ -45,7 +52,7 @@ class Shells(Adjacency):
 
     def __call__(self, graphs: Graphs) -> Encoding:
         _, *lists = shells(graphs, self.hops)
-        channels = torch.eye(self.hops).to(graphs.weight)
+        channels = graphs.weight.new_ones(self.hops).diag()
         features = [
             channel / receiver.bincount()[receiver, None]
             for channel, (receiver, _) in zip(channels, lists, strict=True)
@@ -67,7 +74,7 @@ class ShortestPath(DenseAdjacency):
         return self.limit + 3
 
     def dense(self, a: Tensor) -> Tensor:
-        reached = torch.eye(a.shape[-1]).to(a).expand_as(a)
+        reached = identity(a)
         step = (a + reached).sign()
         distance = torch.zeros_like(a)
         for _ in range(self.limit + 1):

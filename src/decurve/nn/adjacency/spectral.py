@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from decurve.errors import DecurveError
-from decurve.nn.adjacency.base import Adjacency, Encoding, Scope, require_positive
+from decurve.nn.adjacency.base import Adjacency, Encoding, Scope, identity, require_positive
 from decurve.nn.graphs import Graphs, inverse, merge
 
 # Dense factorisations run in double precision, and hold several matrices at once.
@@ -19,10 +19,6 @@ def _symmetric(a: Tensor) -> Tensor:
     """D^−½ A D^−½."""
     scale = inverse(a.sum(-1), 0.5)
     return scale[..., :, None] * a * scale[..., None, :]
-
-
-def _identity(a: Tensor) -> Tensor:
-    return torch.eye(a.shape[-1], dtype=a.dtype, device=a.device)
 
 
 @dataclass(frozen=True)
@@ -133,7 +129,7 @@ class PageRank(Diffusion):
             raise DecurveError(f"PageRank needs `teleport` between 0 and 1, not {self.teleport}.")
 
     def kernel(self, transition: Tensor) -> Tensor:
-        system = _identity(transition) - (1 - self.teleport) * transition
+        system = identity(transition) - (1 - self.teleport) * transition
         return self.teleport * system.inverse()
 
 
@@ -148,7 +144,7 @@ class Heat(Diffusion):
         require_positive(self, time=self.time, threshold=self.threshold)
 
     def kernel(self, transition: Tensor) -> Tensor:
-        return torch.matrix_exp(self.time * (transition - _identity(transition)))
+        return torch.matrix_exp(self.time * (transition - identity(transition)))
 
 
 @dataclass(frozen=True)
@@ -186,7 +182,7 @@ class LapPE(Adjacency):
 
     def _eigenpairs(self, a: Tensor) -> Tensor:
         a = a.double()
-        values, vectors = torch.linalg.eigh(_identity(a) - _symmetric(a + a.T))
+        values, vectors = torch.linalg.eigh(identity(a) - _symmetric(a + a.T))
         values, vectors = values[: self.count].clamp(min=0), vectors[:, : self.count]
         vectors = torch.where(vectors.pow(3).sum(0) < 0, -vectors, vectors)
         lacking = (0, self.count - len(values))
@@ -195,11 +191,10 @@ class LapPE(Adjacency):
         )
 
     def augment(self, encoding: Encoding) -> Encoding:
-        signs = torch.ones(self.node_channels)
-        signs[: self.count] -= 2 * torch.randint(2, (self.count,))
-        signs = signs.to(encoding.node)
+        signs = encoding.node.new_ones(self.node_channels)
+        signs[: self.count] -= 2 * torch.randint(2, (self.count,), device=signs.device)
         pair_signs = signs.repeat(self.pair_channels // self.node_channels)
-        return Encoding(encoding.node * signs, encoding.pair * pair_signs, encoding.index)
+        return Encoding(encoding.node * signs, encoding.pair * pair_signs, encoding.pair_index)
 
 
 @dataclass(frozen=True)

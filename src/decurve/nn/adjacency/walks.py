@@ -7,7 +7,14 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from decurve.nn.adjacency.base import Adjacency, DenseAdjacency, Encoding, Scope, require_positive
+from decurve.nn.adjacency.base import (
+    Adjacency,
+    DenseAdjacency,
+    Encoding,
+    Scope,
+    identity,
+    require_positive,
+)
 from decurve.nn.graphs import Graphs, inverse
 from decurve.progress import track
 
@@ -38,7 +45,7 @@ class RRWP(DenseAdjacency):
 
     def dense(self, a: Tensor) -> Tensor:
         walk = a * inverse(a.sum(-1, keepdim=True))
-        powers = [torch.eye(a.shape[-1], dtype=a.dtype, device=a.device).expand_as(a)]
+        powers = [identity(a)]
         for _ in range(self.steps - 1):
             powers.append(torch.bmm(powers[-1], walk))
         return torch.stack(powers).movedim(0, -1)
@@ -80,14 +87,16 @@ def _sparse_powers(graphs: Graphs, wanted: Tensor, steps: int) -> Tensor:
     n = graphs.num_nodes
     chances = (graphs.weight / graphs.degree[graphs.receiver]).numpy(force=True)
     walk = sparse.csr_array((chances, tuple(graphs.index.numpy(force=True))), shape=(n, n))
-    identity = sparse.eye_array(n, dtype=walk.dtype, format="csr")
+    start = sparse.eye_array(n, dtype=walk.dtype, format="csr")
     rows, columns = wanted.numpy(force=True)
     entries = np.zeros((len(rows), steps), walk.dtype)
     height = max(1, _BLOCK_ENTRIES // max(graphs.sizes))
-    for first in track(range(0, n, height), "Random walks"):
-        here = np.flatnonzero((first <= rows) & (rows < first + height))
-        power = identity[first : first + height]
-        for step in range(steps):
-            power = power @ walk if step else power
-            entries[here, step] = power[rows[here] - first, columns[here]]
+    with track("Random walks", n) as task:
+        for first in range(0, n, height):
+            here = np.flatnonzero((first <= rows) & (rows < first + height))
+            power = start[first : first + height]
+            for step in range(steps):
+                power = power @ walk if step else power
+                entries[here, step] = power[rows[here] - first, columns[here]]
+            task.advance(power.shape[0])
     return torch.from_numpy(entries).to(graphs.weight)
