@@ -173,7 +173,9 @@ def test_graphs_are_told_apart_after_pooling():
     ("conv", "run", "reason"),
     [
         (pyg.SAGEConv(WIDTH, 4, aggr="max"), None, "other: it aggregates by max"),
-        (HiddenAttention(), None, "other: it normalises attention inside .*Tap"),
+        (HiddenAttention(), None, "other: it computes attention or gates inside .*Tap"),
+        (pyg.ResGatedGraphConv(WIDTH, 4), None, "other: it computes attention or gates"),
+        (pyg.HypergraphConv(WIDTH, 4), None, "different nodes"),
         (pyg.GPSConv(WIDTH, None, attn_type="performer"), None, "other.attn: PerformerAttention"),
         (pyg.DenseGCNConv(WIDTH, 4), lambda c, b: c(b.x, torch.eye(13)), "other: DenseGCNConv"),
         (pyg.SAGEConv(WIDTH, 4), lambda c, b: c((b.x, -b.x), b.edge_index), "different nodes"),
@@ -190,7 +192,7 @@ def test_a_layer_that_is_passed_over_is_named(conv, run, reason):
     with pytest.warns(PassedOverWarning, match=reason):
         found = capture(both, graphs())
     assert found.layers == ["gcn"]
-    assert len(found.passed_over) == 1
+    assert all(layer.startswith("other") for layer in found.passed_over)
     with pytest.raises(DecurveError, match=reason):
         capture(Model(lambda m, b: run(m.other, b), other=conv), graphs())
 

@@ -66,6 +66,12 @@ def test_names_label_the_nodes_of_an_undirected_input(tmp_path):
     assert graph.node_data["label"].tolist() == ["H", "O", "H"]
 
 
+def test_an_added_readout_node_is_named_too(tmp_path):
+    model = decurve.nn.preset("graphormer", in_channels=WIDTH, out_channels=1, layers=1)
+    found = Probe(model, graphs(), tmp_path, names=[None, None, "COH"]).record(0)
+    assert [p.names for p in found] == [None, None, ("C", "O", "H", "[readout]")]
+
+
 def test_mistakes_are_explained_and_store_nothing(tmp_path):
     with pytest.raises(DecurveError, match="2 names for graph 0, which has 4 nodes"):
         Probe(Pieces(), graphs(), tmp_path, names=["ab"]).record(0)

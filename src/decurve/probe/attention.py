@@ -23,6 +23,7 @@ _BLOCKED = -1e4
 _CROSS = "cross-attention is not a graph: its queries and keys are different nodes"
 _MULTI_HEAD = inspect.signature(F.multi_head_attention_forward)
 _SOFTMAX = (F.softmax, torch.softmax, Tensor.softmax)
+_GATES = (*_SOFTMAX, torch.sigmoid, Tensor.sigmoid, Tensor.sigmoid_, torch.exp, Tensor.exp)
 _PRODUCTS = (
     *(torch.matmul, torch.bmm, torch.baddbmm, torch.einsum),
     *(Tensor.matmul, Tensor.__matmul__, Tensor.bmm, Tensor.baddbmm),
@@ -51,6 +52,7 @@ class AttentionReader(TorchFunctionMode):
         kwargs = kwargs or {}
         result = func(*args, **kwargs)
         operands = [*args, *kwargs.values()]
+        self._recorder.gates += func in _GATES
         call = self._recorder.calls[-1]
         attended = func in self._readers or (func in _SOFTMAX and call in self._is_cross)
         if attended:

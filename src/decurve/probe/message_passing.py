@@ -4,7 +4,7 @@ A layer's weights are what its messages are multiplied by. They are found from t
 themselves, so a user's own layer is read like a built-in one.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -17,21 +17,34 @@ _TWO_SETS = "its senders and receivers are different nodes"
 _AVERAGES = {"SumAggregation": False, "MeanAggregation": True}
 
 
+class Sent(NamedTuple):
+    """One call of `message`. It is `gated` if it computed a sigmoid, softmax or exponential."""
+
+    inputs: dict[str, Any]
+    messages: Any
+    gated: bool
+
+
 class MessagePassingReader:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._messages: dict[nn.Module, tuple[dict[str, Any], Tensor]] = {}
+        self._messages: dict[nn.Module, Sent] = {}
+        self._gates_before = 0
         self._propagated: set[Call] = set()
         module: Any
         for module in recorder.names:
             if comes_from(module, "torch_geometric.nn.conv.message_passing"):
+                module.register_message_forward_pre_hook(self._count_gates)
                 module.register_message_forward_hook(self._keep_messages)
                 module.register_propagate_forward_hook(self._read)
             elif comes_from(module, "torch_geometric.nn.pool"):
                 module.register_forward_hook(self._keep_batch)
 
+    def _count_gates(self, layer: nn.Module, inputs: object) -> None:
+        self._gates_before = self._recorder.gates
+
     def _keep_messages(self, layer: nn.Module, inputs: tuple[Any], messages: Tensor) -> None:
-        self._messages[layer] = inputs[0], messages
+        self._messages[layer] = Sent(inputs[0], messages, self._recorder.gates > self._gates_before)
 
     def _keep_batch(self, pool: nn.Module, args: object, output: object) -> None:
         if isinstance(output, tuple):
@@ -49,10 +62,11 @@ class MessagePassingReader:
             if call.module is layer:
                 _require_one_node_set(call)
             sizes = {count for count in size if count is not None}
-            if len(sizes) > 1:
+            if len(sizes) > 1 or comes_from(layer, "torch_geometric.nn.conv.hypergraph_conv"):
                 raise NotAGraphError(_TWO_SETS)
             num_nodes = sizes.pop() if sizes else output.shape[layer.node_dim]
-            index, weights = _weighted_pairs(layer, edges, given, sent)
+            with self._recorder.unobserved():
+                index, weights = _weighted_pairs(layer, edges, given, sent)
             known = isinstance(states, Tensor) and states.shape[:-1] == (num_nodes,)
             batch = batch_vector(self._recorder, num_nodes)
             graphs = split_sparse(name, weights, index, batch, states if known else None)
@@ -69,7 +83,7 @@ def _require_one_node_set(call: Call) -> None:
 
 
 def _weighted_pairs(
-    layer: Any, edges: Any, given: dict[str, Any], sent: tuple[dict[str, Any], Tensor] | None
+    layer: Any, edges: Any, given: dict[str, Any], sent: Sent | None
 ) -> tuple[Tensor, Tensor]:
     """Receivers and senders (2, pairs), and weights (pairs, heads)."""
     from torch_geometric.nn import MessagePassing
@@ -99,7 +113,7 @@ def _weighted_pairs(
     return index, weights
 
 
-def _message_weights(layer: Any, inputs: dict[str, Any], messages: Any) -> Tensor:
+def _message_weights(layer: Any, inputs: dict[str, Any], messages: Any, gated: bool) -> Tensor:
     """The factor of each message, (pairs,) or (pairs, heads)."""
     if comes_from(layer, "torch_geometric.nn.conv.transformer_conv") and layer._alpha is not None:
         return torch.as_tensor(layer._alpha)
@@ -124,8 +138,8 @@ def _message_weights(layer: Any, inputs: dict[str, Any], messages: Any) -> Tenso
                 return weights
             if (factor := _hidden_factor(by_pair(messages), by_pair(value))) is not None:
                 return _scale(weights, factor)
-    if inputs.keys() & {"index", "edge_index", "edge_index_i"}:
-        raise UnreadableError("it normalises attention inside `message`")
+    if gated:
+        raise UnreadableError("it computes attention or gates inside `message`")
     return weights
 
 

@@ -19,7 +19,7 @@ from decurve.probe.batches import input_graphs, is_pyg_data
 from decurve.probe.calling import call_on, copy_to, is_function
 from decurve.probe.capturing import Capture, collect, runnable, warn_of, watching
 from decurve.probe.isolation import attributes_restored
-from decurve.probe.recorder import Recorder
+from decurve.probe.recorder import Recorder, comes_from
 from decurve.progress import say
 from decurve.trace.store import step_path
 
@@ -98,7 +98,8 @@ class Probe:
 
     def measure(self, **options: Any) -> pd.DataFrame:
         """Measure what is recorded, write `flow.csv` and return it. See `decurve.trace.measure`."""
-        trace.measure(self.out, **{"symmetrize": self.symmetrize} | options)
+        options.setdefault("symmetrize", self.symmetrize)
+        trace.measure(self.out, **options)
         return trace.read_flow(self.out)
 
     def report(self, **options: Any) -> Path:
@@ -139,6 +140,8 @@ class Probe:
 
     def _named(self, p: Propagation) -> Propagation:
         names = self._names.get(p.graph, ())
+        if names and len(names) + 1 == p.num_nodes and comes_from(self.model, "decurve.nn"):
+            names = (*names, "[readout]")  # Graphormer's added node, which comes last.
         return replace(p, names=names) if len(names) == p.num_nodes else p
 
     def _labelled(self, number: int, graph: Graph) -> Graph:

@@ -66,6 +66,7 @@ class Recorder:
         self.calls = [Call(name, nn.Module(), tuple(given))]
         self.sightings: list[Sighting] = []
         self.pooled_batches: list[Tensor] = []
+        self.gates = 0  # How many sigmoids, softmaxes and exponentials have been computed.
         self._seen_before: list[int] = []
         for module in self.names:
             if not isinstance(module, torch.jit.ScriptModule | nn.Softmax):
@@ -97,6 +98,15 @@ class Recorder:
             yield
         except NotAGraphError as reason:
             self.pass_over(layer, reason)
+
+    @contextmanager
+    def unobserved(self) -> Iterator[None]:
+        """Forget what is found while a reader runs part of a layer again."""
+        seen = len(self.sightings)
+        try:
+            yield
+        finally:
+            del self.sightings[seen:]
 
     def numbered(self) -> Iterator[tuple[str, Sighting]]:
         """The sightings by unique names: a layer's second use is `layer#2`."""
