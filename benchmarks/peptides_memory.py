@@ -3,7 +3,7 @@
     python -m benchmarks.peptides_memory [the folder of Peptides-func]
 
 An epoch takes hours on a CPU, but memory depends only on the fullest pass. So `decurve train`
-holds all 15,535 graphs, and trains and evaluates on the largest and on enough others to fill passes.
+holds all 15,535 graphs, and trains and evaluates on the largest and on a few that fill a pass.
 """
 
 import os

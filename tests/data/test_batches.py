@@ -80,10 +80,14 @@ def test_no_training_step_is_left_with_one_graph():
     assert list(map(len, plan)) == [16, 9, 8]
 
 
-def test_a_graph_past_the_bound_is_refused_at_once():
-    with pytest.raises(DecurveError, match=r"11 nodes and 121 pairs.*or use a local model"):
-        data.Loader(DATASET.graphs, max_pairs=100)
-    assert len(data.Loader(DATASET.graphs, max_pairs=100, dense=False).epoch()) > 0
+def test_a_large_graph_goes_alone_and_a_huge_one_is_refused_at_once():
+    sizes = [600, 5, 5, 600, 5, 800]
+    graphs = data.load([Data(num_nodes=n, y=0.5) for n in sizes]).graphs
+    plan = data.Loader(graphs, range(5)).epoch().plan
+    assert [batch.tolist() for batch in plan] == [[0], [1, 2], [3], [4]]
+    with pytest.raises(DecurveError, match=r"800 nodes and 640,000 pairs.*or use a local model"):
+        data.Loader(graphs)
+    assert len(data.Loader(graphs, dense=False).epoch()) == 1
 
 
 def test_splits_and_folds_are_disjoint_stratified_and_seeded():

@@ -39,6 +39,7 @@ def test_zinc(zinc):
     assert [len(part) for part in data.split(zinc)] == [10_000, 1000, 1000]
     assert zinc.graphs.sizes[:10_000].sum() == 231_664
     assert zinc.graphs.edge_counts[:10_000].sum() == 2 * 249_279
+    assert zinc.molecule(10_000).edge_data["order"].tolist()[:5] == [1, 1, 1, 1, 2]
     assert zinc.y[0].item() == pytest.approx(0.8350, abs=1e-4)
     assert sum(p.numel() for p in nn.preset("gpnn-pe", **zinc.shape).parameters()) == 349_397
 
@@ -59,7 +60,7 @@ def test_atoms_that_zinc_lacks(zinc):
     assert torch.equal(rows.graphs[2].x, rows.graphs[3].x)
 
 
-@pytest.mark.parametrize("name", ["MUTAG", "ENZYMES", "IMDB-MULTI"])
+@pytest.mark.parametrize("name", ["MUTAG", "PTC_MR", "ENZYMES"])
 def test_tu_equals_pygs_reading(shared, tmp_path, name):
     zipfile.ZipFile(shared / f"data/tu/{name}.zip").extractall(tmp_path)
     theirs, slices, _ = read_tu_data(str(tmp_path / name), name)
@@ -68,8 +69,7 @@ def test_tu_equals_pygs_reading(shared, tmp_path, name):
     assert np.array_equal(fields["edge_index"].values.T, theirs.edge_index)
     assert np.array_equal(fields["edge_index"].ptr, slices["edge_index"])
     assert torch.equal(ours.y, theirs.y)
-    x = np.ones((ours.graphs.sizes.sum(), 1)) if theirs.x is None else theirs.x
-    assert np.array_equal(fields["x"].values, x)
+    assert np.array_equal(fields["x"].values, theirs.x)
     if theirs.edge_attr is not None:
         assert np.array_equal(fields["edge_attr"].values, theirs.edge_attr)
     assert data.load(tmp_path / name).fingerprint == ours.fingerprint
@@ -80,7 +80,7 @@ def test_mutags_nodes_are_named_by_element(shared):
 
 
 def test_small_tu(tmp_path):
-    dataset = data.load(write_tu(tmp_path / "a", graph_labels="\ufeff1\r\n-1\r\n \r\n"))
+    dataset = data.load(write_tu(tmp_path / "a", graph_labels="\ufeff1.0e+00\r\n-1\r\n \r\n"))
     assert dataset.graphs[0].x.tolist() == [[0.5, 1, 0], [1.5, 0, 1], [2.5, 1, 0]]
     assert dataset.graphs[1].edge_index.tolist() == [[0, 1], [1, 0]]
     assert (dataset.classes, dataset.y.tolist()) == (("-1", "1"), [1, 0])
@@ -99,6 +99,9 @@ def test_small_tu(tmp_path):
     [
         ({"A": "1, 4\n"}, "Row 1 .* joins two different graphs"),
         ({"A": "1, 2\n0, 1\n"}, "Row 2 .* outside 1 to 5"),
+        ({"A": ""}, "is empty"),
+        ({"A": "1, 2.5\n"}, "Row 1 .* not whole"),
+        ({"A": "#REF!, 2\n2, 1\n"}, "#REF!"),
         ({"A": "1, x\n"}, r"Cannot read .*DS_A.txt"),
         ({"graph_indicator": "1\n2\n1\n2\n2\n"}, "in order"),
         ({"graph_indicator": None}, "lacks the file"),
@@ -116,6 +119,7 @@ def test_fixed_folds_and_the_same_graphs_in_both_layouts(shared):
     path = shared / "data/tu_10fold/IMDBMULTI.zip"
     dataset, other = data.load(path), data.load(shared / "data/tu/IMDB-MULTI.zip")
     assert dataset.graphs.digest() == other.graphs.digest()
+    assert (dataset.graphs.fields["x"].values == [1]).all()
     listed = zipfile.ZipFile(path).read("IMDBMULTI/10fold_idx/test_idx-10.txt").split()
     assert data.folds(dataset, 10)[9].test.tolist() == sorted(map(int, listed))
 
@@ -204,6 +208,7 @@ def test_node_masks_hide_the_other_parts_labels():
         (graphs_with(0, 1, x=torch.ones(2, 1)), "2 rows of x, not 3"),
         (graphs_with(0, 1, x=torch.full((3, 1), torch.nan)), "NaN or infinity in x"),
         (graphs_with(0, 1, x=torch.tensor([0, -1, 2])), "x holds -1"),
+        (graphs_with(0, 1, x=torch.tensor([0, 10**9, 2])), "measured quantities as floats"),
         ([Data(edge_index=torch.tensor([[0], [5]]), num_nodes=2, y=0)], "nodes 0 to 1"),
         ("ZINK", "Did you mean 'ZINC'"),
         ("zinc", "Run: decurve download ZINC"),

@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterable
+from importlib.metadata import version
 from pathlib import Path
 from uuid import uuid4
 
@@ -35,7 +36,8 @@ def join(parts: Iterable[Fields]) -> Fields:
 
 def cached(key: str, compute: Callable[[], Iterable[Fields]]) -> Fields:
     """`join(compute())`, computed by one process only, and once for each key."""
-    entry = home() / "cache" / hashlib.sha256(f"{_FORMAT} {key}".encode()).hexdigest()[:32]
+    stamped = f"{_FORMAT} {version('decurve')} {key}"
+    entry = home() / "cache" / hashlib.sha256(stamped.encode()).hexdigest()[:32]
     if (fields := _read(entry)) is not None:
         return fields
     try:

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+import pandas as pd
 import torch
 
 from decurve.arrays import Ints
 from decurve.data.featurisers import Featuriser
 from decurve.data.graphs import Graphs
+from decurve.graph import Graph
 
 Task = Literal["regression", "classification", "multilabel", "node-classification"]
 Metric = Literal["mae", "accuracy", "weighted_accuracy", "average_precision"]
@@ -105,3 +108,20 @@ class Dataset:
     def node_names(self, graph: int) -> tuple[str, ...] | None:
         """What to write on each node of a graph: its element, or its label."""
         return self.features.node_names(self.graphs.fields["x"][graph])
+
+    def molecule(self, graph: int) -> Graph | None:
+        """A graph with each atom's `label` and each bond's `order`; None if it is no molecule."""
+        bonds = self.graphs.fields.get("edge_attr")
+        if bonds is None or (orders := self.features.bond_orders(bonds[graph])) is None:
+            return None
+        source, target = self.graphs.fields["edge_index"][graph].T.astype(np.int64)
+        once, names = source < target, self.node_names(graph)
+        return Graph(
+            pd.RangeIndex(self.graphs.sizes[graph]),
+            source[once],
+            target[once],
+            weight=None,
+            directed=False,
+            node_data=None if names is None else pd.DataFrame({"label": names}),
+            edge_data=pd.DataFrame({"order": orders[once]}),
+        )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,7 +37,7 @@ def with_encodings(graphs: Graphs, model: "GPNN", max_bytes: int = MAX_CACHE_BYT
         chunks = ((inputs[start : start + _CHUNK], on_cpu) for start in starts)
         return in_parallel("Encoding graphs", _encode, chunks, len(starts))
 
-    key = f"encodings {version('decurve')} {model.encoding_key} {inputs.digest()}"
+    key = f"encodings {model.encoding_key} {inputs.digest()}"
     return graphs.with_fields(**cache.cached(key, parts))
 
 

@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict
 from decurve.data.graphs import Array, Graphs, Ragged, offsets
 from decurve.errors import DecurveError
 
+_MOST_TYPES = 1_000_000
+
 Remarks = dict[int, list[str]]
 """What had to be changed in an input, by the position of the graph."""
 
@@ -39,6 +41,10 @@ class Featuriser(BaseModel, ABC):
         """The input sizes, as `decurve.nn.preset` names them."""
 
     def node_names(self, x: Array) -> tuple[str, ...] | None:
+        return None
+
+    def bond_orders(self, edge_attr: Array) -> Array | None:
+        """1, 2 or 3 for each edge of a molecule; an aromatic bond counts as 1."""
         return None
 
 
@@ -146,7 +152,8 @@ class Tensors(Featuriser):
         def sizes(field: Ragged | None) -> tuple[int, tuple[int, ...]]:
             if field is None or field.values.dtype.kind == "f":
                 return _width(field), ()
-            return 0, tuple((field.values.max(axis=0, initial=0) + 1).tolist())
+            largest = field.values.max(axis=0, initial=0).clip(max=_MOST_TYPES - 1)
+            return 0, tuple((largest + 1).tolist())
 
         (n, node_types), (e, edge_types) = map(sizes, map(raw.fields.get, ("x", "edge_attr")))
         return cls(node_channels=n, node_types=node_types, edge_channels=e, edge_types=edge_types)

@@ -42,7 +42,7 @@ class Loader:
     """Batches of at most `batch_size` graphs and `max_pairs` pairs, for one of several ranks.
 
     A graph has n² pairs for a `dense` model, and otherwise one per edge and node. A graph that
-    passes `max_pairs` by itself is refused, before any work is done.
+    passes `max_pairs` goes alone; one with over twice as many is refused at once.
 
     With a `seed` the loader trains: each epoch has its own order, and every rank takes the same
     number of steps. Without one it evaluates, in the order of `indices`, and a rank may get fewer
@@ -70,11 +70,11 @@ class Loader:
             raise DecurveError(f"batch_size is {batch_size}; a batch needs at least one graph.")
         if seed is not None and len(self.indices) < world_size:
             raise DecurveError(f"{world_size} ranks cannot train on {len(self.indices)} graphs.")
-        if self._pairs[self.indices].max(initial=0) > max_pairs:
+        if self._pairs[self.indices].max(initial=0) > 2 * max_pairs:
             largest = self.indices[self._pairs[self.indices].argmax()]
             raise DecurveError(
                 f"Graph {largest} has {graphs.sizes[largest]:,} nodes and "
-                f"{self._pairs[largest]:,} pairs, but a batch may hold {max_pairs:,}. "
+                f"{self._pairs[largest]:,} pairs, over twice the {max_pairs:,} of a batch. "
                 f"Raise max_pairs if memory allows{', or use a local model' * dense}."
             )
 
@@ -93,7 +93,7 @@ class Loader:
         """Cut the order wherever the next graph would pass a bound."""
         cuts, count, load = [], 0, 0
         for position, pairs in enumerate(self._pairs[order].tolist()):
-            if count == self.batch_size or load + pairs > self.max_pairs:
+            if count == self.batch_size or (count and load + pairs > self.max_pairs):
                 cuts.append(position)
                 count = load = 0
             count, load = count + 1, load + pairs

@@ -128,6 +128,9 @@ class OgbMolecules(Molecules):
     def node_names(self, x: Array) -> tuple[str, ...] | None:
         return tuple(map(_ogb_symbol, x[:, 0].tolist())) if find_spec("rdkit") else None
 
+    def bond_orders(self, edge_attr: Array) -> Array:
+        return np.array([1, 2, 3, 1, 1])[edge_attr[:, 0]]
+
 
 class CanonicalMolecules(OgbMolecules):
     """The OGB's features of the canonical SMILES, so that every spelling gives the same graph."""
@@ -251,6 +254,9 @@ class ZincMolecules(Molecules):
 
     def node_names(self, x: Array) -> tuple[str, ...]:
         return tuple(_SYMBOLS[ZINC_ATOMS[kind].element] for kind in x[:, 0].tolist())
+
+    def bond_orders(self, edge_attr: Array) -> Array:
+        return edge_attr.astype(np.int64)
 
 
 def _distinct_atoms(atoms: Ragged) -> tuple[list[ZincAtom], Array]:

@@ -19,7 +19,7 @@ from decurve.data.formats.table import Columns
 from decurve.data.source import Source
 from decurve.errors import DecurveError, unknown
 from decurve.files import StrPath
-from decurve.graph.many import is_tagged
+from decurve.graph.many import has_suffix, is_tagged
 
 # A file by which each layout of a folder is known.
 _LAYOUTS: dict[str, Callable[[Folder], Source]] = {
@@ -88,12 +88,12 @@ def resolve(source: StrPath, root: StrPath | None = None) -> Path:
 
 
 def read_path(path: Path, asked: Columns) -> Source | Dataset:
-    if path.suffix == ".npz":
+    if has_suffix(path, ".npz"):
         return read_archive(path)
     if is_folder(path):
         with open_folder(path) as folder:
             return _read_folder(folder, asked)
-    if ".jsonl" in path.suffixes:
+    if has_suffix(path, ".jsonl"):
         return zinc.read_zinc_file(path)
     if is_network(path, asked):
         return network.read_network(path, asked.targets)
@@ -109,14 +109,14 @@ def is_folder(path: Path) -> bool:
 
 def is_network(path: Path, asked: Columns) -> bool:
     return bool(
-        network.SUFFIXES.intersection(path.suffixes)
+        has_suffix(path, *network.SUFFIXES)
         or asked.task == "node-classification"
         or (asked.targets and os.path.isfile(asked.targets[0]))  # noqa: PTH113
     )
 
 
 def is_table(path: Path) -> bool:
-    other = path.suffix == ".npz" or ".jsonl" in path.suffixes or is_network(path, Columns())
+    other = has_suffix(path, ".npz") or has_suffix(path, ".jsonl") or is_network(path, Columns())
     return not (other or is_folder(path) or is_tagged(path))
 
 

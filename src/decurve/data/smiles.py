@@ -23,7 +23,7 @@ def read_smiles(smiles: Sequence[str], scheme: type[Molecules]) -> tuple[Graphs,
     import rdkit
 
     text = "\0".join(smiles)
-    chunks = [(smiles[i : i + _CHUNK], scheme) for i in range(0, len(smiles) or 1, _CHUNK)]
+    chunks = [(smiles[i : i + _CHUNK], scheme) for i in range(0, len(smiles), _CHUNK)]
 
     def parts() -> Iterator[dict[str, Ragged]]:
         return in_parallel("Reading molecules", _read_chunk, chunks, len(chunks))

@@ -13,7 +13,7 @@ from decurve.expressivity.spec import AdjacencyLike
 from decurve.expressivity.stack import Digraph
 from decurve.files import StrPath
 from decurve.graph import columns, read_graph, read_table
-from decurve.graph.many import graph6_edges, is_tagged, read_text
+from decurve.graph.many import graph6_edges, has_suffix, is_tagged, read_text
 from decurve.graph.tagged import read_tagged
 from decurve.progress import track
 
@@ -94,7 +94,7 @@ def read_suite(path: StrPath, other: StrPath | None = None) -> Suite:
     if other is not None:
         return Suite([as_digraph(read_graph(file)) for file in (path, other)], paired=True)
     path = Path(path)
-    if {".g6", ".graph6"}.intersection(path.suffixes):
+    if has_suffix(path, ".g6", ".graph6"):
         lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
         suite = Suite([_graph6(path, line, text) for line, text in lines if text], paired=False)
     else:
@@ -126,7 +126,7 @@ def _tagged_suite(path: Path) -> Suite:
 def _table_suite(path: Path) -> Suite:
     table = read_table(path)
     names = [name for name in table.columns if columns.words(name)[:2] == ["graph", "6"]]
-    if len(names) not in (1, 2):
+    if len(names) != 2 and [name.casefold() for name in names] != ["graph6"]:
         raise DecurveError(
             f"{path} is no .g6 file, and no table with the column graph6, or with graph6_a and "
             "graph6_b. To compare two graphs in other formats, name both files."

@@ -26,6 +26,11 @@ def graph6_edges(text: str, where: str) -> tuple[int, NDArray[np.int32]]:
     return len(graph), np.array(edges, np.int32).reshape(-1, 2)
 
 
+def has_suffix(path: Path, *suffixes: str) -> bool:
+    """In any case, and also in front of another, as in `a.TXT.gz`."""
+    return any(suffix.lower() in suffixes for suffix in path.suffixes[-2:])
+
+
 def read_text(path: Path) -> str:
     with naming(path):
         return decode(load(path)[0], None)[0]
@@ -33,4 +38,4 @@ def read_text(path: Path) -> str:
 
 def is_tagged(path: Path) -> bool:
     """Whether the file is in the layout of `read_tagged`."""
-    return ".txt" in path.suffixes and _TAGGED_START.match(read_text(path)) is not None
+    return has_suffix(path, ".txt") and _TAGGED_START.match(read_text(path)) is not None

@@ -34,7 +34,7 @@ class Folder:
         return copy
 
     def matching(self, pattern: str) -> list[File]:
-        return [file for file in self._files if fnmatchcase(file.name, pattern)]
+        return [file for file in self._files if fnmatchcase(file.name.lower(), pattern.lower())]
 
     def find(self, pattern: str) -> File | None:
         """The one file of such a name, if there is any."""
@@ -98,5 +98,5 @@ def open_bytes(file: File) -> Iterator[IO[bytes]]:
 def open_text(file: File) -> Iterator[IO[str]]:
     """As `open_bytes`, for text that may be gzipped."""
     with open_bytes(file) as stream:
-        plain = gzip.GzipFile(fileobj=stream) if file.name.endswith(".gz") else stream
+        plain = gzip.GzipFile(fileobj=stream) if file.name.lower().endswith(".gz") else stream
         yield io.TextIOWrapper(plain, encoding="utf-8-sig")

@@ -18,8 +18,8 @@ from decurve.data.smiles import molecule, read_smiles
 from decurve.data.source import Source
 from decurve.errors import DecurveError, require
 from decurve.graph import columns, read_table
-from decurve.graph.many import graph6_edges
-from decurve.graph.readers.source import decode, load, naming
+from decurve.graph.many import graph6_edges, has_suffix, read_text
+from decurve.graph.readers.source import naming
 
 _PARTS = {
     **dict.fromkeys(("train", "training"), 0),
@@ -41,10 +41,9 @@ class Columns:
 
 def read_rows(path: Path) -> pd.DataFrame:
     """The cells as text, indexed by line number."""
-    if ".smi" not in path.suffixes and ".smiles" not in path.suffixes:
+    if not has_suffix(path, ".smi", ".smiles"):
         return read_table(path, header=_is_header)
-    with naming(path):
-        lines = enumerate(decode(load(path)[0], None)[0].split("\n"), 1)
+    lines = enumerate(read_text(path).split("\n"), 1)
     rows = {n: [*text.split(None, 1), ""][:2] for n, text in lines if text.strip()[:1] not in "#"}
     table = pd.DataFrame.from_dict(rows, "index", columns=["smiles", "name"])
     return table[table["smiles"].str.casefold() != "smiles"].map(str.strip)
@@ -86,6 +85,8 @@ def read_graphs(
     cells: pd.Series, scheme: type[Molecules] = CanonicalMolecules
 ) -> tuple[Graphs, dict[int, str]]:
     """The graphs of a column's readable cells, and what is wrong at each other position."""
+    if cells.empty:
+        raise DecurveError("There are no rows.")
     if not is_graph6(cells):
         return read_smiles(cells.tolist(), scheme)
     graphs = [graph6_edges(text, f"Line {line}") for line, text in cells.items()]
@@ -135,8 +136,8 @@ def from_table(
     structure = graph_column(table, asked.smiles)
     raw, problems = read_graphs(table[structure], scheme)
     if not len(raw):
-        first = f" Line {table.index[0]}: {problems[0]}." if problems else ""
-        raise DecurveError(f"No row has a readable SMILES in {structure!r}.{first}")
+        first = f"Line {table.index[0]}: {problems[0]}."
+        raise DecurveError(f"No row has a readable SMILES in {structure!r}. {first}")
     skipped = [
         f"Line {table.index[row]} is left out: {problem}"
         + (f": {text[:60]!r}." if (text := table[structure].iloc[row]) else ".")

@@ -31,6 +31,7 @@ _IDENTIFIERS = {
 }
 _MOST_NUMBERED_CLASSES = 10
 _LEAST_MEAN_CLASS_SIZE = 3
+_MOST_RISING_TARGETS = 50
 _LIST = re.compile(r"\[[^\[\]A-Z]*[\d\s]\]")
 _CHOOSE = "Name the targets with --target (in Python, targets=)."
 
@@ -66,7 +67,7 @@ def listed(names: Sequence[object]) -> str:
 
 
 def _blank_missing(column: pd.Series) -> pd.Series:
-    """ "None" may be a class, so it is a missing value only among numbers."""
+    """The word "none" may be a class, so it is a missing value only among numbers."""
     folded = column.str.casefold()
     missing = folded.isin(_MISSING)
     if _mostly_numbers(column[~missing & (folded != "none")]):
@@ -108,12 +109,16 @@ def _kind(column: pd.Series) -> Kind:
 
 
 def _is_identifier(column: pd.Series) -> bool:
-    words = columns.words(column.name)
-    if _IDENTIFIERS.intersection(words[-1:] + words[:1]) - ({"no"} if words[1:] else set()):
-        return True
+    """By its values where they tell, since "NR-AR" and "refractive index" are targets."""
     numbers = numbers_among(column.iloc[:1000])
-    counts_rows = len(numbers) > 2 and numbers.iloc[0] in (0, 1) and (numbers.diff()[1:] == 1).all()
-    return bool(counts_rows or not words or column.name == columns.unnamed(0))
+    steps, given = numbers.diff().iloc[1:], numbers.dropna()
+    if (given % 1).any() or (len(given) > 2 and given.isin((0, 1)).all()):
+        return False
+    counts_rows = len(steps) > 1 and numbers.iloc[0] in (0, 1) and (steps == 1).all()
+    rises = len(steps) > _MOST_RISING_TARGETS and (steps > 0).all()
+    words = columns.words(column.name)
+    called_so = _IDENTIFIERS.intersection(words[:1] + words[-1:]) or not words
+    return bool(counts_rows or rises or called_so or column.name == columns.unnamed(0))
 
 
 def _choose(table: pd.DataFrame) -> list[str]:

@@ -17,7 +17,7 @@ from decurve.graph.tagged import read_tagged
 
 
 def read_tu(folder: Folder) -> Source:
-    name = folder.need("*_A.txt").name.removesuffix("_A.txt")
+    name = folder.need("*_A.txt").name.rpartition("_")[0]
 
     def table(part: str, rows: int) -> Array | None:
         if (file := folder.find(f"*_{part}.txt")) is None:
@@ -79,15 +79,23 @@ def read_tagged_file(file: File, folder: Folder | None = None) -> Source:
 
 def _numbers(file: File, dtype: type[np.number]) -> Array:
     with open_text(file) as lines, warnings.catch_warnings(action="ignore", category=UserWarning):
-        values = np.loadtxt(filter(str.strip, lines), dtype, delimiter=",", ndmin=2)
-    if not (finite := np.isfinite(values).all(axis=1)).all():
-        raise DecurveError(f"Row {finite.argmin() + 1} of {file} is not finite.")
-    return values
+        # As floats, since NumPy and MATLAB write whole numbers so.
+        values = np.loadtxt(filter(str.strip, lines), delimiter=",", comments=None, ndmin=2)
+    if not len(values):
+        raise DecurveError(f"{file} is empty.")
+    with np.errstate(all="ignore"):
+        typed = values.astype(dtype)
+    sound, kind = (
+        (typed == values, "whole") if dtype is np.int64 else (np.isfinite(typed), "finite")
+    )
+    if not sound.all():
+        raise DecurveError(f"Row {sound.all(axis=1).argmin() + 1} of {file} is not {kind}.")
+    return typed
 
 
 def _sizes(file: File) -> Ints:
     graph = _numbers(file, np.int64)[:, 0]
-    if not len(graph) or graph[0] != 1 or not np.isin(np.diff(graph), (0, 1)).all():
+    if graph[0] != 1 or not np.isin(np.diff(graph), (0, 1)).all():
         raise DecurveError(f"{file} must number the graphs 1, 2, 3 and so on, in order.")
     return np.bincount(graph - 1)
 
@@ -95,9 +103,8 @@ def _sizes(file: File) -> Ints:
 def _edges(file: File, sizes: Ints) -> tuple[Array, Ints]:
     """The edges (m, 2) between nodes counted from 0, and the graph of each."""
     edges = _numbers(file, np.int64) - 1
-    if len(edges) and edges.shape[1] != 2:
+    if edges.shape[1] != 2:
         raise DecurveError(f"{file} must have two nodes a line, not {edges.shape[1]}.")
-    edges = edges.reshape(-1, 2)
     if (outside := ((edges < 0) | (edges >= sizes.sum())).any(axis=1)).any():
         raise DecurveError(
             f"Row {outside.argmax() + 1} of {file} names a node outside 1 to {sizes.sum():,}."
@@ -133,7 +140,7 @@ def _folds(folder: Folder, graphs: int) -> tuple[Fold, ...]:
     for number in range(1, len(folder.matching("test_idx-*.txt")) + 1):
         files = [folder.need(f"{part}_idx-{number}.txt") for part in Fold._fields]
         fold = Fold(*(np.unique(_numbers(file, np.int64)) for file in files))
-        if not all(len(part) and part[0] >= 0 and part[-1] < graphs for part in fold):
+        if not all(part[0] >= 0 and part[-1] < graphs for part in fold):
             raise DecurveError(
                 f"Fold {number} of {folder.path} must list graphs 0 to {graphs - 1}."
             )

@@ -40,7 +40,9 @@ def zinc_source(graphs: Sequence[ZincGraph], split: Split | None) -> Source:
         "edge_attr": Ragged.of([order for _, order in edges]),
     }
     y = np.array([[graph.y] for graph in graphs], np.float32)
-    labels = Labels(y, "regression", ("y",)) if np.isfinite(y).all() else None
+    if np.isinf(y).any():
+        raise DecurveError(f"The target of graph {np.isinf(y).argmax()} is infinite.")
+    labels = None if np.isnan(y).all() else Labels(y, "regression", ("y",))
     return Source("ZINC", Graphs(np.diff(atoms.ptr), fields), ZincMolecules.fit, labels, split)
 
 
