@@ -176,6 +176,7 @@ def test_weights_directions_and_sizes_count():
     assert decurve.distinguishes(light, heavy, "adjacency")
     assert not decurve.distinguishes(light, heavy, "adjacency", weight=None)
     assert not decurve.distinguishes(light, heavy, "rrwp")
+    assert decurve.distinguishes(light, heavy, lambda a: a / 3)
     assert decurve.distinguishes(nx.DiGraph([(0, 1), (0, 2)]), nx.DiGraph([(1, 0), (2, 0)]), "spd")
     assert decurve.distinguishes(nx.cycle_graph(5), HEXAGON, "adjacency")
 

@@ -129,9 +129,7 @@ def _called(function: Callable[[Any], Any], graphs: Stack) -> Channels:
     n, whole = graphs.n, (graphs.weight % 1 == 0).all() and (np.abs(graphs.weight) < 2**31).all()
     graphs.require_dense()
     a = np.zeros((graphs.size, n), np.int64 if whole else object)
-    weight = (
-        graphs.weight.astype(np.int64) if whole else np.frompyfunc(Fraction, 1, 1)(graphs.weight)
-    )
+    weight = np.array([Fraction(weight) for weight in graphs.weight.tolist()]).astype(a.dtype)
     np.add.at(a, (graphs.receiver, graphs.sender % n), weight)
     features = [np.asarray(function(block)) for block in a.reshape(-1, n, n)]
     if any(f.shape[:2] != (n, n) or f.shape != features[0].shape for f in features):
