@@ -12,7 +12,7 @@ from decurve.kernels.dense import stationary
 from decurve.kernels.threads import Worker, spread
 
 FLOAT_DIGITS = 17
-_DENSE_UP_TO = 1500
+DENSE_UP_TO = 1500
 
 
 def random_walk(omega: sparse.csr_array) -> sparse.csr_array:
@@ -68,7 +68,7 @@ def _dense_perron(
 ) -> tuple[Floats, Ints]:
     """m up to a factor, and the components that were too large or too uneven for that."""
     measure, blocks = np.ones(len(parts.nodes)), parts.blocks(walk)
-    small = parts.sizes <= _DENSE_UP_TO
+    small = parts.sizes <= DENSE_UP_TO
     chosen, sizes = np.flatnonzero(small), parts.sizes[small]
 
     def new_worker() -> Worker:

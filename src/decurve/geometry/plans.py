@@ -9,7 +9,7 @@ from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.geometry.options import Options
-from decurve.geometry.problem import Problem, problems
+from decurve.geometry.problem import PATIENCE, Problem, problems
 from decurve.kernels import wide
 from decurve.kernels.forest import Forest
 from decurve.kernels.transport import Measures, transport_costs
@@ -40,12 +40,10 @@ def plans(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> list[P
     """An optimal plan from μ_x to μ_y for each pair, and None for pairs across components."""
     found: list[Plan | None] = [None] * len(x)
     for problem in problems(omega, x, y, options):
-        forest = problem.new_forest()
+        forest, costs, never = problem.new_forest(), np.empty(len(problem.x)), np.zeros(1, bool)
+        given = problem.network, forest, problem.measures, problem.x, problem.y
         for pair, asked in enumerate(problem.asked):
-            arguments = problem.x, problem.y, np.array([pair, pair + 1]), np.empty(len(problem.x))
-            transport_costs(
-                problem.network, forest, problem.measures, *arguments, np.zeros(1, bool)
-            )
+            transport_costs(*given, np.array([pair, pair + 1]), costs, PATIENCE, never)
             found[asked] = _read_plan(problem, forest, pair)
     return found
 

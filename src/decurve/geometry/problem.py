@@ -22,6 +22,7 @@ from decurve.kernels.transport import Measures, transport_costs
 
 TOLERANCE = 5e-10  # of κ, relative to max(1, |κ|), were every rounding to go the worst way
 _FLOAT_MASS_ERROR = 2.0**-49
+PATIENCE = 10_000  # idle pivots before the slow rule that cannot cycle
 _RUN = 256  # pairs that start from each other's solutions
 
 
@@ -69,6 +70,10 @@ def to_measures(kernel: sparse.csr_array, masses: Floats, bits: int) -> Measures
     """Masses that have been multiplied by `wide.scale`, on the entries of `kernel`."""
     start, node = kernel.indptr.astype(np.int64), kernel.indices.astype(np.uint32)
     return Measures(start, node, wide.integers(masses, bits))
+
+
+def point_masses(nodes: int, bits: int) -> Measures:
+    return to_measures(sparse.csr_array((nodes, nodes)), np.empty(0), bits)
 
 
 def in_runs(key: Ints) -> tuple[Ints, Ints]:
@@ -120,7 +125,7 @@ def _distances(
         return distance, metric
     # A distance is the cost of moving one point mass, and the solver searches only nearby.
     size, x, y = len(metric.parts.nodes), x[far], y[far]
-    points = to_measures(sparse.csr_array((size, size)), np.empty(0), bits)
+    points = point_masses(size, bits)
     distance[far] = found = _costs(metric.network(bits), points, x, y, bits, threads, "Distances")
     if metric.parts.symmetric:
         x, y, found = np.concatenate([x, y]), np.concatenate([y, x]), np.tile(found, 2)
@@ -147,7 +152,7 @@ def _costs(
     def new_worker() -> Worker:
         forest = new_forest(len(network.start) // 2, bits)
         return lambda a, b, stop: transport_costs(
-            network, forest, measures, x, y, runs[a : b + 1], found, stop
+            network, forest, measures, x, y, runs[a : b + 1], found, PATIENCE, stop
         )
 
     effort = np.add.reduceat(4 + support[x] + support[y], runs[:-1])

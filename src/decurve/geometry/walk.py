@@ -52,7 +52,7 @@ def distances(
     epsilon: float | None = None,
     symmetrize: bool = False,
 ) -> Floats:
-    """Shortest directed distances (Definition 3.6), (..., n, n); infinite where there is no path."""
+    """Shortest directed distances (Definition 3.6), (..., n, n); infinite without a path."""
     options = Options(lengths=lengths, epsilon=epsilon, symmetrize=symmetrize)
     subject = as_subject(graph, weight, options)
     size, arcs = _dense_size(subject), arc_lengths(subject.omega, options)

@@ -4,6 +4,7 @@ Numba's own thread pool changes torch's thread count and does not survive a fork
 serial and `threads.spread` runs them side by side.
 """
 
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,12 +19,19 @@ from decurve.progress import say
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Numba notices edits to a kernel's own file, but not to the kernels that it calls.
-_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+def _sources(module: str) -> set[bytes]:
+    """The text of a module, and of the modules of kernels from which it imports."""
+    namespace = vars(sys.modules[module])
+    homes = {getattr(value, "__module__", None) or "" for value in namespace.values()}
+    used = (home for home in homes - {module} if home.startswith("decurve.kernels."))
+    return {Path(namespace["__file__"]).read_bytes()}.union(*map(_sources, used))
 
 
 def _compiled(function: Function, **options: bool) -> Function:
-    function.__qualname__ += f"_{_SOURCES:08x}"
+    # Numba notices edits to a kernel's own file, but not to the kernels that it calls.
+    digest = zlib.crc32(b"".join(sorted(_sources(function.__module__))))
+    function.__qualname__ += f"_{digest:08x}"
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
@@ -42,10 +50,20 @@ def lean_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False)
 
 
+def routine(function: Function) -> Function:
+    """A part of a kernel. It allocates nothing, and Python cannot call it."""
+    return _part(function, forceinline=False)
+
+
 def step(function: Function) -> Function:
-    """A small part of a kernel: it allocates nothing, is inlined, and Python cannot call it."""
+    """A small `routine`, which is inlined."""
+    return _part(function, forceinline=True)
+
+
+def _part(function: Function, forceinline: bool) -> Function:
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", forceinline=True, **options)(function))
+    compiler = numba.njit(error_model="numpy", forceinline=forceinline, **options)
+    return cast(Function, compiler(function))
 
 
 @cache

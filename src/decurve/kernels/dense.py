@@ -8,7 +8,7 @@ from decurve.arrays import Bools, Floats, Ints
 from decurve.kernels.compile import lean_kernel, step
 
 # With no pivot or probability below this, what underflowed on the way cannot have mattered.
-_SAFE = 1e-100
+_SAFE = 1e-140
 
 
 class Blocks(NamedTuple):

@@ -90,14 +90,20 @@ def slack(network: Network, forest: Forest, potential: int, arc: int, outward: b
 
 
 @step
-def aside(forest: Forest, outward: bool) -> int:
-    """A shift of a tree's potentials so large that no arc inside it can seem the tightest."""
+def beyond(forest: Forest) -> int:
+    """More than any slack."""
     unit = one(forest.potential)
-    return negative(unit + unit + unit) if outward else unit + unit + unit
+    return unit + unit + unit
 
 
 @step
-def hang(forest: Forest, v: np.uint32, parent: np.uint32, heading: int) -> None:
+def aside(forest: Forest, outward: bool) -> int:
+    """A shift of a tree's potentials so large that no arc inside it can seem the tightest."""
+    return negative(beyond(forest)) if outward else beyond(forest)
+
+
+@step
+def hang(forest: Forest, v: np.uint32, parent: np.uint32, heading: np.int8) -> None:
     first = forest.child[parent]
     forest.parent[v], forest.heading[v] = parent, heading
     forest.next_sibling[v], forest.previous_sibling[v] = first, top(forest)
@@ -126,7 +132,7 @@ def touch(network: Network, forest: Forest, v: np.uint32) -> bool:
         return False
     forest.volume[v] = own_volume(network, v)
     enrol(forest, v)
-    hang(forest, v, top(forest), ROOT)
+    hang(forest, v, top(forest), np.int8(ROOT))
     return True
 
 
@@ -184,12 +190,12 @@ def cut(forest: Forest, v: np.uint32) -> np.uint32:
     """Make v's subtree a tree of its own, and return the root of what it leaves behind."""
     root = add_to_ancestors(forest, forest.parent[v], negative(forest.excess[v]), -forest.volume[v])
     unhang(forest, v)
-    hang(forest, v, top(forest), ROOT)
+    hang(forest, v, top(forest), np.int8(ROOT))
     return root
 
 
 @step
-def graft(forest: Forest, root: np.uint32, u: np.uint32, onto: np.uint32, heading: int) -> None:
+def graft(forest: Forest, root: np.uint32, u: np.uint32, onto: np.uint32, heading: np.int8) -> None:
     """Turn a tree over so that its node u is on top, and hang it under `onto`."""
     excess, volume = forest.excess[root], forest.volume[root]
     add_to_ancestors(forest, onto, excess, volume)
@@ -203,7 +209,7 @@ def graft(forest: Forest, root: np.uint32, u: np.uint32, onto: np.uint32, headin
         rate(forest, u)
         if u == root:
             return
-        u, onto, heading = parent, u, -old_heading
+        u, onto, heading = parent, u, np.int8(-old_heading)
 
 
 @step

@@ -5,7 +5,7 @@ One pivot at a time, a tree of k nodes would take k² steps to grow.
 
 import numpy as np
 
-from decurve.kernels.compile import lean_kernel, step
+from decurve.kernels.compile import routine, step
 from decurve.kernels.forest import (
     DOWN,
     UP,
@@ -13,6 +13,7 @@ from decurve.kernels.forest import (
     Network,
     arcs_at,
     aside,
+    beyond,
     enrol,
     hang,
     own_volume,
@@ -45,21 +46,22 @@ def _remove_first(forest: Forest, remaining: int) -> None:
     slot[first] = 0
 
 
-@lean_kernel
+@routine
 def grow(network: Network, forest: Forest, size: int, outward: bool) -> tuple[int, int]:
     """Add the nearest untouched nodes to the tree in `order[:size]`, which has been set `aside`.
 
+    Its tightest arc must lead to such a node.
     It stops on meeting another tree, or at twice its volume, so that two trees that look for each
     other share the search. Returns its new size, and the move that makes the new arcs tight.
     """
     potential, order, reach = forest.potential, forest.order, forest.reach
     old_size, budget, queued = size, forest.volume[order[0]], 0
-    offset, other_tree = aside(forest, outward), aside(forest, False)
+    offset, other_tree = aside(forest, outward), beyond(forest)
     moved = offset - offset
     for scanned in range(len(order)):
         if scanned == size:
             w = forest.heap[1]
-            if not (queued and budget > 0 and reach[w] < other_tree):
+            if not (queued and budget > 0 and (size == old_size or reach[w] < other_tree)):
                 break
             queued -= 1
             _remove_first(forest, queued)
@@ -67,7 +69,7 @@ def grow(network: Network, forest: Forest, size: int, outward: bool) -> tuple[in
             potential[w] = offset + moved if outward else offset - moved
             forest.volume[w] = own_volume(network, w)
             budget -= forest.volume[w]
-            hang(forest, w, forest.parent[w], DOWN if outward else UP)
+            hang(forest, w, forest.parent[w], np.int8(DOWN if outward else UP))
             enrol(forest, w)
             order[size] = w
             size += 1

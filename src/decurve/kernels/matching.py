@@ -14,7 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.kernels.compile import kernel, lean_kernel, step
+from decurve.kernels.compile import kernel, routine, step
 from decurve.kernels.transport import Measures
 from decurve.kernels.wide import one, real
 
@@ -119,7 +119,7 @@ def _augment(flow: Flow, end: int, column: int) -> None:
         column = entries[entry, 1]
 
 
-@lean_kernel
+@routine
 def _maximise(flow: Flow, rows: int, cancelled: Bools) -> float:
     """Raise the flow to its maximum, and give the mass left over; NaN if the lists ran out.
 
@@ -187,7 +187,7 @@ def _within_2(measures: Measures, around: Around, v: int) -> int:
     return int(line)
 
 
-@lean_kernel
+@routine
 def _edge_cost(
     measures: Measures, around: Around, flow: Flow, y: int, nodes: Ints, cancelled: Bools
 ) -> float:
@@ -221,7 +221,7 @@ def _edge_cost(
     return real(moved) + beyond_1 + _maximise(flow, rows, cancelled)  # type: ignore[no-any-return]
 
 
-@lean_kernel
+@routine
 def _survey(measures: Measures, hub: int, around: Around, nodes: Ints) -> int:
     """Number the columns and the lines, fill in `within_1`, and count the lines."""
     lines = 0

@@ -10,7 +10,7 @@ Being Lipschitz does not depend on the masses, so each problem starts from the f
 import numpy as np
 
 from decurve.arrays import Bools
-from decurve.kernels.compile import lean_kernel, step
+from decurve.kernels.compile import routine, step
 from decurve.kernels.forest import (
     DOWN,
     ROOT,
@@ -20,6 +20,7 @@ from decurve.kernels.forest import (
     Network,
     arcs_at,
     aside,
+    beyond,
     blocked,
     cut,
     graft,
@@ -53,7 +54,7 @@ def _steepest(forest: Forest) -> np.uint32:
 @step
 def _least_slack(network: Network, forest: Forest, u: np.uint32, at: int, outward: bool) -> int:
     """The least slack of u's arcs in one direction, with its potential `at` the given value."""
-    least = aside(forest, False)
+    least = beyond(forest)
     arcs = arcs_at(network, u, outward)
     first, count = np.uint64(arcs.start), np.uint64(arcs.stop - arcs.start)
     lowest = np.uint64(network.neighbour[first])
@@ -76,7 +77,7 @@ def _tightest(
 ) -> tuple[int, np.uint32, np.uint32]:
     """The least slack of an arc across the border of `order[:size]`; its inner and outer end."""
     offset = aside(forest, outward)
-    least, inner = aside(forest, False), top(forest)
+    least, inner = beyond(forest), top(forest)
     for i in range(size):
         u = forest.order[i]
         gap = _least_slack(network, forest, u, forest.potential[u] - offset, outward)
@@ -96,7 +97,7 @@ def _rank(inner: np.uint32, outer: np.uint32, outward: bool) -> int:
     return (int(inner) << 31) + int(outer) if outward else (int(outer) << 31) + int(inner)
 
 
-@step
+@routine
 def _first_blocked(forest: Forest) -> np.uint32:
     best, best_rank = top(forest), 1 << 62
     for seat in range(1, forest.touched[0]):
@@ -108,7 +109,7 @@ def _first_blocked(forest: Forest) -> np.uint32:
     return best
 
 
-@step
+@routine
 def _first_with_slack(
     network: Network, forest: Forest, size: int, outward: bool, least: int
 ) -> tuple[np.uint32, np.uint32]:
@@ -125,43 +126,12 @@ def _first_with_slack(
 
 
 @step
-def _shift(forest: Forest, first: int, stop: int, amount: int) -> None:
-    for i in range(first, stop):
+def _shift(forest: Forest, size: int, amount: int) -> None:
+    for i in range(size):
         forest.potential[forest.order[np.uint32(i)]] += amount
 
 
-@step
-def _pivot(network: Network, forest: Forest, v: np.uint32, bland: bool) -> bool:
-    """Unblock v. Returns whether any potential moved."""
-    if forest.heading[v] != ROOT:
-        rest = cut(forest, v)
-        # Either side of the cut may move, and the smaller is cheaper.
-        if not bland and forest.volume[rest] < forest.volume[v] and blocked(forest, rest):
-            v = rest
-    outward = forest.excess[v] > 0
-    size = subtree(forest, v)
-    offset = aside(forest, outward)
-    _shift(forest, 0, size, offset)
-    if outward:
-        move, inner, outer = _tightest(network, forest, size, True)
-    else:
-        move, inner, outer = _tightest(network, forest, size, False)
-    if bland:
-        inner, outer = _first_with_slack(network, forest, size, outward, move)
-    if size >= _SIZE_WORTH_A_HEAP and not forest.volume[outer]:
-        size, move = grow(network, forest, size, outward)
-    else:
-        touch(network, forest, outer)
-        graft(forest, v, inner, outer, UP if outward else DOWN)
-    _shift(forest, 0, size, (negative(move) if outward else move) - offset)
-    # Once no untouched node pins them, the potentials are free to drift, and could overflow.
-    drift = forest.potential[v]
-    if drift > one(forest.potential) or drift < negative(one(forest.potential)):
-        _shift(forest, 1, subtree(forest, top(forest)), negative(drift))
-    return move > 0
-
-
-@lean_kernel
+@routine
 def solve(network: Network, forest: Forest, patience: int, cancelled: Bools) -> None:
     """Route the supplies in `excess`, one per touched node, at the least cost.
 
@@ -171,11 +141,31 @@ def solve(network: Network, forest: Forest, patience: int, cancelled: Bools) -> 
         v = forest.order[i]
         forest.excess[forest.parent[v]] += forest.excess[v]
         rate(forest, v)
-    stalled = 0
+    stalled, unit = 0, one(forest.potential)
     while not cancelled[0]:
         bland = stalled >= patience
         v = _first_blocked(forest) if bland else _steepest(forest)
         if v == top(forest):
             break
-        stalled = 0 if _pivot(network, forest, v, bland) else stalled + 1
+        if forest.heading[v] != ROOT:
+            rest = cut(forest, v)
+            # Either side of the cut may move, and the smaller is cheaper.
+            if not bland and forest.volume[rest] < forest.volume[v] and blocked(forest, rest):
+                v = rest
+        outward, size = forest.excess[v] > 0, subtree(forest, v)
+        _shift(forest, size, aside(forest, outward))
+        move, inner, outer = _tightest(network, forest, size, outward)
+        if bland:
+            inner, outer = _first_with_slack(network, forest, size, outward, move)
+        if size >= _SIZE_WORTH_A_HEAP and not forest.volume[outer]:
+            size, move = grow(network, forest, size, outward)
+        else:
+            touch(network, forest, outer)
+            graft(forest, v, inner, outer, np.int8(UP if outward else DOWN))
+        _shift(forest, size, (negative(move) if outward else move) - aside(forest, outward))
+        stalled = 0 if move > 0 else stalled + 1
+        # Once no untouched node pins them, the potentials are free to drift, and could overflow.
+        if forest.potential[v] > unit or forest.potential[v] < negative(unit):
+            _shift(forest, subtree(forest, top(forest)), negative(forest.potential[v]))
+            forest.potential[top(forest)] = 0
     subtree(forest, top(forest))

@@ -10,8 +10,6 @@ from decurve.kernels.forest import Forest, Network, Nodes, clear, cost, touch
 from decurve.kernels.simplex import solve
 from decurve.kernels.wide import Exact, negative, one
 
-PATIENCE = 10_000
-
 
 class Measures(NamedTuple):
     """Row v is the mass that the measure at v puts on other nodes. The rest of 1 stays on v."""
@@ -29,26 +27,17 @@ def _supply(network: Network, forest: Forest, v: np.uint32, mass: int) -> None:
 
 
 @step
-def _add(network: Network, forest: Forest, measures: Measures, v: int, supplies: bool) -> None:
-    rest = one(measures.mass)
-    for i in range(measures.start[v], measures.start[v + 1]):
-        mass = measures.mass[np.uint64(i)]
-        _supply(network, forest, measures.node[np.uint64(i)], mass if supplies else negative(mass))
-        rest -= mass
-    _supply(network, forest, np.uint32(v), rest if supplies else negative(rest))
-
-
-@step
-def transport(
-    network: Network, forest: Forest, measures: Measures, x: int, y: int, cancelled: Bools
-) -> float:
-    """Solve the forest for moving the measure at x to that at y, and give the cost."""
+def pose(network: Network, forest: Forest, measures: Measures, x: int, y: int) -> None:
+    """Set the supplies to μ_x − μ_y."""
     for i in range(forest.touched[0]):
         forest.excess[forest.order[i]] = 0
-    _add(network, forest, measures, x, True)
-    _add(network, forest, measures, y, False)
-    solve(network, forest, PATIENCE, cancelled)
-    return cost(forest)
+    for v in (x, y):
+        rest = one(measures.mass)
+        for i in range(measures.start[v], measures.start[v + 1]):
+            node, mass = measures.node[np.uint64(i)], measures.mass[np.uint64(i)]
+            _supply(network, forest, node, mass if v == x else negative(mass))
+            rest -= mass
+        _supply(network, forest, np.uint32(v), rest if v == x else negative(rest))
 
 
 @lean_kernel
@@ -60,12 +49,15 @@ def transport_costs(
     y: Ints,
     runs: Ints,
     costs: Floats,
+    patience: int,
     cancelled: Bools,
 ) -> None:
     """Fill in `costs`. Each run, from `runs[i]` to `runs[i + 1]`, starts from a clear forest."""
     for run in range(len(runs) - 1):
         clear(forest)
         for pair in range(runs[run], runs[run + 1]):
-            costs[pair] = transport(network, forest, measures, x[pair], y[pair], cancelled)
+            pose(network, forest, measures, x[pair], y[pair])
+            solve(network, forest, patience, cancelled)
             if cancelled[0]:
                 return
+            costs[pair] = cost(forest)

@@ -1,0 +1,89 @@
+"""CURC as a differentiable function of the weights."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from decurve.arrays import Ints
+from decurve.errors import DecurveError, Undefined
+from decurve.geometry.gradient import Differentiable
+from decurve.geometry.options import Options
+from decurve.graph import as_array
+
+
+def curvature(
+    weights: Tensor,
+    pairs: Tensor | None = None,
+    idleness: float = 0.0,
+    epsilon: float | None = None,
+    symmetrize: bool = False,
+) -> Tensor:
+    """κ(x,y) for weights (..., n, n), in the same shape, dtype and device, with a zero diagonal.
+
+    The value is that of `decurve.curvature`, and the gradient is exact: it goes through the
+    optimal plan, the shortest paths and the Perron measure. At a tie it is that of one optimal
+    choice, and a weight of zero has none. Both are computed on the CPU.
+
+    `pairs` is a boolean mask that broadcasts to the weights; the pairs outside it are left 0.
+    Pairs across strongly connected components are NaN, and pass no gradient.
+    """
+    options = Options(idleness=idleness, epsilon=epsilon)
+    if not (isinstance(weights, Tensor) and weights.is_floating_point()):
+        raise DecurveError("The weights must be a floating-point tensor, (..., n, n).")
+    size = as_array(weights).shape[-1]
+    strength = weights.abs() + weights.abs().mT if symmetrize else weights
+    distinct = ~torch.eye(size, dtype=torch.bool, device=weights.device).expand_as(weights)
+    try:
+        asked = distinct if pairs is None else distinct & pairs.to(distinct).expand_as(weights)
+    except RuntimeError as error:
+        raise DecurveError(f"pairs must be a mask for shape {tuple(weights.shape)}.") from error
+    arcs = distinct & (strength != 0)
+    nodes = weights.numel() // size
+    kappa = pair_curvature(strength[arcs], _ends(arcs), _ends(asked), nodes, options)
+    if len(kappa) and kappa.isnan().all():
+        raise Undefined(
+            "No requested pair has a curvature, because none is strongly connected, as in causal "
+            "attention. Pass symmetrize=True to measure ω + ωᵀ."
+        )
+    return torch.zeros_like(weights).masked_scatter(asked, kappa)
+
+
+def pair_curvature(
+    weights: Tensor, arcs: tuple[Ints, Ints], pairs: tuple[Ints, Ints], nodes: int, options: Options
+) -> Tensor:
+    """κ (pairs,) on a graph of distinct, loop-free `arcs` with non-zero `weights`, in row order."""
+    return _Curvature.apply(weights, arcs, pairs, nodes, options)  # type: ignore[no-any-return]
+
+
+def _ends(mask: Tensor) -> tuple[Ints, Ints]:
+    """The entries of a stack, as pairs of nodes of its disjoint union."""
+    size = mask.shape[-1]
+    x, y = np.divmod(np.flatnonzero(mask.cpu().numpy()), size)
+    return x, y + x - x % size
+
+
+class _Curvature(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any,
+        weights: Tensor,
+        arcs: tuple[Ints, Ints],
+        pairs: tuple[Ints, Ints],
+        nodes: int,
+        options: Options,
+    ) -> Tensor:
+        ctx.weights = weights.detach().cpu().double().numpy().copy()
+        start = arcs[0].searchsorted(np.arange(nodes + 1))
+        omega = sparse.csr_array((abs(ctx.weights), arcs[1], start), shape=(nodes, nodes))
+        ctx.solution = Differentiable(omega, *pairs, options)
+        return weights.new_tensor(ctx.solution.values)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None, None, None]:
+        by_log_weight = ctx.solution.by_log_weight(upstream.cpu().double().numpy())
+        return upstream.new_tensor(by_log_weight / ctx.weights), None, None, None, None
