@@ -6,8 +6,9 @@ from decurve.errors import require
 
 require("nn", "decurve.nn")
 
-from decurve.nn import adjacency, connectivity, inputs, message, relation, update
+from decurve.nn import adjacency, connectivity, inputs, message, relation, transforms, update
 from decurve.nn.adjacency import Adjacency, DenseAdjacency, Encoding
+from decurve.nn.curvature import curvature
 from decurve.nn.expgnn import FixedAggregation, LearnedAggregation
 from decurve.nn.gpnn import GPNN
 from decurve.nn.graphs import Graphs
@@ -15,12 +16,14 @@ from decurve.nn.layer import Layer
 from decurve.nn.pairs import Pairs
 from decurve.nn.parts import Connectivity, Message, Plan, Relation, Update
 from decurve.nn.presets import PRESETS, keywords, preset
+from decurve.nn.regularizer import CurvatureRegularizer
 
 __all__ = [
     "GPNN",
     "PRESETS",
     "Adjacency",
     "Connectivity",
+    "CurvatureRegularizer",
     "DenseAdjacency",
     "Encoding",
     "FixedAggregation",
@@ -34,10 +37,12 @@ __all__ = [
     "Update",
     "adjacency",
     "connectivity",
+    "curvature",
     "inputs",
     "keywords",
     "message",
     "preset",
     "relation",
+    "transforms",
     "update",
 ]

@@ -82,8 +82,11 @@ class _Blocks:
 
     def apply(self, matrices: list[Tensor], values: list[Tensor]) -> Tensor:
         """Σ_u ω_vu x_u, from `matrices` and `by_head` values: (nodes, heads, c)."""
-        sums = torch.cat([w.bmm(x).flatten(0, 1) for w, x in zip(matrices, values, strict=True)])
-        heads = len(sums) // len(self.order)
+        heads = len(matrices[0]) // self.shapes[0][0]
+        sums = values[0].new_empty(len(self.order) * heads, values[0].shape[2])
+        outs = sums.split_with_sizes([heads * count for count in self.node_counts])
+        for w, x, out in zip(matrices, values, outs, strict=True):
+            torch.bmm(w, x, out=out.view(x.shape))
         return sums.index_select(0, self._permutation(heads)[1]).view(len(self.order), heads, -1)
 
     def dot(self, receiving: list[Tensor], sending: list[Tensor]) -> Tensor:

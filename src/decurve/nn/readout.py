@@ -37,7 +37,9 @@ def head_widths(width: int, outputs: int, level: str) -> tuple[int, ...]:
     """The usual hidden widths of a head: halving for graphs (64 → 32 → 16), constant for nodes."""
     if level == "node":
         return width, width
-    return max(width // 2, outputs, 8), max(width // 4, outputs, 8)
+    # With fewer units, all of a layer's can die early in training.
+    least = max(outputs, 16)
+    return max(width // 2, least), max(width // 4, least)
 
 
 def layer_norm_head(*widths: int) -> nn.Module:
