@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from torch_geometric.data import Data
+from torch_geometric.data import Data, HeteroData
 from torch_geometric.datasets import FakeDataset, KarateClub
 from torch_geometric.io import read_tu_data
 
@@ -51,6 +51,13 @@ def test_smiles_give_zincs_own_atom_types(zinc, shared):
     for ours, theirs in zip(rows.graphs, zinc.graphs[11_000:11_300], strict=True):
         assert sorted(ours.x.tolist()) == sorted(theirs.x.tolist())
         assert sorted(ours.edge_attr.tolist()) == sorted(theirs.edge_attr.tolist())
+
+
+def test_a_data_sets_own_graphs_pass_through(zinc, tmp_path):
+    for dataset in (zinc, data.load(write_tu(tmp_path / "tu"))):
+        model = nn.preset("gpnn-pe", **dataset.shape, layers=1).eval()
+        rows = data.featurise(list(dataset.graphs[:2]), dataset.featuriser)
+        assert torch.equal(model(rows.graphs.batch([0, 1])), model(dataset.graphs.batch([0, 1])))
 
 
 def test_atoms_that_zinc_lacks(zinc):
@@ -201,6 +208,7 @@ def test_node_masks_hide_the_other_parts_labels():
     ("source", "message"),
     [
         ([], "no graphs"),
+        (HeteroData(), "to_homogeneous"),
         (3, "Cannot take a int"),
         ([nx.path_graph(2)], "Item 0 is a Graph"),
         ({"train": [], "tests": []}, "Did you mean 'test'"),

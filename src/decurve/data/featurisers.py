@@ -158,6 +158,17 @@ class Tensors(Featuriser):
         (n, node_types), (e, edge_types) = map(sizes, map(raw.fields.get, ("x", "edge_attr")))
         return cls(node_channels=n, node_types=node_types, edge_channels=e, edge_types=edge_types)
 
+    @classmethod
+    def like(cls, other: Featuriser) -> Self:
+        """Takes graphs that have the features of `other` already."""
+        sizes = other.inputs()
+        return cls(
+            node_channels=sizes.get("in_channels", 0),
+            node_types=np.ravel(sizes.get("node_types", ())).tolist(),
+            edge_channels=sizes.get("edge_channels", 0),
+            edge_types=np.ravel(sizes.get("edge_types", ())).tolist(),
+        )
+
     def apply(self, raw: Graphs) -> tuple[Graphs, Remarks]:
         fields = {"x": _constant(raw)} | {
             name: raw.fields[name] for name in ("edge_index", "edge_weight") if name in raw.fields

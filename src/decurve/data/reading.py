@@ -84,12 +84,15 @@ def resolve(source: StrPath, root: StrPath | None = None) -> Path:
     nearby = os.listdir(path.parent) if os.path.isdir(path.parent) else []  # noqa: PTH112, PTH208
     if path.name == os.fspath(source):
         raise unknown("file or benchmark", path.name, [*BENCHMARKS, "demo", *nearby])
-    raise DecurveError(f"{path} does not exist. {unknown('file', path.name, nearby)}")
+    hint = f" {unknown('file', path.name, nearby)}" if nearby else ""
+    raise DecurveError(f"{path} does not exist.{hint}")
 
 
 def read_path(path: Path, asked: Columns) -> Source | Dataset:
     if has_suffix(path, ".npz"):
         return read_archive(path)
+    if path.name.endswith(("_A.txt", "_graph_indicator.txt")):
+        raise DecurveError(f"{path} is one file of a TU data set; name its folder.")
     if is_folder(path):
         with open_folder(path) as folder:
             return _read_folder(folder, asked)

@@ -11,12 +11,12 @@ import pandas as pd
 
 from decurve.arrays import Ints
 from decurve.data.dataset import Dataset
-from decurve.data.featurisers import Featuriser, Remarks
+from decurve.data.featurisers import Featuriser, OneHot, Remarks, Tensors
 from decurve.data.formats import network, table
 from decurve.data.formats.pyg import read_pyg
 from decurve.data.graphs import Graphs
 from decurve.data.kinds import restore
-from decurve.data.molecules import CanonicalMolecules, Molecules
+from decurve.data.molecules import CanonicalMolecules, Molecules, ZincMolecules
 from decurve.data.reading import is_network, is_table, read_path, resolve
 from decurve.errors import DecurveError
 from decurve.graph.readers.source import naming
@@ -38,7 +38,10 @@ class Rows:
 
 
 def featurise(source: Any, featuriser: Mapping[str, Any], smiles: str | None = None) -> Rows:
-    """Featurise what `load` reads, or a list of SMILES, by a stored `Dataset.featuriser`."""
+    """Featurise what `load` reads, or a list of SMILES, by a stored `Dataset.featuriser`.
+
+    PyG graphs must hold the features that the model takes, as the data set's own graphs do.
+    """
     features = restore(featuriser)
     if isinstance(source, str | os.PathLike):
         path = resolve(source)
@@ -56,6 +59,8 @@ def featurise(source: Any, featuriser: Mapping[str, Any], smiles: str | None = N
     )
     if texts or isinstance(source, pd.Series):
         return featurise(pd.DataFrame({"smiles": list(source)}), featuriser)
+    if isinstance(features, OneHot | ZincMolecules):
+        features = Tensors.like(features)
     return _numbered(*features.apply(read_pyg(source, labelled=False).raw))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch_geometric.data import Batch, Data
+from torch_geometric.data import Batch, Data, HeteroData
 
 from decurve.data.dataset import Split, Task
 from decurve.data.featurisers import Tensors
@@ -40,6 +40,8 @@ def read_pyg(source: Any, task: Task | None = None, labelled: bool = True) -> So
 def _listed(source: Any) -> list[Data]:
     if isinstance(source, Data):
         return list(source.to_data_list()) if isinstance(source, Batch) else [source]
+    if isinstance(source, HeteroData):
+        raise DecurveError("HeteroData holds several graphs; call its to_homogeneous() first.")
     # A PyG data set is iterable only through its `__getitem__`.
     if not (isinstance(source, Iterable) or hasattr(source, "__getitem__")):
         raise DecurveError(f"Cannot take a {type(source).__name__} as a data set.")

@@ -41,6 +41,8 @@ class Columns:
 
 def read_rows(path: Path) -> pd.DataFrame:
     """The cells as text, indexed by line number."""
+    if has_suffix(path, ".sdf", ".mol", ".mol2", ".pdb"):
+        raise DecurveError(f"{path}: structure files are not read; save a table of SMILES.")
     if not has_suffix(path, ".smi", ".smiles"):
         return read_table(path, header=_is_header)
     lines = enumerate(read_text(path).split("\n"), 1)
@@ -124,6 +126,8 @@ def read_parts(name: str, files: Sequence[Path | None], asked: Columns) -> Sourc
 
 def from_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """A user's DataFrame as `read_rows` would give it; lines count from 1."""
+    if frame.empty:
+        raise DecurveError("The DataFrame is empty.")
     text = frame.astype(object).where(frame.notna(), "").map(lambda cell: str(cell).strip())
     if text.columns.map(str).has_duplicates:
         raise DecurveError("The DataFrame has two columns of one name.")
