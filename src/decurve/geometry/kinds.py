@@ -6,6 +6,7 @@ from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import unknown
+from decurve.geometry.bounds import cycle_bound, lower_bound
 from decurve.geometry.engine import curc, lly
 from decurve.geometry.forman import balanced_forman, forman
 from decurve.geometry.options import Options
@@ -17,6 +18,8 @@ Kind = Callable[[sparse.csr_array, Ints, Ints, Options], Floats]
 KINDS: dict[str, Kind] = {
     "curc": curc,
     "lly": lly,
+    "lower_bound": lower_bound,
+    "cycle_bound": cycle_bound,
     "forman": forman,
     "balanced_forman": balanced_forman,
     "resistance": resistance,

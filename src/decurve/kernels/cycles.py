@@ -1,0 +1,118 @@
+"""Triangles and 4-cycles through the edges of an undirected graph in sorted CSR form."""
+
+import numpy as np
+
+from decurve.arrays import Bools, Floats, Ints
+from decurve.kernels.compile import kernel, lean_kernel, step
+
+_NEAR_X, _NEAR_Y, _NEAR_BOTH = 1, 2, 3
+
+
+@lean_kernel
+def count_triangles(indptr: Ints, indices: Ints, x: Ints, y: Ints, out: Ints) -> None:
+    """Write the number of common neighbours of each pair."""
+    for edge in range(len(x)):
+        few = indices[indptr[x[edge]] : indptr[x[edge] + 1]]
+        many = indices[indptr[y[edge]] : indptr[y[edge] + 1]]
+        if len(few) > len(many):
+            few, many = many, few
+        out[edge] = 0
+        for node in few:
+            out[edge] += _find(many, node) >= 0
+
+
+@kernel
+def count_cycles(indptr: Ints, indices: Ints, x: Ints, y: Ints, out: Ints) -> None:
+    """Write (t, s_x + s_y, γ) of each edge to `out` (edges, 3); see `balanced_forman`."""
+    side = np.zeros(len(indptr) - 1, np.int8)
+    squares = np.zeros(len(indptr) - 1, np.int64)
+    for edge in range(len(x)):
+        near_x = indices[indptr[x[edge]] : indptr[x[edge] + 1]]
+        near_y = indices[indptr[y[edge]] : indptr[y[edge] + 1]]
+        if len(near_x) > len(near_y):
+            near_x, near_y = near_y, near_x
+        for z in near_x:
+            side[z] |= _NEAR_X
+        for w in near_y:
+            side[w] |= _NEAR_Y
+        side[x[edge]] = side[y[edge]] = 0
+        triangles = 0
+        for z in near_x:
+            triangles += side[z] == _NEAR_BOTH
+            if side[z] == _NEAR_X:
+                for w in indices[indptr[z] : indptr[z + 1]]:
+                    if side[w] == _NEAR_Y:
+                        squares[z] += 1
+                        squares[w] += 1
+        corners = most = 0
+        for near in (near_x, near_y):
+            for z in near:
+                corners += squares[z] > 0
+                most = max(most, squares[z])
+                side[z] = squares[z] = 0
+        out[edge, 0], out[edge, 1], out[edge, 2] = triangles, corners, most
+
+
+@kernel
+def adjacent(indptr: Ints, indices: Ints, rows: Ints, columns: Ints) -> Bools:
+    """The adjacency matrix between two sets of nodes, of which `columns` is sorted."""
+    out = np.zeros((len(rows), len(columns)), np.bool_)
+    for i, z in enumerate(rows):
+        near = indices[indptr[z] : indptr[z + 1]]
+        if len(near) < len(columns):
+            for w in near:
+                place = _find(columns, w)
+                if place >= 0:
+                    out[i, place] = True
+        else:
+            for j, w in enumerate(columns):
+                out[i, j] = _find(near, w) >= 0
+    return out
+
+
+@kernel
+def cycle_masses(
+    indptr: Ints, indices: Ints, mu: Floats, x: int, y: int
+) -> tuple[float, float, float, Floats]:
+    """What short cycles through the edge (x, y) can carry of μ_x and μ_y.
+
+    Returns μ(x,y) + μ(y,x); the sums of the lesser and of the greater mass over common
+    neighbours; and the matrix of min(μ(x,z), μ(y,w)) over the 4-cycles x-z-w-y with no diagonal.
+    """
+    near_x, mu_x = indices[indptr[x] : indptr[x + 1]], mu[indptr[x] : indptr[x + 1]]
+    near_y, mu_y = indices[indptr[y] : indptr[y + 1]], mu[indptr[y] : indptr[y + 1]]
+    only_x, only_y = near_x != y, near_y != x
+    direct = mu_x[_find(near_x, y)] + mu_y[_find(near_y, x)]
+    lesser = greater = 0.0
+    for i, z in enumerate(near_x):
+        j = _find(near_y, z)
+        if j >= 0:
+            lesser += min(mu_x[i], mu_y[j])
+            greater += max(mu_x[i], mu_y[j])
+            only_x[i] = only_y[j] = False
+    links = adjacent(indptr, indices, near_x, near_y)
+    # Rows and columns are numbered as they turn up, so that the matrix has no empty ones.
+    row, column = np.full(len(near_x), -1), np.full(len(near_y), -1)
+    squares, rows, columns = np.zeros((len(near_x), len(near_y))), 0, 0
+    for i in range(len(near_x)):
+        for j in range(len(near_y)):
+            if links[i, j] and only_x[i] and only_y[j]:
+                if row[i] < 0:
+                    row[i], rows = rows, rows + 1
+                if column[j] < 0:
+                    column[j], columns = columns, columns + 1
+                squares[row[i], column[j]] = min(mu_x[i], mu_y[j])
+    return direct, lesser, greater, squares[:rows, :columns]
+
+
+@step
+def _find(nodes: Ints, node: int) -> int:
+    """Where `node` stands in a sorted array, or -1."""
+    low, high = 0, len(nodes)
+    while low < high:
+        middle = (low + high) // 2
+        if nodes[middle] < node:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < len(nodes) and nodes[low] == node else -1
