@@ -7,14 +7,16 @@ from scipy import stats
 
 import decurve
 from decurve import DecurveError, report, trace
+from decurve.report import closeups, figures
+from decurve.report.drawing import place_nodes
 from decurve.report.panels import short_names
-from decurve.report.scene import Scene
 from decurve.report.style import CURVATURE_MAP, centred_norm, robust_limits
 from decurve.report.summaries import distributions
 from tests.report.runs import trained
 from tests.trace.recording import attention, dense, sharpening
 
 NOT_A_FORMULA = r"$\nonsense{$"
+FIGURES = [name for name in [*vars(figures), *vars(closeups)] if name.startswith("plot_")]
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +35,7 @@ def recorded(run, step, graph, layer):
         return opened.propagation(graph, layer).weights
 
 
-@pytest.mark.parametrize("name", [name for name in report.__all__ if name.startswith("plot_")])
+@pytest.mark.parametrize("name", FIGURES)
 def test_every_figure_draws_on_the_given_axes_alone(run, ax, name):
     figure, open_before = ax.figure, pyplot.get_fignums()
     assert getattr(report, name)(run, ax=ax) in (ax, figure)
@@ -89,6 +91,14 @@ def test_a_heavy_tail_is_counted_and_does_not_stretch_the_axis(tmp_path):
     assert ridge.below + ridge.shares.sum() + ridge.above == pytest.approx(1)
 
 
+def test_one_extreme_step_does_not_flatten_a_trend(tmp_path, ax):
+    trace.write_step(tmp_path, 0, [dense(attention(0, n=20))])
+    trace.write_step(tmp_path, 1, [dense(attention(0, n=20, heads=4, sharpness=12))])
+    report.plot_trend(tmp_path, "min", ax=ax).figure.draw_without_rendering()
+    assert ax.get_yscale() == "asinh"
+    assert {"−100", "−10", "−1", "0"} <= {label.get_text() for label in ax.get_yticklabels()}
+
+
 def test_limits_and_colours():
     assert robust_limits([0.2, 0.4, np.nan, 0.9]) == (0.2, 0.9)
     assert robust_limits([0.5, 0.5]) == (0.45, 0.55)
@@ -102,10 +112,16 @@ def test_a_molecule_is_drawn_with_even_bonds_and_no_overlap():
     naphthalene = nx.convert_node_labels_to_integers(nx.hexagonal_lattice_graph(1, 2))
     nx.add_path(naphthalene, [0, 10, 11, 12])
     edges = np.array([(x, y, 1) for x, y in naphthalene.edges])
-    places = Scene(14, np.arange(14), [""] * 14, edges).places
+    places = place_nodes(13, edges)
     apart = np.linalg.norm(places[:, None] - places, axis=-1)
     np.testing.assert_allclose(apart[edges[:, 0], edges[:, 1]], 1, atol=0.2)
-    assert apart[np.triu_indices(14, 1)].min() > 0.8
+    assert apart[np.triu_indices(13, 1)].min() > 0.8
+
+
+@pytest.mark.parametrize("edges", [[], [(0, 1)], [(0, 1), (1, 2), (3, 4)]])
+def test_loose_nodes_and_fragments_are_drawn_apart(edges):
+    places = place_nodes(6, np.array(edges, dtype=int).reshape(-1, 2))
+    assert np.linalg.norm(places[:, None] - places, axis=-1)[np.triu_indices(6, 1)].min() > 0.5
 
 
 @pytest.mark.parametrize(

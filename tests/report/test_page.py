@@ -101,7 +101,7 @@ def test_a_run_without_a_trace_shows_its_training(browser, tmp_path):
 
 def test_ten_layers_of_eight_heads_over_twenty_steps_stay_under_15_mb(tmp_path):
     # The page holds one graph's matrices in full, however sparse, and of the others only means.
-    # This size is the most that fits without leaving anything out.
+    # 25 nodes are the most that fit with nothing left out, so no such page is much larger.
     layers = [ring(25, f"layers.{depth}", heads=8, seed=depth) for depth in range(10)]
     for step in range(20):
         trace.write_step(tmp_path, step, layers)
@@ -128,6 +128,13 @@ def test_a_folder_of_runs_is_compared_under_names_that_differ(tmp_path, cli):
     assert "<title>fold-2, fold-10 " in (tmp_path / "a/report.html").read_text("utf-8")
     both = report.write_report([tmp_path / "a", tmp_path / "b"], tmp_path / "both.html")
     assert "<title>a/fold-2, a/fold-10, b/fold-2 " in both.read_text("utf-8")
+
+
+@pytest.mark.parametrize("own", [[0.5, 0.4], {"history": [0.5], "test": 0.9, "model": {}}])
+def test_a_metrics_file_of_the_users_own_is_passed_over(tmp_path, own):
+    (sharpening(tmp_path, steps=[0], graphs=1) / "metrics.json").write_text(json.dumps(own))
+    run = report.Run(tmp_path)
+    assert (run.metrics, run.unit, run.steps) == ({}, "step", [0])
 
 
 def test_bad_requests_are_refused(tmp_path, cli):

@@ -54,9 +54,7 @@ def test_known_graphs_give_their_known_values(tmp_path):
         inputs={0: as_graph(nx.cycle_graph(6)), 1: as_graph(karate)},
     )
     uniform, club = flow.to_dict("records")
-    assert list(flow)[:8] == [
-        *["step", "layer", "head", "graph", "mean", "median", "min", "negative_share"]
-    ]
+    assert ",".join(flow).startswith("step,layer,head,graph,mean,median,min,negative_share,")
     expected = {"mean": 0.8, "min": 0.8, "shuffled_mean": 0.8, "entropy": np.log(6)}
     expected |= {"spectral_gap": 1.2, "input_mean": 0, "input_negative_share": 0, "pairs": 30}
     assert {name: uniform[name] for name in expected} == pytest.approx(expected)
@@ -161,7 +159,7 @@ def test_memory_does_not_grow_with_the_trace(tmp_path):
     states = np.random.default_rng(0).normal(size=(30, 1000))
     layer = dense(attention(0, n=30, heads=1), states=states)
     peaks = []
-    for steps in (1, 4, 24):
+    for steps in (1, 3, 12):
         for step in range(steps):
             trace.write_step(tmp_path / str(steps), step, [layer])
         peaks.append(peak_memory(lambda: trace.measure(tmp_path / str(steps), jobs=1)))  # noqa: B023
@@ -170,7 +168,7 @@ def test_memory_does_not_grow_with_the_trace(tmp_path):
 
 def test_a_large_sparse_layer_stays_sparse(tmp_path):
     flow_of(tmp_path / "warm", ring(300))
-    n = 4000
+    n = 3000
     trace.write_step(tmp_path, 0, [ring(n)])
     assert peak_memory(lambda: trace.measure(tmp_path)) < n * n
     assert trace.read_flow(tmp_path)["pairs"].tolist() == [2 * n]

@@ -24,6 +24,7 @@ _HOMES = {
     "plot_graph_flow": "closeups",
     "plot_histogram": "closeups",
     "plot_weights": "closeups",
+    "plot_transport": "transport",
     "network_figure": "network",
     "write_network_figure": "network",
 }

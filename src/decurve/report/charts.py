@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.colors import Colormap, to_hex, to_rgb
-from matplotlib.ticker import AsinhLocator
 
 from decurve.arrays import Floats
 from decurve.report.panels import MOST_MARKERS, Panel, run_colour
@@ -16,6 +15,8 @@ from decurve.report.summaries import MOST_NUMBERED_HEADS, RIDGE_HEIGHT, Distribu
 from decurve.report.wording import cell_text, number, percent
 
 Chart = dict[str, Any]
+_TICK_LENGTH = 20
+_POINTS = {"solid": "circle", "dash": "circle-open", "dot": "diamond-open"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
 
 
@@ -29,7 +30,7 @@ def colour_scale(colours: Colormap) -> list[tuple[float, str]]:
 
 
 def line_chart(panel: Panel, height: int = 290) -> Chart:
-    scaled = np.arcsinh if panel.heavy_tailed else np.asarray
+    scaled = np.arcsinh if panel.asinh_ticks else np.asarray
     bands, lines = [], []
     for curve in panel.curves:
         y = scaled(curve.y)
@@ -40,7 +41,7 @@ def line_chart(panel: Panel, height: int = 290) -> Chart:
             "legendgroup": text(curve.label),
             "mode": "lines+markers" if len(y) <= MOST_MARKERS else "lines",
             "line": {"color": curve.colour, "dash": curve.line, "width": 2},
-            "marker": {"size": 5 if len(y) > 1 else 9},
+            "marker": {"size": 5} if len(y) > 1 else {"size": 9, "symbol": _POINTS[curve.line]},
             "customdata": _short(curve.y),
             "hovertemplate": "%{customdata:.4g}",
         }
@@ -62,32 +63,28 @@ def line_chart(panel: Panel, height: int = 290) -> Chart:
     x_axis: Chart = {"title": {"text": panel.x_label}, "showgrid": False}
     y_axis: Chart = {"title": {"text": panel.y_label}}
     if panel.ticks is not None:
-        x_axis |= _named_ticks(panel.ticks)
+        x_axis |= _named_ticks(panel.ticks) | {"range": [-0.5, len(panel.ticks) - 0.5]}
     elif np.ptp(np.concatenate([curve.x for curve in panel.curves])) < 6:
         x_axis["dtick"] = 1
-    if panel.heavy_tailed:
-        values = np.concatenate([curve.y for curve in panel.curves])
-        ticks = AsinhLocator(1.0, numticks=7, base=10).tick_values(values.min(), values.max())
-        labels = [f"{tick:,g}".replace("-", "−") for tick in ticks]
-        y_axis |= {"tickvals": np.arcsinh(ticks), "ticktext": labels}
-        y_axis["title"]["text"] = f"{panel.y_label} (compressed scale)".strip()
+    if ticks := panel.asinh_ticks:
+        y_axis |= {"tickvals": np.arcsinh(list(ticks)), "ticktext": list(ticks.values())}
+        y_axis["title"]["text"] = f"{panel.y_label} (asinh scale)".strip()
     layout = {"xaxis": x_axis, "yaxis": y_axis, "hovermode": "x unified", "showlegend": False}
     return {"data": bands + lines, "layout": layout | {"height": height}}
 
 
 def ridge_chart(distribution: Distribution, unit: str, colour: str) -> Chart:
     edges, ridges = distribution.edges, distribution.ridges
-    x = _short(np.repeat(edges, 2))
+    x = _short(np.concatenate([edges[:1], (edges[1:] + edges[:-1]) / 2, edges[-1:]]))
     data, remarks = [], []
     for row, ridge in enumerate(ridges):
         real, control = (
-            np.round(-row + RIDGE_HEIGHT * np.pad(np.repeat(heights, 2), 1), 3)
-            for heights in ridge.heights()
+            np.round(-row + RIDGE_HEIGHT * np.pad(heights, 1), 3) for heights in ridge.heights()
         )
         outline = {"mode": "lines", "x": x, "hoverinfo": "skip"}
         data += [
             {"x": x, "y": real, **_filled(colour, 0.55)},
-            outline | {"y": control, "line": {"color": MUTED, "width": 1}},
+            outline | {"y": control, "line": {"color": MUTED, "width": 1.2}},
             {
                 "x": [ridge.median],
                 "y": [-row],
@@ -109,7 +106,7 @@ def ridge_chart(distribution: Distribution, unit: str, colour: str) -> Chart:
         "yaxis": {"title": {"text": unit}, "showgrid": False, **rows},
         "annotations": remarks,
         "showlegend": False,
-        "height": max(240, 80 + 36 * len(ridges)),
+        "height": max(240, 80 + 44 * len(ridges)),
     }
     return {"data": data, "layout": layout}
 
@@ -160,7 +157,12 @@ def embedding_chart(table: pd.DataFrame) -> Chart:
 
 
 def _named_ticks(names: Sequence[object]) -> Chart:
-    return {"tickvals": list(range(len(names))), "ticktext": [text(name) for name in names]}
+    # The end of a module's name says the most about it.
+    ends = [
+        name if len(name) <= _TICK_LENGTH else f"…{name[1 - _TICK_LENGTH :]}"
+        for name in map(str, names)
+    ]
+    return {"tickvals": list(range(len(ends))), "ticktext": list(map(text, ends))}
 
 
 def _filled(colour: str, opacity: float) -> Chart:

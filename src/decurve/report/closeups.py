@@ -16,6 +16,7 @@ from matplotlib.image import AxesImage
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError, unknown
+from decurve.report.drawing import place_nodes
 from decurve.report.run import Run, RunLike, as_run
 from decurve.report.scene import LayerView, Scene, layer_views, typical_graph
 from decurve.report.style import (
@@ -26,8 +27,8 @@ from decurve.report.style import (
     WEIGHT_MAP,
     axes,
     bin_edges,
-    centred_norm,
     literal,
+    pair_colour_limit,
     weight_limit,
 )
 from decurve.report.summaries import spread
@@ -65,7 +66,7 @@ def plot_weights(
     [closeup] = _closeups(as_run(run), [step], **choice)
     ax, weights = axes(ax, (4.6, 4)), closeup.weights()
     image = _matrix(ax, closeup.scene, weights, WEIGHT_MAP, Normalize(0, weight_limit(weights)))
-    ax.figure.colorbar(image, ax=ax, label="weight |ω|", shrink=0.8)
+    ax.figure.colorbar(image, ax=ax, label="weight |ω|", extend="max", shrink=0.8)
     return ax
 
 
@@ -74,9 +75,9 @@ def plot_curvature_map(
 ) -> Axes:
     """The curvature of each pair of one `graph`, `layer` and `head`."""
     [closeup] = _closeups(as_run(run), [step], **choice)
-    ax, norm = axes(ax, (4.6, 4)), centred_norm(closeup.values())
+    ax, norm = axes(ax, (4.6, 4)), _norm([closeup])
     image = _matrix(ax, closeup.scene, closeup.curvature(), CURVATURE_MAP, norm)
-    ax.figure.colorbar(image, ax=ax, label="curvature κ", shrink=0.8)
+    ax.figure.colorbar(image, ax=ax, label="curvature κ", extend="min", shrink=0.8)
     return ax
 
 
@@ -86,7 +87,7 @@ def plot_histogram(
     """The distribution of curvature over the pairs of one `graph`, `layer` and `head`."""
     [closeup] = _closeups(as_run(run), [step], **choice)
     ax, edges = axes(ax), bin_edges([closeup.values()], _BINS)
-    _histogram(ax, closeup.values(), edges, centred_norm(closeup.values()))
+    _histogram(ax, closeup.values(), edges, _norm([closeup]))
     ax.set_ylabel("pairs")
     return ax
 
@@ -97,7 +98,7 @@ def plot_graph(
     """The molecule, network or tokens, each node coloured by its pairs, with the lowest named."""
     [closeup] = _closeups(as_run(run), [step], **choice)
     ax = axes(ax)
-    _graph(ax, closeup, centred_norm(closeup.values()))
+    _graph(ax, closeup, _norm([closeup]))
     return ax
 
 
@@ -126,7 +127,7 @@ def plot_graph_flow(
         3, len(steps) + 1, width_ratios=[1.8] + [1] * len(steps), height_ratios=[1, 1, 0.7]
     )
     edges = bin_edges([closeup.values() for closeup in closeups], _BINS)
-    norm = centred_norm(edges)
+    norm = _norm(closeups)
     weight_norm = Normalize(0, max(weight_limit(closeup.weights()) for closeup in closeups))
     _graph(canvas.add_subplot(grid[:, 0]), closeups[-1], norm)
     for column, (step, closeup) in enumerate(zip(steps, closeups, strict=True), start=1):
@@ -136,8 +137,8 @@ def plot_graph_flow(
         _histogram(bottom, closeup.values(), edges, norm)
         top.set(title=f"{run.unit} {step}", xticks=[], yticks=[])
         middle.set(xticks=[], yticks=[])
-    canvas.colorbar(weights, ax=top, label="weight |ω|", shrink=0.85)
-    canvas.colorbar(kappa, ax=middle, label="curvature κ", shrink=0.85)
+    canvas.colorbar(weights, ax=top, label="weight |ω|", extend="max", shrink=0.85)
+    canvas.colorbar(kappa, ax=middle, label="curvature κ", extend="min", shrink=0.85)
     return figure
 
 
@@ -157,7 +158,7 @@ def _closeups(
             rows = rows[rows[name] == value]
     lowest = rows.sort_values(["step", "min"], ascending=[False, True]).iloc[0]
     rows = rows[(rows["layer"] == lowest["layer"]) & (rows["head"] == lowest["head"])]
-    views = []
+    views: list[LayerView] = []
     for step in steps:
         if step is not None and step not in (valid := rows["step"].tolist()):
             raise unknown("step", step, valid)
@@ -169,6 +170,11 @@ def _closeups(
         _Closeup(view, lowest["head"], last if len(view.labels) == last.total else view.scene())
         for view in views
     ]
+
+
+def _norm(closeups: Sequence[_Closeup]) -> Normalize:
+    limit = pair_colour_limit(closeup.values() for closeup in closeups)
+    return Normalize(-limit, limit)
 
 
 def _matrix(
@@ -200,23 +206,24 @@ def _graph(ax: Axes, closeup: _Closeup, norm: Normalize) -> None:
     if scene.edges is None:
         places, box = _lines_of_text(labels), "round,pad=0.25"
     else:
-        places, box = scene.places, "circle,pad=0.2"
+        places, box = place_nodes(len(labels), scene.edges), "circle,pad=0.2"
         ax.add_collection(_bonds(places, scene.edges))
-        ax.set_aspect("equal")
     for (x, y), label, colour, ink in zip(places, labels, colours, inks, strict=True):
         patch = {"boxstyle": box, "facecolor": colour, "edgecolor": "white"}
         ax.text(x, y, literal(label), color=ink, size=7, ha="center", va="center", bbox=patch)
     ax.update_datalim([places.min(axis=0) - 0.6, places.max(axis=0) + 0.6])
     ax.autoscale_view()
+    ax.set_aspect("equal")
     [(x, y, lowest)] = view.bottlenecks(head, 1)
     if len(ends := np.flatnonzero(np.isin(scene.nodes, [x, y]))) == 2:
         arc = {"arrowstyle": "-", "connectionstyle": "arc3,rad=0.3", "linestyle": "--"}
-        ax.annotate("", *map(tuple, places[ends]), arrowprops=arc | {"color": INK}, zorder=2.5)
+        start, end = places[ends].tolist()
+        ax.annotate("", start, end, arrowprops=arc | {"color": INK}, zorder=2.5)
     p = view.propagation
     part = f" ({len(labels)} of {scene.total:,} nodes)" if len(labels) < scene.total else ""
     title = (
         f"graph {p.graph}{part}, {p.layer}, head {head}\n"
-        f"lowest pair: {view.name(x)} ← {view.name(y)}, κ = {number(lowest)}"
+        f"lowest pair: {view.pair_name(x, y)}, κ = {number(lowest)}"
     )
     ax.set_title(literal(title), size="small")
     ax.set_axis_off()
@@ -234,13 +241,13 @@ def _bonds(places: Floats, edges: Ints) -> LineCollection:
 
 
 def _lines_of_text(labels: Sequence[str]) -> Floats:
-    """The middles of the tokens, set left to right and wrapped, in characters and lines."""
+    """The middles of the tokens, set left to right and wrapped, in the width of a character."""
     widths = [len(label) + 2.5 for label in labels]
     line_width = max(48.0, 2 * sum(widths) ** 0.5)
     places, x, line = [], 0.0, 0
     for width in widths:
         if x + width > line_width:
             x, line = 0.0, line + 1
-        places.append((x + width / 2, -line))
+        places.append((x + width / 2, -4.0 * line))
         x += width
     return np.array(places)

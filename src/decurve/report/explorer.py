@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from decurve.arrays import Floats
+from decurve.report.drawing import place_nodes
 from decurve.report.panels import short_names
 from decurve.report.run import Run
 from decurve.report.scene import (
@@ -18,7 +19,7 @@ from decurve.report.scene import (
     nodes_shown,
     typical_graph,
 )
-from decurve.report.style import bin_edges, weight_limit
+from decurve.report.style import bin_edges, pair_colour_limit, weight_limit
 from decurve.report.summaries import spread
 
 # A matrix cell costs 5⅓ bytes of the page, for a weight and a curvature in half precision.
@@ -102,7 +103,9 @@ def _drawing(scene: Scene) -> dict[str, Any]:
         "nodes": scene.nodes,
         "labels": scene.labels,
         "edges": scene.edges,
-        "places": None if scene.edges is None else scene.places.round(2),
+        "places": None
+        if scene.edges is None
+        else place_nodes(len(scene.nodes), scene.edges).round(2),
     }
 
 
@@ -113,7 +116,7 @@ def _frame(view: LayerView, head: int, number: int, scene: Scene) -> dict[str, A
         "curvature": view.curvature(head, scene.nodes),
         "values": view.defined_values(head),
         "bottlenecks": [
-            [x, y, view.name(x), view.name(y), float(f"{kappa:.4g}")]
+            [x, y, view.pair_name(x, y), float(f"{kappa:.4g}")]
             for x, y, kappa in view.bottlenecks(head)
         ],
     }
@@ -121,7 +124,8 @@ def _frame(view: LayerView, head: int, number: int, scene: Scene) -> dict[str, A
 
 def _film(by_step: dict[int, dict[str, Any]]) -> dict[str, Any]:
     """One head over the steps, on scales that stay put while the slider moves."""
-    edges = bin_edges((frame["values"] for frame in by_step.values()), _BINS)
+    samples = [frame["values"] for frame in by_step.values()]
+    edges = bin_edges(samples, _BINS)
     scale = max(weight_limit(frame["weights"]) for frame in by_step.values())
     frames = [
         {
@@ -139,7 +143,7 @@ def _film(by_step: dict[int, dict[str, Any]]) -> dict[str, Any]:
     ]
     return {
         "range": edges[[0, -1]],
-        "limit": np.abs(edges).max(),
+        "limit": pair_colour_limit(samples),
         "weightLimit": scale,
         "frames": frames,
     }

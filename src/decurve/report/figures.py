@@ -4,10 +4,12 @@ A run is a folder or a `Run`; open a `Run` once to draw several figures from it.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from decurve.errors import DecurveError, unknown
 from decurve.report import panels
@@ -89,12 +91,17 @@ def plot_distributions(
             ax.stairs(control, edges, baseline=-row, color=MUTED, linewidth=0.8),
             *ax.plot(ridge.median, -row, "^", color=INK, markersize=4),
         ]
-        for x, side, remark in zip(edges[[0, -1]], ("left", "right"), off_axis(ridge), strict=True):
+        for x, side, remark in zip(edges[[1, -2]], ("left", "right"), off_axis(ridge), strict=True):
             ax.text(x, 0.5 - row, remark, ha=side, va="center", color=MUTED, size="x-small")
     ax.axvline(0, color=GRID, zorder=0)
     ax.set_yticks(-np.arange(len(ridges)), [str(ridge.step) for ridge in ridges])
-    ax.set(xlim=edges[[0, -1]], xlabel="curvature κ", ylabel=run.unit)
-    above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.0), "ncols": 3, "borderaxespad": 0}
+    ax.set(xlim=edges[[0, -1]], ylim=(0.8 - len(ridges), 1), xlabel="curvature κ", ylabel=run.unit)
+    above: dict[str, Any] = {
+        "loc": "lower center",
+        "bbox_to_anchor": (0.5, 1.0),
+        "ncols": 3,
+        "borderaxespad": 0,
+    }
     ax.legend(handles, ["model", "shuffled", "median"], frameon=False, fontsize="small", **above)
     return ax
 
@@ -140,24 +147,29 @@ def plot_embeddings(run: RunLike, *, ax: Axes | None = None) -> Axes:
 
 
 def _draw(panel: panels.Panel, ax: Axes) -> Axes:
-    handles = []
     for curve in panel.curves:
         marker = "o" if len(curve.x) <= panels.MOST_MARKERS else ""
         style = marker + _LINES[curve.line]
-        handles += ax.plot(curve.x, curve.y, style, color=curve.colour, markersize=3)
+        ax.plot(
+            curve.x, curve.y, style, color=curve.colour, markersize=3, label=literal(curve.label)
+        )
         if curve.band is not None and len(curve.x) > 1:
             ax.fill_between(curve.x, *curve.band, color=curve.colour, alpha=0.15, linewidth=0)
         elif curve.band is not None:
             ax.vlines(curve.x, *curve.band, color=curve.colour)
-    if panel.heavy_tailed:
+    if ticks := panel.asinh_ticks:
         ax.set_yscale("asinh")
+        ax.yaxis.set_major_locator(FixedLocator(list(ticks)))
+        ax.yaxis.set_major_formatter(lambda tick, _: ticks.get(tick, ""))
+        ax.yaxis.minorticks_off()
     if panel.ticks is None:
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     else:
-        slanted = {"rotation": 30, "ha": "right"} if sum(map(len, panel.ticks)) > 40 else {}
-        ax.set_xticks(range(len(panel.ticks)), map(literal, panel.ticks), **slanted)
-    if len(handles) > 1:
-        labels = [literal(curve.label) for curve in panel.curves]
+        upright = 90 if sum(map(len, panel.ticks)) > 40 else 0
+        ax.set_xticks(range(len(panel.ticks)), map(literal, panel.ticks), rotation=upright)
+    if panel.legend:
+        handles = [Line2D([], [], color=tint, ls=_LINES[line]) for _, tint, line in panel.legend]
+        labels = [literal(label) for label, _, _ in panel.legend]
         ax.legend(handles, labels, frameon=False, fontsize="small")
     ax.grid(axis="y", color=GRID)
     ax.set(title=literal(panel.title), xlabel=panel.x_label, ylabel=panel.y_label)

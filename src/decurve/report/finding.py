@@ -37,7 +37,7 @@ class Finding:
 
     @property
     def fell(self) -> bool:
-        """Whether curvature fell, by more than the graphs differ."""
+        """Whether curvature fell, with an interval (if it has one) that excludes zero."""
         return self.explained is not None and self.change is not None and self.change.value < 0
 
     def __str__(self) -> str:
@@ -68,7 +68,10 @@ def _snapshot(graphs: pd.DataFrame) -> Finding:
     if abs(gap.value) < _NO_CHANGE:
         verdict = "Shuffling each row's weights changes nothing."
     elif gap.includes(0):
-        verdict = "Sharpness alone could account for that."
+        verdict = (
+            f"Sharpness alone gives {number(control.value, digits)}, and "
+            f"{_count(len(graphs))} do not tell the two apart."
+        )
     else:
         side = "lower" if gap.value < 0 else "higher"
         verdict = f"That is {number(abs(gap.value), digits)} {side} than sharpness alone gives."
@@ -77,7 +80,7 @@ def _snapshot(graphs: pd.DataFrame) -> Finding:
         f"median is {number(graphs['median'].mean())} on average, and "
         f"{percent(graphs['negative_share'].mean())} of its pairs are negative.",
         f"Shuffling each row's weights keeps their sharpness and removes their structure. It gives "
-        f"{number(control.value, digits)}, so structure adds {describe(gap, digits, '+')}.",
+        f"{number(control.value, digits)}, which leaves {describe(gap, digits, '+')} to structure.",
         "Only one step can be compared, so nothing is known of a change over training.",
         *_single_graph(graphs),
     )
@@ -100,7 +103,7 @@ def _flow(before: pd.DataFrame, after: pd.DataFrame, span: str) -> Finding:
         headline, verdict = f"Curvature stayed at {end}.", "Training did not move it on any graph."
     elif change.includes(0) or abs(change.value) < _NO_CHANGE:
         headline = f"Curvature did not clearly change: {start}, then {end}."
-        verdict = "The graphs differ by more than it moved."
+        verdict = "The 95% interval of the change includes zero."
         details += [_control_sentence(moved, digits), _entropy_sentence(before, after)]
     else:
         headline = f"Curvature {'fell' if change.value < 0 else 'rose'} from {start} to {end}."

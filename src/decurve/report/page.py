@@ -1,13 +1,12 @@
 """The report: one HTML file that opens offline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.io.json import to_json_plotly
@@ -17,7 +16,7 @@ from decurve.errors import DecurveError
 from decurve.files import StrPath, atomic_write
 from decurve.report import charts, panels
 from decurve.report.explorer import CELL_BUDGET, explorer
-from decurve.report.panels import Curve, Panel
+from decurve.report.panels import Panel
 from decurve.report.run import Run, Runs, as_runs
 from decurve.report.style import CURVATURE_MAP, WEIGHT_MAP, colour_limit
 from decurve.report.summaries import MAPS, distributions, layer_head_map
@@ -33,7 +32,7 @@ class Figure:
     title: str
     chart: charts.Chart
     caption: str = ""
-    legend: Sequence[Curve] = field(default=())
+    legend: Sequence[tuple[str, str, str]] = ()
 
 
 def write_report(folders: Runs, out: StrPath | None = None, graph: int | None = None) -> Path:
@@ -107,7 +106,7 @@ def _over_steps(runs: Sequence[Run]) -> bool:
 
 def _figures(captioned: Sequence[tuple[Panel, str]], height: int = 250) -> list[Figure]:
     return [
-        Figure(panel.title, charts.line_chart(panel, height), caption, panel.curves)
+        Figure(panel.title, charts.line_chart(panel, height), caption, panel.legend)
         for panel, caption in captioned
         if panel.curves
     ]
@@ -120,7 +119,7 @@ def _lines(runs: Sequence[Run]) -> dict[str, list[Figure]]:
         return panels.trend(runs, statistic, by, **options)
 
     trends = [
-        (trend("min"), "The worst pair of each graph, in any layer and head."),
+        (trend("min"), "The worst pair of each graph, in any head."),
         (trend("median"), "The typical pair, which no heavy tail can move."),
         (trend("negative_share"), "Pairs whose neighbourhoods are farther apart than they are."),
     ]
@@ -162,11 +161,16 @@ def _distributions(runs: Sequence[Run]) -> list[Figure]:
 
 def _maps(runs: Sequence[Run]) -> list[Figure]:
     """Three maps a run, each on a colour scale that all the runs share."""
-    statistics = ("mean", "change" if _over_steps(runs) else "min", "structure")
-    tables = [{name: layer_head_map(run, name) for name in statistics} for run in runs]
+    tables = [
+        {
+            name: layer_head_map(run, name)
+            for name in ("mean", "change" if len(run.steps) > 1 else "min", "structure")
+        }
+        for run in runs
+    ]
     limits = {
-        name: colour_limit(np.concatenate([maps[name].to_numpy().ravel() for maps in tables]))
-        for name in statistics
+        name: colour_limit([cell for maps in tables if name in maps for cell in maps[name].stack()])
+        for name in MAPS
     }
     return [
         Figure(
@@ -204,6 +208,8 @@ def _comparison(runs: Sequence[Run]) -> str:
 
 def _scores(run: Run) -> list[str]:
     test = run.metrics.get("test") or {}
+    if (main := run.metrics.get("metric")) in test:
+        test = {main: test[main]}
     return [
         f"{panels.metric_title(name).lower()} {number(value, 3)}"
         for name, value in test.items()

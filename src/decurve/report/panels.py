@@ -1,6 +1,6 @@
 """What each line chart shows, apart from how it is drawn: the page and Matplotlib share these."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -13,11 +13,12 @@ from decurve.errors import unknown
 from decurve.report.intervals import mean_over_graphs
 from decurve.report.run import Run
 from decurve.report.style import MUTED, SERIES
+from decurve.report.wording import number
 
 Line = Literal["solid", "dash", "dot"]
 MOST_MARKERS = 30
 # Past this size a few values would flatten all others, so the axis turns logarithmic.
-_HEAVY_TAIL = 10.0
+_HEAVY_TAIL = 30.0
 
 
 class Statistic(NamedTuple):
@@ -27,17 +28,18 @@ class Statistic(NamedTuple):
 
 
 STATISTICS = {
-    "mean": Statistic("Mean curvature", "κ"),
-    "min": Statistic("Lowest curvature of a graph", "κ", over_heads="min"),
-    "median": Statistic("Median curvature of a head", "κ"),
+    "mean": Statistic("Mean curvature", "curvature κ"),
+    "min": Statistic("Lowest curvature of a graph", "curvature κ", over_heads="min"),
+    "median": Statistic("Median curvature of a head", "curvature κ"),
     "negative_share": Statistic("Negative pairs", "share of pairs"),
     "entropy": Statistic("Attention entropy", "nats"),
     "spectral_gap": Statistic("Spectral gap", "1 − λ₂"),
-    "dirichlet_energy": Statistic("Dirichlet energy", "relative to the states' norm"),
+    "dirichlet_energy": Statistic("Dirichlet energy", "relative energy"),
     "self_share": Statistic("Weight that a node keeps", "share of its row"),
 }
 METRICS = {
     "mae": "Mean absolute error",
+    "rmse": "Root mean square error",
     "weighted_accuracy": "Class-weighted accuracy",
 }
 _SPLITS: dict[str, tuple[str, Line]] = {
@@ -49,14 +51,19 @@ _SPLITS: dict[str, tuple[str, Line]] = {
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """A line, and its 95% band (2, points) where it has one."""
+    """A line, and its 95% band (2, points) if any. `run` is empty where there is only one."""
 
-    label: str
+    run: str
+    role: str
     x: Floats
     y: Floats
     colour: str
     line: Line = "solid"
     band: Floats | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.run}, {self.role}" if self.run else self.role
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,14 +77,32 @@ class Panel:
     ticks: list[str] | None = None
 
     @property
-    def heavy_tailed(self) -> bool:
+    def legend(self) -> list[tuple[str, str, Line]]:
+        """Each label, colour and line. Among several runs, colour is the run and line the role."""
+        if not any(curve.run for curve in self.curves):
+            return [(c.role, c.colour, c.line) for c in self.curves if self._needs_roles]
+        runs: list[tuple[str, str, Line]] = [(c.run, c.colour, "solid") for c in self.curves]
+        roles = [(c.role, MUTED, c.line) for c in self.curves if self._needs_roles]
+        return list(dict.fromkeys(runs + roles))
+
+    @property
+    def _needs_roles(self) -> bool:
+        return any(curve.role != "model" for curve in self.curves)
+
+    @property
+    def asinh_ticks(self) -> dict[float, str] | None:
+        """The ticks of the y axis, if its values are so far apart that it must be compressed."""
         sizes = np.abs(np.concatenate([curve.y for curve in self.curves]))
         sizes = sizes[np.isfinite(sizes)]
-        return bool(sizes.max(initial=0) > _HEAVY_TAIL * max(1.0, sizes.min(initial=np.inf)))
+        if sizes.max(initial=0) <= _HEAVY_TAIL * max(1.0, sizes.min(initial=np.inf)):
+            return None
+        decades = int(np.log10(sizes.max())) + 2
+        powers = [10.0**power for power in range(0, decades, 1 + decades // 8)]
+        return {tick: number(tick, 0) for tick in sorted([0, *powers, *np.negative(powers)])}
 
 
-def run_colour(number: int) -> str:
-    return SERIES[number % len(SERIES)]
+def run_colour(place: int) -> str:
+    return SERIES[place % len(SERIES)]
 
 
 def trend(
@@ -94,34 +119,17 @@ def trend(
     if by not in ("step", "layer"):
         raise unknown("axis", by, ("step", "layer"))
     title, unit, over_heads = STATISTICS[statistic]
-    alone, curves = len(runs) == 1, []
-    for number, run in enumerate(runs):
-        if run.flow.empty:
-            continue
-        rows = run.defined.assign(x=_positions(run, by))
-        shown = rows if by == "step" else rows[rows["step"] == run.steps[-1]]
-        colour = run_colour(number)
-        name = "model" if alone else run.name
-        lines: list[tuple[str, pd.DataFrame, str, str, Line]] = []
-        if alone and by == "layer" and len(run.steps) > 1:
-            name, first = f"{run.unit} {run.steps[-1]}", rows[rows["step"] == run.steps[0]]
-            lines.append((f"{run.unit} {run.steps[0]}", first, statistic, SERIES[5], "solid"))
-        lines.append((name, shown, statistic, colour, "solid"))
-        if control:
-            label = "shuffled control" if alone else f"{name}, shuffled"
-            lines.append(
-                (label, shown, f"shuffled_{statistic}", MUTED if alone else colour, "dash")
-            )
-        if input_graph:
-            label = "input graph" if alone else f"{name}, input graph"
-            lines.append(
-                (label, shown, f"input_{statistic}", SERIES[2] if alone else colour, "dot")
-            )
-        for label, table, column, tint, line in lines:
-            if column in table and table[column].notna().any():
-                x, y, *band = _over_graphs(table, column, over_heads)
-                banded = alone or line == "solid"
-                curves.append(Curve(label, x, y, tint, line, np.array(band) if banded else None))
+    curves = []
+    for place, run in enumerate(runs):
+        for role, rows, prefix, colour, line in _series(run, by, alone=len(runs) == 1):
+            wanted = {"": True, "shuffled_": control, "input_": input_graph}[prefix]
+            if wanted and (column := prefix + statistic) in rows and rows[column].notna().any():
+                x, y, *ends = _over_graphs(rows, column, over_heads)
+                if len(runs) == 1:
+                    curves.append(Curve("", role, x, y, colour, line, np.array(ends)))
+                else:
+                    band = np.array(ends) if line == "solid" else None
+                    curves.append(Curve(run.name, role, x, y, run_colour(place), line, band))
     if by == "step":
         return Panel(title, step_unit(runs), unit, curves)
     return Panel(title, "layer", unit, curves, _layer_ticks(runs))
@@ -130,16 +138,16 @@ def trend(
 def training(runs: Sequence[Run], metric: str = "loss") -> Panel:
     """The loss, or a metric, of each split over the epochs."""
     curves = []
-    for number, run in enumerate(runs):
+    for place, run in enumerate(runs):
         for order, (split, (name, line)) in enumerate(_SPLITS.items()):
             if metric in logged_metrics([run]) and (column := f"{split}_{metric}") in run.history:
                 values = run.history[column].astype(float)
                 epochs = run.history.get("epoch", values.index.to_series() + 1)
                 x, y = (series[values.notna()].to_numpy(float) for series in (epochs, values))
                 if len(runs) == 1:
-                    curves.append(Curve(name, x, y, SERIES[order], line))
+                    curves.append(Curve("", name, x, y, SERIES[order], line))
                 else:
-                    curves.append(Curve(f"{run.name}, {name}", x, y, run_colour(number), line))
+                    curves.append(Curve(run.name, name, x, y, run_colour(place), line))
     return Panel(metric_title(metric), "epoch", "", [curve for curve in curves if len(curve.x)])
 
 
@@ -173,10 +181,21 @@ def _shared_start(parts: list[list[str]]) -> int:
     return sum(takewhile(bool, alike))
 
 
-def _positions(run: Run, by: str) -> pd.Series:
-    if by == "step":
-        return run.defined["step"]
-    return run.defined["layer"].map({layer: depth for depth, layer in enumerate(run.layers)})
+def _series(run: Run, by: str, alone: bool) -> Iterator[tuple[str, pd.DataFrame, str, str, Line]]:
+    """A run's lines: role, rows with their position `x`, prefix of the column, colour, line."""
+    if run.flow.empty:
+        return
+    rows, role = run.defined.assign(x=run.defined["step"]), "model"
+    if by == "layer":
+        rows["x"] = pd.Index(run.layers).get_indexer(rows["layer"])
+        first, last = run.steps[0], run.steps[-1]
+        if alone and first != last:
+            yield f"{run.unit} {first}", rows[rows["step"] == first], "", SERIES[5], "solid"
+            role = f"{run.unit} {last}"
+        rows = rows[rows["step"] == last]
+    yield role, rows, "", SERIES[0], "solid"
+    yield "shuffled control", rows, "shuffled_", MUTED, "dash"
+    yield "input graph", rows, "input_", SERIES[2], "dot"
 
 
 def _over_graphs(rows: pd.DataFrame, column: str, over_heads: str) -> Floats:

@@ -19,6 +19,8 @@ from decurve.trace.histogram import Histogram
 from decurve.trace.results import Results
 from decurve.trace.store import damage_reported
 
+_METRICS_FORMAT = 1
+
 
 class Run:
     """What a run folder holds. Opening it measures any steps that are still unmeasured.
@@ -45,7 +47,7 @@ class Run:
     @property
     def unit(self) -> str:
         """What a step is called: our trainer records by epoch, and a user's loop by anything."""
-        return "epoch" if "history" in self.metrics and "model" in self.metrics else "step"
+        return "epoch" if "model" in self.metrics else "step"
 
     @cached_property
     def defined(self) -> pd.DataFrame:
@@ -143,4 +145,11 @@ def _read_metrics(folder: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
     with damage_reported(path):
-        return dict(json.loads(path.read_bytes()))
+        metrics = json.loads(path.read_bytes())
+    # A probe's folder may hold a file of this name that the user's own loop wrote.
+    match metrics:
+        case {"format": int(version)} if version > _METRICS_FORMAT:
+            raise DecurveError(f"{path} has format {version}, which needs a later decurve.")
+        case {"history": [{"train_loss": _}, *_]} | {"history": [], "model": _}:
+            return dict(metrics)
+    return {}

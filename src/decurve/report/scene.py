@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra, shortest_path
+from scipy.sparse.csgraph import dijkstra
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import unknown
@@ -43,28 +42,6 @@ class Scene:
     labels: list[str]
     edges: Ints | None
 
-    @cached_property
-    def places(self) -> Floats:
-        """Coordinates (nodes, 2) at which an edge is about 1 long, lying along the x axis."""
-        n = len(self.nodes)
-        assert self.edges is not None
-        joined = sparse.coo_array((np.ones(len(self.edges)), tuple(self.edges.T[:2])), (n, n))
-        hops = shortest_path(joined.tocsr(), directed=False, unweighted=True)
-        hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 2
-        # A chain of bonds at 120° spans √3/2 per bond.
-        spans = np.where(hops > 1, hops * np.sqrt(3) / 2, hops)
-        # Classical scaling gives an untangled start; the nudge parts nodes that it puts together.
-        centring = np.eye(n) - 1 / n
-        size, axis = np.linalg.eigh(-centring @ spans**2 @ centring / 2)
-        start = axis[:, -2:] * np.sqrt(size[-2:].clip(0))
-        start += np.random.default_rng(0).normal(0, 0.05, (n, 2))
-        distances = {node: dict(enumerate(row)) for node, row in enumerate(spans)}
-        layout = nx.kamada_kawai_layout(nx.empty_graph(n), distances, dict(enumerate(start)))
-        places = np.array([layout[node] for node in range(n)])
-        places = places @ np.linalg.svd(places, full_matrices=False)[2].T
-        lengths = np.linalg.norm(places[self.edges[:, 0]] - places[self.edges[:, 1]], axis=1)
-        return np.asarray(places / (np.median(lengths) if len(lengths) else 0.3))
-
 
 @dataclass(frozen=True, eq=False)
 class LayerView:
@@ -73,6 +50,7 @@ class LayerView:
     propagation: Propagation
     kappa: PairValues
     input_graph: Graph | None
+    symmetrized: bool
 
     @cached_property
     def graph(self) -> Graph | None:
@@ -95,6 +73,10 @@ class LayerView:
         label = self.labels[node]
         return f"{label} ({node})" if label and label != str(node) else str(node)
 
+    def pair_name(self, x: int, y: int) -> str:
+        """The receiver, and whom it takes from."""
+        return f"{self.name(x)} {'↔' if self.symmetrized else '←'} {self.name(y)}"
+
     def scene(self, most_nodes: int = MOST_NODES) -> Scene:
         """All nodes, or, of a larger graph, those nearest to the layer's lowest pair."""
         n = self.propagation.num_nodes
@@ -110,7 +92,7 @@ class LayerView:
         """The magnitudes of one head's weights among `nodes`."""
         p = self.propagation
         if p.index is None:
-            return np.abs(p.weights[head][np.ix_(nodes, nodes)], dtype=float)
+            return np.asarray(np.abs(p.weights[head][np.ix_(nodes, nodes)]), dtype=float)
         matrix = sparse.csr_array(
             (np.abs(p.weights[head], dtype=float), tuple(p.index)), (p.num_nodes,) * 2
         )
@@ -185,4 +167,6 @@ def layer_views(run: Run, step: int, graph: int, layers: list[str]) -> Iterator[
         for layer in layers:
             if layer in present:
                 propagation = recorded.propagation(graph, layer)
-                yield LayerView(propagation, results.values(graph, layer), input_graph)
+                yield LayerView(
+                    propagation, results.values(graph, layer), input_graph, run.settings.symmetrize
+                )

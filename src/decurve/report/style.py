@@ -51,9 +51,21 @@ def colour_limit(values: ArrayLike) -> float:
     return max(map(abs, robust_limits(values)))
 
 
-def bin_edges(samples: Iterable[ArrayLike], bins: int) -> Floats:
+def pair_colour_limit(samples: Iterable[Floats]) -> float:
+    """`colour_limit` for the pairs of a head over several steps.
+
+    Curvature ends at +1 but has no lower end, so the colours stop at ±2 unless a quarter of the
+    pairs lie beyond: a longer scale would leave every positive pair pale.
+    """
+    return max(
+        min(colour_limit(sample), max(2.0, *np.abs(np.quantile(sample, [0.25, 0.75]))))
+        for sample in samples
+    )
+
+
+def bin_edges(samples: Iterable[ArrayLike], bins: int, tail: float = 0.01) -> Floats:
     """The edges of a histogram's bins, over the robust range of each of `samples`."""
-    ranges = np.array([robust_limits(sample) for sample in samples])
+    ranges = np.array([robust_limits(sample, tail) for sample in samples])
     # The margin keeps a value that many pairs share at an end, such as 0, inside one bin.
     margin = np.ptp(ranges) / 77
     return np.linspace(ranges.min() - margin, ranges.max() + margin, bins + 1)

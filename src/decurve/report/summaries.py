@@ -14,9 +14,11 @@ from decurve.report.run import Run
 from decurve.report.style import bin_edges
 from decurve.report.wording import percent
 
-MOST_RIDGES = MOST_NUMBERED_HEADS = 12
-RIDGE_HEIGHT = 0.92
-_BINS = 90
+MOST_RIDGES = 12
+MOST_NUMBERED_HEADS = 8
+RIDGE_HEIGHT = 0.95
+_BINS = 110
+_TAIL = 0.05
 _SHARES = np.linspace(0.0005, 0.9995, 1000)
 
 
@@ -68,7 +70,7 @@ def distributions(
         shown = steps or spread(run.steps, MOST_RIDGES)
         histograms.append({step: run.histograms(step) for step in shown})
     samples = [real.quantiles(_SHARES) for by_step in histograms for real, _ in by_step.values()]
-    edges = bin_edges(samples, _BINS) if limits is None else np.linspace(*limits, _BINS + 1)
+    edges = bin_edges(samples, _BINS, _TAIL) if limits is None else np.linspace(*limits, _BINS + 1)
     found = []
     for by_step in histograms:
         ridges = []

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 from scipy.special import entr
 
 from decurve.arrays import Floats, Ints
-from decurve.geometry.components import strong_labels
+from decurve.geometry.components import rows_of, strong_labels
 from decurve.geometry.walk import sparse_kernel
 from decurve.trace.heads import Heads
 
 _DENSE_UP_TO = 500
+_NUMBERS_AT_ONCE = 1 << 18
 _LANCZOS_TOLERANCE = 1e-7
 
 
@@ -49,16 +49,18 @@ def spectral_gap(omega: sparse.csr_array, n: int, threads: int | None = None) ->
     kernel = sparse_kernel(omega, threads).sqrt()
     # μ is reversible, so it has the eigenvalues of the symmetric √(μ(x,y) μ(y,x)).
     symmetric = kernel.multiply(kernel.T).tocsr()
-    labels = strong_labels(omega)
+    x, y, labels = rows_of(symmetric), symmetric.indices, strong_labels(omega)
     sizes = np.bincount(labels)[labels]
     gaps = np.full(omega.shape[0] // n, np.nan)
-    for block in range(len(gaps)):
-        nodes = slice(block * n, (block + 1) * n)
-        members = labels[nodes] == labels[nodes][sizes[nodes].argmax()]
-        if members.sum() > 1:
-            matrix = symmetric[nodes, nodes]
-            largest = matrix if members.all() else matrix[members][:, members]
-            gaps[block] = max(1 - _second_eigenvalue(largest), 0.0)
+    for block, first in enumerate(range(0, omega.shape[0], n)):
+        largest = labels[first + sizes[first : first + n].argmax()]
+        members = first + np.flatnonzero(labels[first : first + n] == largest)
+        entries = np.arange(*symmetric.indptr[[first, first + n]])
+        entries = entries[labels[x[entries]] == largest]
+        if len(members) > 1:
+            ends = members.searchsorted(x[entries]), members.searchsorted(y[entries])
+            second = _second_eigenvalue(symmetric.data[entries], ends, len(members))
+            gaps[block] = max(1 - second, 0.0)
     return gaps
 
 
@@ -68,25 +70,24 @@ def dirichlet_energy(states: Floats, source: Ints, target: Ints) -> float:
     Scaling the states changes nothing. It is 0 once neighbours are alike, and about 2 for
     independent states.
     """
-    apart = source != target
+    pairs = np.column_stack([source, target])[source != target]
     scale = np.square(states).sum(axis=1).mean()
-    if not (apart.any() and 0 < scale < np.inf):
+    if not (len(pairs) and 0 < scale < np.inf):
         return np.nan
-    pairs = sparse.coo_array(
-        (np.ones(apart.sum()), (source[apart], target[apart])), shape=(len(states),) * 2
-    )
-    # Centring changes no difference, and keeps the digits of states that have nearly merged.
-    centred = states - states.mean(axis=0)
-    energy = np.vdot(centred, laplacian(pairs + pairs.T) @ centred)
-    return float(max(energy, 0.0) / apart.sum() / scale)
+    chunks = np.array_split(pairs, 1 + len(pairs) * states.shape[1] // _NUMBERS_AT_ONCE)
+    energy = sum(np.square(states[chunk[:, 0]] - states[chunk[:, 1]]).sum() for chunk in chunks)
+    return float(energy / len(pairs) / scale)
 
 
-def _second_eigenvalue(matrix: sparse.csr_array) -> float:
-    if matrix.shape[0] <= _DENSE_UP_TO:
-        return float(np.linalg.eigvalsh(matrix.toarray())[-2])
+def _second_eigenvalue(values: Floats, ends: tuple[Ints, Ints], size: int) -> float:
+    if size <= _DENSE_UP_TO:
+        dense = np.zeros((size, size))
+        dense[ends] = values
+        return float(np.linalg.eigvalsh(dense)[-2])
+    matrix = sparse.csr_array((values, ends), (size, size))
     # Lanczos sees two close eigenvalues as one, so the first is taken out before the second is
     # sought from another start.
-    starts = np.random.default_rng(0).random((2, matrix.shape[0]))
+    starts = np.random.default_rng(0).random((2, size))
     search = {"k": 1, "which": "LA", "ncv": 48, "tol": _LANCZOS_TOLERANCE}
     try:
         first = eigsh(matrix, v0=starts[0], **search)[1][:, 0]

@@ -19,6 +19,10 @@ from decurve.trace.results import Results, save
 from decurve.trace.settings import Settings
 from decurve.trace.store import damage_reported, open_step, steps
 
+# Threads start at once, but the part of a task that holds the interpreter lock limits how many
+# can be kept busy. Processes take seconds to start.
+_MOST_THREADS, _LONG_JOB = 4, 200
+
 
 def measure(
     folder: StrPath,
@@ -36,8 +40,8 @@ def measure(
     """Measure the curvature and the controls of a run's trace, and return the path of `flow.csv`.
 
     The first six options are those of `decurve.curvature`; `seed` fixes the shuffled control.
-    Work that is already done with these options is not repeated. It runs on `jobs` threads (all
-    cores by default), or on the Dask scheduler at the address `cluster`, whose workers need
+    Work that is already done with these options is not repeated. It runs on `jobs` cores (all
+    by default), or on the Dask scheduler at the address `cluster`, whose workers need
     decurve but not the folder. The result does not depend on where it ran.
     """
     settings = Settings(kind, pairs, idleness, lengths, epsilon, symmetrize, seed)
@@ -97,7 +101,8 @@ def _workers(
     if cluster is None:
         cores = jobs or joblib.cpu_count()
         at_once = min(cores, tasks)
-        yield joblib.Parallel(at_once, prefer="threads", **streamed), -(-cores // at_once)
+        prefer = "processes" if at_once > _MOST_THREADS and tasks >= _LONG_JOB else "threads"
+        yield joblib.Parallel(at_once, prefer=prefer, **streamed), -(-cores // at_once)
         return
     require("cluster", "Measuring on a cluster")
     from distributed import Client

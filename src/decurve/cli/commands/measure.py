@@ -16,7 +16,7 @@ def measure(
         bool, Option("--symmetrize", help="Measure ω + ωᵀ, as causal attention needs.")
     ] = False,
     seed: Annotated[int, Option(help="The seed of the shuffled control.")] = 0,
-    jobs: Annotated[int | None, Option(help="Local threads. [default: all cores]")] = None,
+    jobs: Annotated[int | None, Option(help="Local cores. [default: all]")] = None,
     cluster: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
     ] = None,

@@ -29,19 +29,23 @@ function drawMatrix(id, scene, values, colorscale, zmin, zmax) {
   const tickvals = range(n).filter((i) => i % Math.ceil(n / 26) === 0);
   const tick = (i) => (scene.places ? String(scene.nodes[i]) : scene.labels[i] || String(scene.nodes[i]));
   const ticktext = tickvals.map((i) => plain(tick(i).length > 14 ? `${tick(i).slice(0, 13)}…` : tick(i)));
-  const axis = { tickvals, ticktext, tickfont: { size: 9 }, showgrid: false, showline: false, constrain: "domain" };
+  const axis = { tickvals, ticktext, tickfont: { size: 10 }, showgrid: false, showline: false, constrain: "domain" };
   const shown = (value) => (Number.isFinite(value) ? value.toPrecision(3) : "off the scale");
+  const ends = [zmin, (zmin + zmax) / 2, zmax];
+  const flat = values.flat();
+  const beyond = [flat.some((value) => value < zmin) ? "≤" : "", "", flat.some((value) => value > zmax) ? "≥" : ""];
+  const bound = (end, i) => beyond[i] + String(Number(end.toPrecision(2))).replace("-", "−");
   const heatmap = {
     type: "heatmap",
     z: values.map((row) => row.map((value) => (Number.isNaN(value) ? null : Math.min(Math.max(value, -HALF_MAX), HALF_MAX)))),
     text: values.map((row, x) => row.map((value, y) => `${names[x]} ← ${names[y]}: ${shown(value)}`)),
     hoverinfo: "text",
     hoverongaps: false,
-    colorbar: { thickness: 8, outlinewidth: 0, xpad: 2, len: 0.9 },
+    colorbar: { thickness: 8, outlinewidth: 0, xpad: 2, len: 0.85, tickvals: ends, ticktext: ends.map(bound) },
     ...{ colorscale, zmin, zmax },
   };
   const yaxis = { ...axis, autorange: "reversed", scaleanchor: "x" };
-  draw(id, [heatmap], { xaxis: { ...axis, tickangle: -90 }, yaxis, height: 340 });
+  draw(id, [heatmap], { xaxis: { ...axis, tickangle: -90 }, yaxis, height: 340, margin: { r: 64 } });
 }
 
 function drawHistogram(frame) {
@@ -59,9 +63,9 @@ function drawHistogram(frame) {
 }
 
 function listBottlenecks(frame, scene, kappa) {
-  const items = frame.bottlenecks.map(([x, y, receiver, sender, value]) => {
+  const items = frame.bottlenecks.map(([x, y, name, value]) => {
     const number = element("strong", { className: value < 0 ? "negative" : "positive" }, signed(value));
-    const item = element("li", { tabIndex: 0 }, element("span", {}, `${receiver} ← ${sender}`), number);
+    const item = element("li", { tabIndex: 0 }, element("span", {}, name), number);
     item.onmouseenter = item.onfocus = () => {
       for (const other of items) other.classList.toggle("marked", other === item);
       drawScene(scene, kappa, view.head.limit, [x, y]);
@@ -70,7 +74,7 @@ function listBottlenecks(frame, scene, kappa) {
   });
   byId("bottlenecks").replaceChildren(...items);
   byId("pairs-caption").textContent =
-    frame.bottlenecks[0][4] < -1e-9 ? "The worst bottlenecks. Point at one to mark it." : "None is negative, so this head has no bottleneck here.";
+    frame.bottlenecks[0][3] < -1e-9 ? "The worst bottlenecks. Point at one to mark it." : "None is negative, so this head has no bottleneck here.";
   items[0].onfocus();
 }
 
@@ -136,6 +140,7 @@ function showHead(head) {
 }
 
 function showRun(number, head) {
+  if (view.run !== report.explorers[number]) view.head = null;
   view.run = report.explorers[number];
   byId("run").selectedIndex = number;
   byId("about").textContent = view.run.omitted;

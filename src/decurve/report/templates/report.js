@@ -4,6 +4,7 @@ const report = JSON.parse(byId("data").textContent);
 
 const AXIS = {
   automargin: true,
+  ticklabeloverflow: "allow",
   gridcolor: "#eef0f3",
   linecolor: "#d0d5dd",
   zeroline: false,
@@ -15,7 +16,7 @@ const THEME = {
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#667085" },
     margin: { l: 8, r: 8, t: 14, b: 8 },
     xaxis: { ...AXIS, showline: true },
-    yaxis: AXIS,
+    yaxis: { ...AXIS, ticklabelstandoff: 5 },
     hoverlabel: { bgcolor: "#fff", bordercolor: "#d0d5dd", font: { color: "#1c2430" }, namelength: -1 },
   },
 };

@@ -49,12 +49,21 @@ function drawTokens(scene, colours, marked) {
   return element("div", { className: "tokens" }, ...tokens);
 }
 
+// The direction from a node that lies farthest from its edges, where its number can stand.
+function freeAngle({ places, edges }, i) {
+  const others = edges.filter(([x, y]) => x === i || y === i).map(([x, y]) => places[x + y - i]);
+  const taken = others.map(([x, y]) => Math.atan2(y - places[i][1], x - places[i][0]));
+  const crowding = (angle) => Math.max(...taken.map((other) => Math.cos(angle - other)));
+  const angles = Array.from({ length: 16 }, (_, turn) => (turn * Math.PI) / 8);
+  return angles.reduce((best, angle) => (crowding(angle) < crowding(best) ? angle : best));
+}
+
 function drawGraph(scene, colours, marked) {
   const places = scene.places;
   const [left, right, top, bottom] = [0, 1].flatMap((axis) =>
     [Math.min, Math.max].map((end) => end(...places.map((place) => place[axis]))),
   );
-  const [width, height] = [Math.max(right - left + 1.2, 8), Math.max(bottom - top + 1.2, 4)];
+  const [width, height] = [Math.max(right - left + 1.5, 8), Math.max(bottom - top + 1.3, 4)];
   const box = [(left + right - width) / 2, (top + bottom - height) / 2, width, height];
   const svg = shape("svg", { viewBox: box.join(" "), role: "img" });
   for (const [x, y, order] of scene.edges) {
@@ -84,7 +93,9 @@ function drawGraph(scene, colours, marked) {
       shape("text", { y: inside ? 0 : 42, fill: inside ? inkOn(colours[i]) : "#1c2430", "font-size": size }, label),
     );
     if (inside && label !== String(scene.nodes[i])) {
-      node.append(shape("text", { x: 33, y: 32, fill: "#667085", "font-size": 18 }, String(scene.nodes[i])));
+      const angle = freeAngle(scene, i);
+      const beside = { x: 46 * Math.cos(angle), y: 44 * Math.sin(angle) };
+      node.append(shape("text", { ...beside, fill: "#667085", "font-size": 18 }, String(scene.nodes[i])));
     }
     svg.append(node);
   });
