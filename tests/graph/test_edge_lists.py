@@ -131,6 +131,9 @@ def test_other_encodings_are_named(read):
         ("gene_a,gene_b\nx,y\ny,z\n", ["xy", "yz"]),
         ("n1,n2\nn3,n4\nn4,n5\n", [("n1", "n2"), ("n3", "n4"), ("n4", "n5")]),
         ("0,1\na,b\nb,c\n", ["ab", "bc"]),
+        (",0,1\n0,1,2\n1,2,3\n2,3,4\n", ["12", "23", "34"]),
+        (",0,1\n0,a,b\n1,b,c\n2,c,d\n", ["ab", "bc", "cd"]),
+        ("Export\nNodes: 3\nEdges: 2\n1 2\n2 3\n", ["12", "23"]),
         ("My network\n1 2\n2 3\n", ["12", "23"]),
         ("0,a,b\n1,b,c\n2,c,d\n", ["ab", "bc", "cd"]),
         ("source,sink\nsource,a\na,sink\n", [("source", "sink"), ("source", "a"), ("a", "sink")]),
@@ -138,6 +141,7 @@ def test_other_encodings_are_named(read):
         ('"Doe, J",b\nb,"say ""hi"""\n', [("Doe, J", "b"), ("b", 'say "hi"')]),
         ("#a,#b\n#b,#c\n", [("#a", "#b"), ("#b", "#c")]),
         ("from,to\nann,#x\n#x,bob\n", [("ann", "#x"), ("#x", "bob")]),
+        ("1,2\n#7,2\n#note, more\n2,3\n", ["12", ("#7", "2"), "23"]),
         ("1 2\n#2 3\n2 4\n", ["12", "24"]),
         ("1\t2\n2 3\n3\t4\n4\t5\n", ["12", "23", "34", "45"]),
         ("% bip unweighted\n1 1\n1 2\n", [("L1", "R1"), ("L1", "R2")]),
@@ -183,6 +187,7 @@ def test_undirected_rows_among_arcs_go_both_ways(read):
         ("a;b;1.234\n", "1.234 or 1234.*--decimal", {"decimal": ","}, ("a", "b", 1234)),
         ("person,friend\na,b\nb,c\n", "--header", {"header": True}, ("a", "b", None)),
         ("person,friend\na,b\nb,c\n", "--no-header", {"header": False}, ("a", "b", None)),
+        ("My graph\na b\nb c\n", "--header", {"header": True}, ("a", "b", None)),
         ("from_x,from_y,to_x\nq,a,b\n", "--source", {"source": "from_y"}, ("a", "b", None)),
         ("destination,count\na,5\n", "--source", {"source": 2, "target": 1}, ("5", "a", None)),
     ],
@@ -197,6 +202,7 @@ def test_times_and_text_are_not_weights(read):
     graph = read("from,to,year,carrier\na,b,2008,AA\n")
     assert graph.weight is None
     assert "no weights; not used: 'year', 'carrier'" in graph.notes
+    assert records(read("% asym positive\n1 2 7 0\n")) == [("1", "2", 7)]
     assert records(read("a b -2 1289241911\nb c 3\n")) == [("a", "b", -2), ("b", "c", 3)]
 
 

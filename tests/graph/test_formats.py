@@ -147,6 +147,8 @@ def test_plain_table(tmp_path):
     np.testing.assert_array_equal(parse_numbers(table["y"], "target"), [1.5, np.nan])
     (tmp_path / "b.csv").write_text("smiles,y\nCCO,\nCC,\nCCC,\nCN,1\n")
     assert read_table(tmp_path / "b.csv")["y"].tolist() == ["", "", "", "1"]
+    (tmp_path / "c.tsv").write_text("id\tname\ty\n1\tacetic acid\t\n#2\tethanol\t\n# note\n")
+    assert read_table(tmp_path / "c.tsv")["name"].tolist() == ["acetic acid", "ethanol"]
     (tmp_path / "a.smi").write_text("CCO\nC#N nitrile\nCC\n")
     table = read_table(tmp_path / "a.smi", header=lambda cells: "smiles" in cells)
     assert table.to_dict("list") == {

@@ -169,11 +169,13 @@ def _is_row_number(table: pd.DataFrame) -> bool:
     numbers = numbers_among(table[first].iloc[:_ROWS_SAMPLED])
     if not (numbers.notna().all() and numbers.is_unique):
         return False
+    if first == unnamed(0) and second != unnamed(1):
+        return True
     if _is_unnamed(first) and _is_unnamed(second):
         # A path's sources count upwards too, but then its targets are numbers as well.
         return not _is_numeric(table.iloc[:, 1]) and not _is_numeric(table.iloc[:, 2])
     meaning = set(words(first)) - {"edge", "0"}
-    return _is_unnamed(first) or meaning <= {"id", "index", "idx", "row", "no", "nr", "unnamed"}
+    return meaning <= {"id", "index", "idx", "row", "no", "nr", "unnamed"}
 
 
 def _is_unnamed(name: Hashable) -> bool:

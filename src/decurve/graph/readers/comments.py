@@ -27,10 +27,11 @@ _STATEMENTS = {
 }
 
 
-def separate(text: str, delimiter: str | None) -> tuple[str, str, list[str]]:
+def separate(text: str, delimiter: str | None, edges: bool) -> tuple[str, str, list[str]]:
     """The text with its comment lines emptied, its delimiter, and the comments at its top.
 
     A line that starts with # or % is a comment, unless it is a row that starts with a hashtag.
+    `edges` says that the rows are edges, which people comment out.
     """
     top_end = _TOP.match(text + "\n").end()  # type: ignore[union-attr]
     lines = [line for line in first_lines(text[top_end:]) if not re.match(_MARKED, line)]
@@ -39,28 +40,39 @@ def separate(text: str, delimiter: str | None) -> tuple[str, str, list[str]]:
     delimiter = delimiter or find_delimiter(lines + tagged if only_tags else lines)
     sample = [split(line, delimiter) for line in (tagged if only_tags else lines)]
     width = usual_width(sample)
-    numeric = [is_number(cell) for cell in sample[-1]] if sample else []
-    hashtags = only_tags or bool("#" in text[top_end:] and _TAG_IN_LATER_CELL.search(text))
+    numeric = [place for place, cell in enumerate(sample[-1] if sample else []) if is_number(cell)]
+    hashtags = only_tags or bool(text.find("#", top_end) >= 0 and _TAG_IN_LATER_CELL.search(text))
     top: list[str] = []
     searches = count()
 
+    def is_row(line: str, start: int) -> bool:
+        if not _TAG.match(line):
+            return False
+        in_table = start >= top_end and delimiter != SPACES
+        if in_table and not edges:
+            return line.count(delimiter) + 1 >= width
+        cells = split(line, delimiter)
+        fits = len(cells) == width and all(is_number(cells[i]) for i in numeric if 0 < i < width)
+        if not fits or named_ends(cells)[0]:
+            return False
+        if (
+            in_table
+            and not hashtags
+            and next(searches) < _MOST_SEARCHES
+            and recurs(cells[0][1:], text)
+        ):
+            number = text.count("\n", 0, start) + 1
+            raise DecurveError(
+                f"Line {number} may be a comment or an edge from {cells[0]!r}. Put a space "
+                f"after the {line[0]} of a comment, or quotation marks around a name."
+            )
+        return hashtags or in_table
+
     def kept(match: re.Match[str]) -> str:
-        if match[1] is None:
-            return match[0]
-        cells = split(match[1], delimiter)
-        row_like = _TAG.match(match[1].lstrip()) and _is_like(cells, width, numeric)
-        if row_like and hashtags and not named_ends(cells)[0]:
+        if match[1] is None or is_row(match[1].lstrip(), match.start()):
             return match[0]
         if match.start() < top_end:
             top.append(match[1].strip())
-        elif row_like and delimiter != SPACES and not is_number(cells[0][1:]):
-            if next(searches) < _MOST_SEARCHES and recurs(cells[0][1:], text):
-                line = text.count("\n", 0, match.start()) + 1
-                raise DecurveError(
-                    f"Line {line} may be a comment or an edge from {cells[0]!r}. Put a space "
-                    f"after the {cells[0][0]} of a comment, or quotation marks around a name."
-                )
-            return match[0]
         return ""
 
     end = len(text) if _MARKED_LINE.search(text, max(top_end - 1, 0)) else top_end
@@ -83,7 +95,9 @@ def is_bipartite(comments: Sequence[str]) -> bool:
 
 
 def commented_header(comments: Sequence[str], delimiter: str, width: int) -> list[str] | None:
-    """The column names in a comment such as "# FromNodeId  ToNodeId"."""
+    """The column names in a comment such as "# FromNodeId  ToNodeId", or KONECT's own."""
+    if width == 4 and any(re.match(r"%\s*(sym|asym|bip)\b", line) for line in comments):
+        return ["source", "target", "weight", "time"]
     for line in reversed(comments):
         for separator in (delimiter, SPACES, ","):
             cells = split(line.lstrip("#% "), separator)
@@ -100,8 +114,3 @@ def recurs(cell: str, text: str) -> bool:
     """Whether `cell` stands in `text` with a delimiter, a quote or a line end on each side."""
     name, other = re.escape(cell), r'[^\s,;|"]'
     return bool(cell and re.search(rf"{name}(?<!{other}{name})(?!{other})", text))
-
-
-def _is_like(cells: Sequence[str], width: int, numeric: Sequence[bool]) -> bool:
-    expected = zip(cells, numeric, strict=False)
-    return len(cells) == width and all(is_number(cell) for cell, number in expected if number)

@@ -39,7 +39,7 @@ def read_delimited(text: str, reading: Reading, delimiter: str | None = None) ->
     """The graph in a table. A known `delimiter` means that the text was made from a worksheet."""
     if _ATTRIBUTE_DICTIONARY.match(text):
         return _read_with_dictionaries(text, reading)
-    head, remarks = _head(text, delimiter)
+    head, remarks = _head(text, delimiter, edges=True)
     if head.width < 2:
         line, cells = head.rows[-1] if len(head.rows[0].cells) > 1 else head.rows[0]
         raise DecurveError(
@@ -63,7 +63,7 @@ def read_delimited(text: str, reading: Reading, delimiter: str | None = None) ->
     layout = [kind + f", separated by {DELIMITERS[head.delimiter]}" * (delimiter is None)]
     layout.append(f"header on line {head.rows[start].line}" if has_header else "no header")
     if names and not has_header:
-        layout[-1] = "header in a comment"
+        layout[-1] = "columns as a comment states"
     if start:
         title = " ".join(head.rows[0].cells).strip()[:40]
         layout.append(f"skipped as a title: {title!r}" + f" and {start - 1} more" * (start > 1))
@@ -74,7 +74,7 @@ def read_columns(
     text: str, is_header: Callable[[list[str]], bool] | None, delimiter: str | None = None
 ) -> pd.DataFrame:
     """Any table, as text, indexed by line number."""
-    head, _ = _head(text, delimiter)
+    head, _ = _head(text, delimiter, edges=False)
     # A title is one cell above the header. Without a header, such a cell may be a short row.
     full = (place for place, row in enumerate(head.rows) if sum(map(bool, row.cells)) > 1)
     start = 0 if head.delimiter == SPACES else next(full, 0)
@@ -87,10 +87,10 @@ def read_columns(
     return frame
 
 
-def _head(text: str, delimiter: str | None) -> tuple[Head, list[str]]:
+def _head(text: str, delimiter: str | None, edges: bool) -> tuple[Head, list[str]]:
     if (lines := text.count("\n")) > _FREE_LINES + len(text) // 2:
         raise DecurveError(f"The file has {lines:,} lines, most of them empty.")
-    text, delimiter, remarks = comments.separate(text, delimiter)
+    text, delimiter, remarks = comments.separate(text, delimiter, edges)
     first = re.search(r"[^\s,;|]", text)
     skipped = text.count("\n", 0, first.start()) if first else 0
     rows = (

@@ -55,6 +55,8 @@ class Head:
             labels, names = set(cells) - {""}, [row[0] for row in later]
             if len(later) < 2 or len(labels) < 2 or len(set(names)) < len(names) - 1:
                 continue
+            if _is_numbering(cells) and len(later) > len(labels) and len(labels) < 10:
+                continue
             has_corner = len(_from_first_filled(cells)) == max(map(len, later))
             if has_corner and (
                 is_number(corner := _from_first_filled(cells)[0]) or corner in names
@@ -110,9 +112,10 @@ class Head:
         cells = self.rows[place].cells
         filled = [cell for cell in cells if cell]
         if len(filled) > 1 and all(map(is_number, filled)):
-            # pandas numbers the columns that have no names.
-            counts = filled == [str(number) for number in range(len(filled))]
-            return counts and len(self.numeric_columns) < len(filled) - 1
+            text_below = len(self.numeric_columns) < len(filled) - 1
+            return _is_numbering(cells) and (text_below or not cells[0])
+        if filled[0].endswith(":") and not self._ends_recur(place)[0]:
+            return True
         if len(cells) == self.width and len(filled) > 1:
             named = any(is_weight_name(cell) for cell in cells[2:])
             return self._has_text_for_number(cells) and (named or not any(self._ends_recur(place)))
@@ -138,7 +141,8 @@ class Head:
                 return True
             doubtful = not stem and first != ["a"]
         else:
-            doubtful = all(map(_WORD.search, cells[:2])) and not re.search(r"\d", "".join(cells))
+            wordy = any if self.delimiter == SPACES else all
+            doubtful = wordy(map(_WORD.search, cells[:2])) and not re.search(r"\d", "".join(cells))
         names = [cell for row in later for cell in row[:2]]
         if doubtful and len(set(names)) < len(names):
             raise DecurveError(
@@ -155,6 +159,12 @@ class Head:
         line, cells = self.rows[place]
         below = text_from(self.text, line + 1)
         return [recurs(cell[:1000], below) for cell in _from_first_filled(cells)[:2]]
+
+
+def _is_numbering(cells: list[str]) -> bool:
+    """Whether a row is the header that pandas writes for columns without names."""
+    filled = _from_first_filled(cells)
+    return filled == [str(number) for number in range(len(filled))]
 
 
 def _from_first_filled(cells: list[str]) -> list[str]:

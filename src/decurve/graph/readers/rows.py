@@ -49,8 +49,9 @@ def first_lines(text: str) -> list[str]:
 def find_delimiter(lines: Sequence[str]) -> str:
     """The delimiter that cuts most lines alike, or that makes a header of one of them."""
     lines = [line for line in lines if line.strip("".join(DELIMITERS))]
-    cuts = {delimiter: [split(line, delimiter) for line in lines] for delimiter in DELIMITERS}
     # Titles come first, so judge by the later lines.
+    later = lines[len(lines) // 3 :]
+    cuts = {delimiter: [split(line, delimiter) for line in lines] for delimiter in DELIMITERS}
     body = {delimiter: rows[len(rows) // 3 :] for delimiter, rows in cuts.items()}
 
     def regularity(delimiter: str) -> float:
@@ -62,7 +63,7 @@ def find_delimiter(lines: Sequence[str]) -> str:
         return any(len(row) == width and named_ends(row)[0] for row in cuts[delimiter][:10])
 
     def is_present(delimiter: str) -> bool:
-        cut = [len(_cut(line, delimiter)) > 1 for line in lines[len(lines) // 3 :]]
+        cut = [len(_cut(line, delimiter)) > 1 for line in later]
         return 2 * sum(cut) >= len(cut) and any(len(row) > 1 for row in cuts[delimiter])
 
     marked = [
@@ -80,7 +81,8 @@ def find_delimiter(lines: Sequence[str]) -> str:
         return SPACES if decimals else best
     numeric = all(is_number(cell) for row in spaced for cell in row)
     nodes = numeric or {row[0] for row in spaced} & {row[1] for row in spaced}
-    mixed = regularity(best) < 1 or (nodes and usual_width(body[best]) == 2 < len(spaced[0]))
+    uneven = regularity(best) < 1 and len({line.count(best) for line in later}) > 1
+    mixed = uneven or (nodes and usual_width(body[best]) == 2 < len(spaced[0]))
     return SPACES if best == "\t" and mixed else best
 
 
@@ -145,9 +147,7 @@ def _read_regular(text: str, delimiter: str, width: int) -> pd.DataFrame | None:
         return None
     if cells.iloc[:, width:].ne("").to_numpy().any():
         return None
-    for absent in range(cells.shape[1], width):
-        cells[absent] = pd.Series("", cells.index, dtype=object)
-    return cells.iloc[:, :width]
+    return cells.reindex(columns=range(width), fill_value="")
 
 
 def _read_irregular(text: str, delimiter: str, first_line: int, width: int) -> pd.DataFrame:
