@@ -20,7 +20,7 @@ def evaluating(model: nn.Module) -> Iterator[None]:
         stack.enter_context(generators_restored(model))
         stack.enter_context(attributes_restored(model, prefixes=("_", "training")))
         stack.enter_context(torch.no_grad())
-        # A cast cached without gradients would cut the caller's next pass off from its weights.
+        # Casts made without gradients stay out of the cache that the caller's next pass reads.
         stack.callback(torch.set_autocast_cache_enabled, torch.is_autocast_cache_enabled())
         torch.set_autocast_cache_enabled(False)
         if "torch._dynamo" in sys.modules:
