@@ -1,0 +1,146 @@
+"""PyG transforms that rewire a graph by its curvature, or add its curvature as features."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+from torch_geometric.transforms import BaseTransform
+
+from decurve.arrays import Floats, Ints
+from decurve.errors import DecurveError
+from decurve.geometry import curvature
+from decurve.geometry.checks import check_count
+from decurve.geometry.kinds import kind_named
+from decurve.geometry.options import Options
+from decurve.geometry.pairs import pair_keys
+from decurve.geometry.rewiring import Borf, Method, Sdrf, choose_edits
+from decurve.geometry.rewiring.edits import edit_pyg
+from decurve.graph import as_graph
+
+NODE_STATISTICS = ("min", "max", "mean", "std", "median")
+
+
+class _Rewire(BaseTransform):  # type: ignore[misc]
+    def __init__(self, method: Method, seed: int, fill: float) -> None:
+        check_count("seed", seed)
+        self.method, self.seed, self.fill = method, seed, fill
+
+    def forward(self, data: Data) -> Data:
+        return edit_pyg(data, choose_edits(as_graph(data), self.method, self.seed), fill=self.fill)
+
+    def __repr__(self) -> str:
+        return _call(self, asdict(self.method) | {"seed": self.seed, "fill": self.fill})
+
+
+class SDRF(_Rewire):
+    """`decurve.rewire(data, "sdrf")`. New edges get the features `fill` and `edge_added` True."""
+
+    def __init__(
+        self,
+        iterations: int = Sdrf.iterations,
+        tau: float = Sdrf.tau,
+        remove_above: float | None = Sdrf.remove_above,
+        seed: int = 0,
+        fill: float = 0,
+    ) -> None:
+        super().__init__(Sdrf(iterations, tau, remove_above), seed, fill)
+
+
+class BORF(_Rewire):
+    """`decurve.rewire(data, "borf")`. New edges get the features `fill` and `edge_added` True."""
+
+    def __init__(
+        self,
+        iterations: int = Borf.iterations,
+        add: int = Borf.add,
+        remove: int = Borf.remove,
+        seed: int = 0,
+        fill: float = 0,
+    ) -> None:
+        super().__init__(Borf(iterations, add, remove), seed, fill)
+
+
+class AddCurvature(BaseTransform):  # type: ignore[misc]
+    """Adds `edge_curvature` (edges, 1), and `node_curvature` (nodes, 5): the `NODE_STATISTICS` of
+    the curvatures of a node's edges. With `concatenate`, they extend `edge_attr` and `x` instead.
+
+    Loops, edges between strongly connected components and nodes without edges get zeros. The other
+    arguments are those of `decurve.curvature`.
+    """
+
+    def __init__(
+        self,
+        kind: str = "curc",
+        idleness: float = 0.0,
+        concatenate: bool = False,
+        weight: str | None = "weight",
+        lengths: str = "reciprocal",
+        symmetrize: bool = False,
+    ) -> None:
+        kind_named(kind)
+        Options(idleness, lengths)
+        self.concatenate = concatenate
+        self.settings: dict[str, Any] = {
+            "kind": kind,
+            "idleness": idleness,
+            "weight": weight,
+            "lengths": lengths,
+            "symmetrize": symmetrize,
+        }
+
+    def forward(self, data: Data) -> Data:
+        graph = as_graph(data, self.settings["weight"])
+        source, target = data.edge_index.long().numpy(force=True)
+        on_edges = np.zeros(len(source))
+        on_nodes = np.zeros((graph.num_nodes, len(NODE_STATISTICS)))
+        if ((graph.source != graph.target) & (graph.weight is None or graph.weight != 0)).any():
+            result = curvature(data, **self.settings)
+            defined = ~np.isnan(result.values)
+            x, y, values = result.source[defined], result.target[defined], result.values[defined]
+            keys = pd.Index(pair_keys(x, y, graph.num_nodes, result.directed))
+            rows = keys.get_indexer(pair_keys(source, target, graph.num_nodes, result.directed))
+            on_edges = np.where(rows < 0, 0.0, values[rows])
+            on_nodes = _statistics(np.r_[x, y], np.tile(values, 2), graph.num_nodes)
+        self._store(data, "node_curvature", "x", on_nodes)
+        self._store(data, "edge_curvature", "edge_attr", on_edges[:, None])
+        return data
+
+    def _store(self, data: Data, name: str, features: str, values: Floats) -> None:
+        new = torch.as_tensor(values, dtype=torch.float32, device=data.edge_index.device)
+        if not self.concatenate:
+            data[name] = new
+            return
+        old: Tensor = data[features] if features in data else new[:, :0]
+        if not old.is_floating_point():
+            raise DecurveError(
+                f"{features} holds categories ({old.dtype}), so curvature cannot be appended to "
+                f"it. Leave concatenate off and use {name}, or one-hot encode {features} first."
+            )
+        data[features] = torch.cat([old[:, None] if old.ndim == 1 else old, new.to(old)], dim=1)
+
+    def __repr__(self) -> str:
+        return _call(self, self.settings | {"concatenate": self.concatenate})
+
+
+def _statistics(nodes: Ints, values: Floats, count: int) -> Floats:
+    """`NODE_STATISTICS` of the values at each node, (count, 5)."""
+    order = np.lexsort((values, nodes))
+    values, present = values[order], np.unique(nodes)
+    sizes = np.bincount(nodes)[present]
+    first, last = sizes.cumsum() - sizes, sizes.cumsum() - 1
+    mean = np.add.reduceat(values, first) / sizes
+    std = np.sqrt(np.add.reduceat((values - mean.repeat(sizes)) ** 2, first) / sizes)
+    median = (values[(first + last) // 2] + values[(first + last + 1) // 2]) / 2
+    table = np.zeros((count, len(NODE_STATISTICS)))
+    table[present] = np.column_stack([values[first], values[last], mean, std, median])
+    return table
+
+
+def _call(transform: object, arguments: dict[str, Any]) -> str:
+    """All arguments, since PyG tells whether a cached data set is stale by this text."""
+    listed = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
+    return f"{type(transform).__name__}({listed})"

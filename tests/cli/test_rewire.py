@@ -1,0 +1,61 @@
+import networkx as nx
+import pandas as pd
+import pytest
+
+from decurve import read_graph, rewire
+
+
+@pytest.fixture
+def barbell(tmp_path):
+    edges = nx.to_pandas_edgelist(nx.barbell_graph(5, 0))
+    edges.assign(count=2 + edges.index % 3).to_csv(tmp_path / "barbell.csv", index=False)
+    return tmp_path / "barbell.csv"
+
+
+@pytest.mark.parametrize(("method", "least"), [("sdrf", "-1.2"), ("borf", "-1.2")])
+def test_before_and_after(cli, barbell, tmp_path, method, least):
+    out, edits, plot = (tmp_path / name for name in ("out.csv", "edits.csv", "plot.png"))
+    outcome = cli(
+        "rewire",
+        barbell,
+        "--undirected",
+        "--method",
+        method,
+        "-o",
+        out,
+        "--edits",
+        edits,
+        "--plot",
+        plot,
+    )
+    rows = {line[:22].strip(): line[22:].split() for line in outcome.out.splitlines()}
+    written, expected = read_graph(out), rewire(read_graph(barbell, directed=False), method)
+    assert rows["least curvature"][0] == least
+    assert rows["edges"] == ["21", str(written.num_edges)]
+    assert not written.directed
+    assert written.nodes[written.target].equals(expected.nodes[expected.target])
+    assert written.weight.tolist() == expected.weight.tolist()
+    counts = pd.read_csv(edits)["edit"].value_counts()
+    assert 21 + counts["added"] - counts["removed"] == written.num_edges
+    assert plot.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("method", ["sdrf", "borf"])
+def test_only_add(cli, barbell, method):
+    outcome = cli("rewire", barbell, "--method", method, "--only-add", "--edits", "-")
+    assert {line.split(",")[2] for line in outcome.out.split()} == {"edit", "added"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["--add", 3], "sdrf has no setting 'add'"),
+        (["--only-add", "--remove-above", 1], "contradicts"),
+        (["-o", "-", "--edits", "-"], "Only one"),
+        (["-o", "out.txt"], "must end in"),
+    ],
+)
+def test_refusals_come_before_any_work(cli, barbell, arguments, reason):
+    outcome = cli("rewire", barbell, *arguments)
+    assert (outcome.code, outcome.out) == (1, "")
+    assert reason in outcome.err
