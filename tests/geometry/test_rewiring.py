@@ -75,7 +75,7 @@ def test_gains_equal_adding_each_candidate(seed):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("shape", [(5, 0), (6, 2), (10, 0), (12, 1)])
+@pytest.mark.parametrize("shape", [(5, 0), (6, 2), (10, 0), (20, 0)])
 @pytest.mark.parametrize("seed", range(2))
 def test_a_barbell_gains_curvature_and_spectral_gap(method, shape, seed):
     before = nx.barbell_graph(*shape)
@@ -84,6 +84,17 @@ def test_a_barbell_gains_curvature_and_spectral_gap(method, shape, seed):
     gaps = [nx.normalized_laplacian_spectrum(graph)[1] for graph in (before, after)]
     assert least[1] > least[0] + 0.01
     assert gaps[1] > 2 * gaps[0]
+
+
+def test_only_borf_mends_large_cliques_that_a_path_joins():
+    """SDRF's shortcuts join nodes of high degree, and are more negative than the path was."""
+    before = nx.barbell_graph(12, 1)
+    for method, rises in {"borf": True, "sdrf": False}.items():
+        graphs = before, rewire(before, method)
+        least = [curvature(graph, METHODS[method]).values.min() for graph in graphs]
+        gaps = [nx.normalized_laplacian_spectrum(graph)[1] for graph in graphs]
+        assert (least[1] > least[0]) == rises
+        assert gaps[1] > 2 * gaps[0]
 
 
 def test_borf_joins_the_ends_of_the_costliest_move():

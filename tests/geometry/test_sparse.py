@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 import decurve
-from decurve.geometry import markov, mean_transition_kernel, metric, perron_measure, precise
+from decurve.geometry import markov, mean_transition_kernel, metric, perron_measure, precise, tabled
 from tests.oracle import assert_exact
 from tests.samples import digraph
 
@@ -36,6 +36,25 @@ def test_sparse_and_dense_paths_agree(seed, deviation, symmetric, epsilon):
         pairs = [*np.argwhere(weights).tolist(), (0, 69), (35, 1)]
         local = decurve.curvature(weights, pairs=pairs, epsilon=epsilon)
     assert_exact(local.values, dense[local.source, local.target])
+
+
+@settings(max_examples=25)
+@given(
+    seed=seeds,
+    deviation=st.sampled_from([0, 1, 2]),
+    options=st.sampled_from([{}, {"epsilon": 0.5}, {"idleness": 0.3}, {"symmetrize": True}]),
+    rows=st.sampled_from([25, 70]),
+)
+def test_a_table_of_distances_gives_what_the_graph_does(seed, deviation, options, rows):
+    weights = np.stack([digraph(seed + k, 70, 0.04, deviation) for k in range(2)])
+    on_the_graph = decurve.curvature(weights, pairs="all", **options).values
+    tables = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tabled, "_LEAST_ARCS", 0)
+        patch.setattr(tabled, "_TABLE_ENTRIES", 70 * rows)
+        patch.setattr(tabled, "_pays", lambda *given: tables.append(given) or True)
+        assert_exact(decurve.curvature(weights, pairs="all", **options).values, on_the_graph)
+    assert len(tables) == 2
 
 
 @settings(max_examples=30)

@@ -8,8 +8,9 @@ from decurve.errors import DecurveError
 from decurve.geometry import markov
 from decurve.geometry.components import Components, rows_of
 from decurve.geometry.options import Options
-from decurve.geometry.problem import PATIENCE, Problem, in_runs, point_masses, problems
+from decurve.geometry.problem import Problem, in_runs, point_masses, problems
 from decurve.kernels.gradient import Derivatives, add_derivatives, stationary_backward
+from decurve.kernels.simplex import PATIENCE
 from decurve.kernels.threads import Worker, spread
 
 _SHARES = 16
@@ -66,7 +67,8 @@ def _backward(problem: Problem, by_cost: Floats, by_distance: Floats, options: O
     )
     by_log_walk = _normalised(tail, walk.data, share / 2 * sums.by_mass[0, forward])
     by_log_flux = _normalised(head, arrivals, share / 2 * sums.by_mass[1, reverse])
-    by_log_rate = _through_perron(parts, walk, np.bincount(tail, by_log_flux), threads)
+    by_log_measure = np.bincount(tail, by_log_flux).astype(float)
+    by_log_rate = _through_perron(parts, walk, by_log_measure, threads)
     by_log_length = 0.0 if options.lengths == "hops" else sums.by_log_length[forward]
     return by_log_walk + by_log_flux + by_log_rate - by_log_length
 

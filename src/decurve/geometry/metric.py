@@ -122,7 +122,7 @@ def _diameter_bound(parts: Components, lengths: sparse.csr_array) -> Floats:
 
     def farthest(arcs: sparse.csr_array) -> Floats:
         distance = csgraph.dijkstra(arcs, indices=parts.bounds[:-1], min_only=True)
-        return np.maximum.reduceat(distance, parts.bounds[:-1])  # type: ignore[no-any-return]
+        return np.maximum.reduceat(distance, parts.bounds[:-1])
 
     outward = farthest(lengths)
     return outward + (outward if parts.symmetric else farthest(lengths.T.tocsr()))

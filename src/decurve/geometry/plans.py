@@ -9,9 +9,10 @@ from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.geometry.options import Options
-from decurve.geometry.problem import PATIENCE, Problem, problems
+from decurve.geometry.problem import Problem, problems
 from decurve.kernels import wide
 from decurve.kernels.forest import Forest
+from decurve.kernels.simplex import PATIENCE
 from decurve.kernels.transport import Measures, transport_costs
 
 _DUST = 1e-14

@@ -15,14 +15,15 @@ from decurve.geometry import markov
 from decurve.geometry.components import Components, rows_of, strong_labels
 from decurve.geometry.metric import Metric
 from decurve.geometry.options import Options
+from decurve.geometry.tabled import tabled_costs
 from decurve.kernels import wide
 from decurve.kernels.forest import Forest, Network, new_forest
+from decurve.kernels.simplex import PATIENCE
 from decurve.kernels.threads import Worker, spread
 from decurve.kernels.transport import Measures, transport_costs
 
 TOLERANCE = 5e-10  # of κ, relative to max(1, |κ|), were every rounding to go the worst way
 _FLOAT_MASS_ERROR = 2.0**-49
-PATIENCE = 10_000  # idle pivots before the slow rule that cannot cycle
 _RUN = 256  # pairs that start from each other's solutions
 
 
@@ -41,7 +42,14 @@ class Problem:
 
     def wasserstein(self, threads: int | None) -> Floats:
         """W₁(μ_x, μ_y) for each pair."""
-        return _costs(self.network, self.measures, self.x, self.y, self.bits, threads, "Curvature")
+        costs = np.full(len(self.x), np.nan)
+        if self.bits == 64:
+            bounds = self.metric.parts.bounds
+            costs = tabled_costs(self.network, self.measures, bounds, self.x, self.y, threads)
+        if (rest := np.isnan(costs)).any():
+            x, y = self.x[rest], self.y[rest]
+            costs[rest] = _costs(self.network, self.measures, x, y, self.bits, threads, "Curvature")
+        return costs
 
     def new_forest(self) -> Forest:
         return new_forest(len(self.network.start) // 2, self.bits)

@@ -57,7 +57,7 @@ def distances(
     subject = as_subject(graph, weight, options)
     size, arcs = _dense_size(subject), arc_lengths(subject.omega, options)
     blocks = (slice(first, first + size) for first in range(0, arcs.shape[0], size))
-    found = np.stack([csgraph.shortest_path(arcs[block, block]) for block in blocks])
+    found: Floats = np.stack([csgraph.shortest_path(arcs[block, block]) for block in blocks])
     ceiling = 1 / options.epsilon if options.epsilon else np.inf
     return np.minimum(found, ceiling).reshape(*subject.axes.values(), size, size)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from decurve.arrays import Bools, Ints
+from decurve.arrays import Ints
 from decurve.kernels import wide
 from decurve.kernels.compile import step
 from decurve.kernels.wide import Exact, choose, negative, one, real
@@ -51,13 +51,13 @@ class Forest(NamedTuple):
 
 def new_forest(nodes: int, bits: int) -> Forest:
     size = nodes + 1
-    links = (np.full(size + 1, nodes, np.uint32) for _ in range(7))
+    parent, child, after, before, order, member, seat = np.full((7, size + 1), nodes, np.uint32)
     return Forest(
         wide.zeros(size, bits),
         wide.zeros(size, bits),
         np.zeros(size, np.int8),
         np.zeros(size, np.int64),
-        *links,
+        *(parent, child, after, before, order, member, seat),
         np.zeros(size + LANES, np.int32),
         np.zeros(1, np.int64),
         wide.zeros(size, bits),
@@ -92,14 +92,15 @@ def slack(network: Network, forest: Forest, potential: int, arc: int, outward: b
 @step
 def beyond(forest: Forest) -> int:
     """More than any slack."""
-    unit = one(forest.potential)
+    unit: int = one(forest.potential)
     return unit + unit + unit
 
 
 @step
 def aside(forest: Forest, outward: bool) -> int:
     """A shift of a tree's potentials so large that no arc inside it can seem the tightest."""
-    return negative(beyond(forest)) if outward else beyond(forest)
+    down: int = negative(beyond(forest))
+    return down if outward else beyond(forest)
 
 
 @step

@@ -5,7 +5,7 @@ One pivot at a time, a tree of k nodes would take k² steps to grow.
 
 import numpy as np
 
-from decurve.kernels.compile import routine, step
+from decurve.kernels.compile import routine
 from decurve.kernels.forest import (
     DOWN,
     UP,
@@ -19,31 +19,7 @@ from decurve.kernels.forest import (
     own_volume,
     slack,
 )
-
-
-@step
-def _sift_up(forest: Forest, v: np.uint32, at: int) -> None:
-    heap, slot = forest.heap, forest.slot
-    while at > 1 and forest.reach[v] < forest.reach[heap[at // 2]]:
-        heap[at] = heap[at // 2]
-        slot[heap[at]] = at
-        at //= 2
-    heap[at], slot[v] = v, at
-
-
-@step
-def _remove_first(forest: Forest, remaining: int) -> None:
-    """The hole sinks to a leaf of the heap, and the last entry fills it."""
-    heap, slot = forest.heap, forest.slot
-    first, last, at = heap[1], heap[remaining + 1], 1
-    while 2 * at <= remaining:
-        child = 2 * at
-        child += child < remaining and forest.reach[heap[child + 1]] < forest.reach[heap[child]]
-        heap[at] = heap[child]
-        slot[heap[at]] = at
-        at = child
-    _sift_up(forest, last, at)
-    slot[first] = 0
+from decurve.kernels.heap import remove_first, sift_up
 
 
 @routine
@@ -64,7 +40,7 @@ def grow(network: Network, forest: Forest, size: int, outward: bool) -> tuple[in
             if not (queued and budget > 0 and (size == old_size or reach[w] < other_tree)):
                 break
             queued -= 1
-            _remove_first(forest, queued)
+            remove_first(forest, queued)
             moved = reach[w]
             potential[w] = offset + moved if outward else offset - moved
             forest.volume[w] = own_volume(network, w)
@@ -82,7 +58,7 @@ def grow(network: Network, forest: Forest, size: int, outward: bool) -> tuple[in
             elif not forest.slot[w] or gap < reach[w]:
                 queued += not forest.slot[w]
                 reach[w], forest.parent[w] = gap, u
-                _sift_up(forest, w, int(forest.slot[w]) if forest.slot[w] else queued)
+                sift_up(forest, w, int(forest.slot[w]) if forest.slot[w] else queued)
     for at in range(1, queued + 1):
         forest.slot[forest.heap[at]] = 0
     # Volumes are summed afresh, from the leaves up.

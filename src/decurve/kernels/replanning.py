@@ -156,7 +156,7 @@ def _optimise(
             row, bar = scratch.cost[u * sinks :], best + potential[u]
             for j in range(np.uint64(sinks)):
                 if row[j] - beyond[j] < bar:
-                    bar, source, sink = row[j] - beyond[j], u, sources + np.int64(j)
+                    bar, source, sink = row[j] - beyond[j], u, sources + np.int64(j).item()
                     best = bar - potential[u]
             u = u + 1 if u + 1 < sources else 0
         if source < 0:

@@ -13,8 +13,8 @@ from decurve.arrays import Bools
 from decurve.kernels.compile import routine, step
 from decurve.kernels.forest import (
     DOWN,
-    ROOT,
     LANES,
+    ROOT,
     UP,
     Forest,
     Network,
@@ -24,15 +24,16 @@ from decurve.kernels.forest import (
     blocked,
     cut,
     graft,
+    rate,
     slack,
     subtree,
-    rate,
     top,
     touch,
 )
 from decurve.kernels.growth import grow
 from decurve.kernels.wide import choose, negative, one
 
+PATIENCE = 10_000  # idle pivots before the slow rule that cannot cycle
 LONG_ROW = 12  # from here on, a row of consecutive neighbours is scanned in vectors
 _SIZE_WORTH_A_HEAP = 16
 
@@ -64,7 +65,7 @@ def _least_slack(network: Network, forest: Forest, u: np.uint32, at: int, outwar
             there = forest.potential[lowest + i]
             gap = network.length[first + i] + (negative(there) if outward else there)
             least = gap if gap < least else least
-        return least + (at if outward else negative(at))  # type: ignore[no-any-return]
+        return least + (at if outward else negative(at))
     for arc in arcs:
         gap = slack(network, forest, at, arc, outward)
         least = choose(gap < least, gap, least)
@@ -83,6 +84,8 @@ def _tightest(
         gap = _least_slack(network, forest, u, forest.potential[u] - offset, outward)
         inner = choose(gap < least, u, inner)
         least = choose(gap < least, gap, least)
+        if least == 0:
+            break
     outer, potential = top(forest), forest.potential[inner] - offset
     for arc in arcs_at(network, inner, outward):
         if slack(network, forest, potential, arc, outward) == least:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from time import perf_counter
 
 import numba
@@ -66,7 +66,11 @@ def spread(
             threading.Thread(target=work, daemon=True).start()
         with track(description, dealer.spent[-1]) as task:
             while threads:
-                item = news.get()
+                try:
+                    # An endless wait would miss a Ctrl-C on Windows, or one sent to a worker.
+                    item = news.get(timeout=0.1)
+                except Empty:
+                    continue
                 if isinstance(item, BaseException):
                     raise item
                 if item is None:

@@ -10,6 +10,8 @@ from decurve.kernels.forest import Forest, Network, Nodes, clear, cost, touch
 from decurve.kernels.simplex import solve
 from decurve.kernels.wide import Exact, negative, one
 
+_MOST_TOUCHED_PER_MASS = 16  # a larger forest slows the next pair more than it helps
+
 
 class Measures(NamedTuple):
     """Row v is the mass that the measure at v puts on other nodes. The rest of 1 stays on v."""
@@ -20,7 +22,12 @@ class Measures(NamedTuple):
 
 
 @step
-def _supply(network: Network, forest: Forest, v: np.uint32, mass: int) -> None:
+def _support(measures: Measures, v: int) -> int:
+    return int(measures.start[v + 1] - measures.start[v] + 1)
+
+
+@step
+def supply(network: Network, forest: Forest, v: np.uint32, mass: int) -> None:
     if touch(network, forest, v):
         forest.order[forest.touched[0] - 1] = v
     forest.excess[v] += mass
@@ -35,9 +42,9 @@ def pose(network: Network, forest: Forest, measures: Measures, x: int, y: int) -
         rest = one(measures.mass)
         for i in range(measures.start[v], measures.start[v + 1]):
             node, mass = measures.node[np.uint64(i)], measures.mass[np.uint64(i)]
-            _supply(network, forest, node, mass if v == x else negative(mass))
+            supply(network, forest, node, mass if v == x else negative(mass))
             rest -= mass
-        _supply(network, forest, np.uint32(v), rest if v == x else negative(rest))
+        supply(network, forest, np.uint32(v), rest if v == x else negative(rest))
 
 
 @lean_kernel
@@ -56,6 +63,9 @@ def transport_costs(
     for run in range(len(runs) - 1):
         clear(forest)
         for pair in range(runs[run], runs[run + 1]):
+            sizes = _support(measures, x[pair]) + _support(measures, y[pair])
+            if forest.touched[0] > _MOST_TOUCHED_PER_MASS * sizes:
+                clear(forest)
             pose(network, forest, measures, x[pair], y[pair])
             solve(network, forest, patience, cancelled)
             if cancelled[0]:
