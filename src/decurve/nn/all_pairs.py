@@ -15,6 +15,9 @@ from decurve.nn.autograd import Function
 from decurve.nn.graphs import Graphs, ranges, starts
 from decurve.nn.pairs import Pairs
 
+# Below this many nodes in a graph, matrix products are too small to beat a sum along the list.
+SMALL_GRAPH = 32
+
 
 class AllPairs(Pairs):
     """Every ordered pair within each graph. `features` come graph by graph and row by row."""
@@ -38,11 +41,10 @@ class AllPairs(Pairs):
         return _Dot.apply(queries, keys.to(queries.dtype), self.blocks)
 
     def aggregate(self, weights: Tensor, values: Tensor) -> Tensor:
+        if len(self) < SMALL_GRAPH * self.graphs.num_nodes:
+            return super().aggregate(weights, values)
         values = values.expand(-1, weights.shape[1], -1)
         return _Aggregate.apply(weights.to(values.dtype), values, self.blocks)
-
-    def aggregate_pairs(self, weights: Tensor, values: Tensor) -> Tensor:
-        return _AggregatePairs.apply(weights.to(values.dtype), values, self.blocks)
 
     def _softmax(self, logits: Tensor) -> Tensor:
         weights = logits.new_empty(logits.shape)
@@ -142,40 +144,3 @@ class _Aggregate(Function):
         grads = blocks.by_head(grad)
         d_weights = blocks.dot(grads, blocks.by_head(values)) if ctx.needs_input_grad[0] else None
         return d_weights, blocks.apply([w.mT for w in matrices], grads), None
-
-
-class _AggregatePairs(Function):
-    """Weighting all channels by every head is one matrix product per receiver, and is quicker than
-    broadcasting. Each head's own channels are then the diagonal blocks."""
-
-    @staticmethod
-    def forward(ctx: Any, weights: Tensor, values: Tensor, blocks: _Blocks) -> Tensor:
-        ctx.blocks = blocks
-        ctx.save_for_backward(weights, values)
-        sums = values.new_empty(len(blocks.order), weights.shape[1], *values.shape[1:])
-        outs = sums.flatten(2).split_with_sizes(blocks.node_counts)
-        for w, x, out in zip(
-            blocks.rows(weights), blocks.rows(values.flatten(1)), outs, strict=True
-        ):
-            torch.bmm(w.mT, x, out=out)
-        return _own_channels(sums).index_select(0, blocks.rank)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
-        blocks: _Blocks = ctx.blocks
-        weights, values = ctx.saved_tensors
-        spread = grad.new_zeros(*grad.shape[:2], *values.shape[1:])
-        _own_channels(spread).copy_(grad.index_select(0, blocks.order))
-        d_weights, d_values = weights.new_empty(weights.shape), values.new_empty(values.shape)
-        rows = (blocks.rows(each.flatten(1)) for each in (weights, values, d_weights, d_values))
-        grads = spread.flatten(2).split_with_sizes(blocks.node_counts)
-        for g, w, x, d_w, d_x in zip(grads, *rows, strict=True):
-            torch.bmm(x, g.mT, out=d_w)
-            torch.bmm(w, g, out=d_x)
-        return d_weights, d_values, None
-
-
-def _own_channels(products: Tensor) -> Tensor:
-    """A view of (nodes, heads, heads or 1, c) as (nodes, heads, c)."""
-    return products.expand(-1, -1, products.shape[1], -1).diagonal(0, 1, 2).mT

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu
+from torch.nn.functional import hardtanh, leaky_relu
 
 from decurve.errors import DecurveError
 from decurve.nn.blocks import xavier
@@ -141,7 +141,7 @@ class PairAttention(Connectivity):
         self.score = nn.Parameter(nn.init.xavier_normal_(torch.empty(plan.heads, plan.head_width)))
 
     def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
-        return pairs.softmax(head_dot(f, self.score).clamp(-LOGIT_LIMIT, LOGIT_LIMIT))
+        return pairs.softmax(hardtanh(head_dot(f, self.score), -LOGIT_LIMIT, LOGIT_LIMIT))
 
 
 def head_dot(values: Tensor, vectors: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from decurve.errors import DecurveError, Undefined
 from decurve.geometry.gradient import Differentiable
 from decurve.geometry.options import Options
 from decurve.graph import as_array
+from decurve.nn.autograd import Function
 
 
 def curvature(
@@ -56,7 +57,7 @@ def pair_curvature(
     weights: Tensor, arcs: tuple[Ints, Ints], pairs: tuple[Ints, Ints], nodes: int, options: Options
 ) -> Tensor:
     """κ (pairs,) on a graph of distinct, loop-free `arcs` with non-zero `weights`, in row order."""
-    return _Curvature.apply(weights, arcs, pairs, nodes, options)  # type: ignore[no-any-return]
+    return _Curvature.apply(weights, arcs, pairs, nodes, options)
 
 
 def _ends(mask: Tensor) -> tuple[Ints, Ints]:
@@ -66,7 +67,7 @@ def _ends(mask: Tensor) -> tuple[Ints, Ints]:
     return x, y + x - x % size
 
 
-class _Curvature(torch.autograd.Function):
+class _Curvature(Function):
     @staticmethod
     def forward(
         ctx: Any,

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from decurve.nn import fused
 from decurve.nn.autograd import Function
 from decurve.nn.graphs import starts
 
@@ -20,7 +21,7 @@ class End:
 
     def __init__(self, node: Tensor, far: Tensor, num_nodes: int) -> None:
         self.node, self.far, self.num_nodes = node, far, num_nodes
-        self._bags: dict[tuple[int, int], tuple[Tensor, Tensor, Tensor]] = {}
+        self._tables: dict[tuple[str, int, int], Tensor] = {}
 
     @cached_property
     def order(self) -> Tensor:
@@ -29,7 +30,12 @@ class End:
 
     @cached_property
     def offsets(self) -> Tensor:
+        """Where each node's pairs begin in `order`."""
         return starts(self.node.bincount(minlength=self.num_nodes))
+
+    @cached_property
+    def far_in_order(self) -> Tensor:
+        return self.far.index_select(0, self.order)
 
     def gather(self, values: Tensor) -> Tensor:
         """(nodes, …) → (pairs, …)."""
@@ -37,38 +43,62 @@ class End:
 
     def sum(self, values: Tensor) -> Tensor:
         """(pairs, …) → (nodes, …)."""
-        total: Tensor = _Sum.apply(values.reshape(len(values), values.shape[1:].numel()), self)
+        total = _Sum.apply(values.reshape(len(values), values.shape[1:].numel()), self)
         return total.view(self.num_nodes, *values.shape[1:])
 
-    def product(self, opposite: "End", weights: Tensor, values: Tensor) -> Tensor:
-        """Σ ω x_far at each node: (pairs, heads) and (nodes, heads or 1, c) → (nodes, heads, c).
+    def weighted_sum(
+        self, weights: Tensor, values: Tensor, opposite: "End | None" = None
+    ) -> Tensor:
+        """Σ ω x at each node: (pairs, heads) and (rows, heads or 1, c) → (nodes, heads, c).
 
-        Nothing of size (pairs, c) is kept for the backward pass.
+        The rows are the pairs, or with `opposite` the nodes at that end. In that case nothing of
+        size (pairs, c) is kept for the backward pass.
         """
         if not torch.is_grad_enabled():
-            return self.multiply(weights, values)
-        return _Product.apply(weights, values, self, opposite)
+            return self._weighted_sum(weights, values, opposite is not None)
+        return _WeightedSum.apply(weights, values, self, opposite)
 
-    def multiply(self, weights: Tensor, values: Tensor) -> Tensor:
-        """`product`, with no gradient."""
-        heads, (nodes, shares, c) = weights.shape[1], values.shape
-        places, rows, offsets = self._bags_of(heads, shares)
-        table = values.detach().contiguous().view(nodes * shares, c)
-        scales = weights.detach().take(places).to(table.dtype)
+    @cached_property
+    def _in_range(self) -> bool:
+        ends = torch.stack([self.node, self.far])
+        return bool(len(self.node)) and 0 <= ends.min().item() <= ends.max().item() < self.num_nodes
+
+    def _fused_rows(self, weights: Tensor, values: Tensor, of_nodes: bool) -> Tensor | None:
+        """Each pair's row of `values`, if the fused kernel applies. It checks no index itself."""
+        lengths = len(self.node), self.num_nodes if of_nodes else len(self.node)
+        if (
+            fused.suits(weights, values)
+            and (len(weights), len(values)) == lengths
+            and self._in_range
+        ):
+            return self.far if of_nodes else torch.arange(len(self.node))
+        return None
+
+    def _weighted_sum(self, weights: Tensor, values: Tensor, of_nodes: bool) -> Tensor:
+        if (rows := self._fused_rows(weights, values, of_nodes)) is not None:
+            return fused.weighted_sum(self.node, rows, weights, values, self.num_nodes)
+        heads, (_, shares, c) = weights.shape[1], values.shape
+        places = self._per_head("order", heads, heads)
+        scales = weights.detach().flatten().index_select(0, places).to(values.dtype)
+        rows = self._per_head("far_in_order" if of_nodes else "order", heads, shares)
+        offsets = self.offsets
+        if heads > 1:
+            offsets = (offsets + len(self.node) * self._heads(heads)).flatten()
+        table = values.detach().flatten(0, 1).contiguous()
         sums = torch.embedding_bag(table, rows, offsets, per_sample_weights=scales)[0]
-        return sums.as_strided((nodes, heads, c), (c, nodes * c, 1))
+        return sums.as_strided((self.num_nodes, heads, c), (c, self.num_nodes * c, 1))
 
-    def _bags_of(self, heads: int, shares: int) -> tuple[Tensor, Tensor, Tensor]:
-        """For each head in turn: the places of the weights and of the values, and the offsets."""
-        if (heads, shares) not in self._bags:
-            places, rows, offsets = self.order, self.far.take(self.order), self.offsets
-            if heads > 1:
-                head = torch.arange(heads, device=places.device)[:, None]
-                places = (places * heads + head).flatten()
-                rows = (rows * shares + head % shares).flatten()
-                offsets = (offsets + head * len(self.node)).flatten()
-            self._bags[heads, shares] = places, rows, offsets
-        return self._bags[heads, shares]
+    def _per_head(self, name: str, heads: int, shares: int) -> Tensor:
+        """The rows `name` of a (rows, shares) table, as flat places, for each head in turn."""
+        rows: Tensor = getattr(self, name)
+        if heads == 1:
+            return rows
+        if (key := (name, heads, shares)) not in self._tables:
+            self._tables[key] = (rows * shares + self._heads(heads) % shares).flatten()
+        return self._tables[key]
+
+    def _heads(self, heads: int) -> Tensor:
+        return torch.arange(heads, device=self.node.device)[:, None]
 
 
 class _Gather(Function):
@@ -93,22 +123,34 @@ class _Sum(Function):
         return ctx.end.gather(grad), None
 
 
-class _Product(Function):
+class _WeightedSum(Function):
     @staticmethod
-    def forward(ctx: Any, weights: Tensor, values: Tensor, end: End, opposite: End) -> Tensor:
+    def forward(
+        ctx: Any, weights: Tensor, values: Tensor, end: End, opposite: End | None
+    ) -> Tensor:
         ctx.ends = end, opposite
         ctx.save_for_backward(weights, values if weights.requires_grad else None)
-        return end.multiply(weights, values)
+        return end._weighted_sum(weights, values, opposite is not None)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None, None, None]:
         end, opposite = ctx.ends
         weights, values = ctx.saved_tensors
+        if values is not None and not torch.is_grad_enabled():
+            rows = end._fused_rows(weights, values, opposite is not None)
+            if rows is not None:
+                return *fused.gradients(end.node, rows, weights, values, grad), None, None
         d_weights = d_values = None
         if ctx.needs_input_grad[0]:
-            products = end.gather(grad) * opposite.gather(values)
+            products = end.gather(grad).mul_(
+                values if opposite is None else opposite.gather(values)
+            )
+            # Several times quicker than summing over a short last axis.
             d_weights = products @ products.new_ones(products.shape[2])
-        if ctx.needs_input_grad[1]:
-            # Autograd adds this up over the heads that share their values.
-            d_values = opposite.product(end, weights, grad)
+            del products
+        # Autograd adds these up over heads that share their values.
+        if ctx.needs_input_grad[1] and opposite is None:
+            d_values = end.gather(grad).mul_(weights[:, :, None])
+        elif ctx.needs_input_grad[1]:
+            d_values = opposite.weighted_sum(weights, grad, end)
         return d_weights, d_values, None, None

@@ -69,11 +69,16 @@ class Pairs:
 
     def aggregate(self, weights: Tensor, values: Tensor) -> Tensor:
         """Σ_u ω_vu x_u: (pairs, heads) and (nodes, heads or 1, c) → (nodes, heads, c)."""
-        return self._receiving.product(self._sending, weights, values)
+        if values.shape[2] == 1:
+            return self.aggregate_pairs(weights, self.at_sender(values))
+        return self._receiving.weighted_sum(weights, values, self._sending)
 
     def aggregate_pairs(self, weights: Tensor, values: Tensor) -> Tensor:
         """Σ_u ω_vu x_vu: (pairs, heads) and (pairs, heads or 1, c) → (nodes, heads, c)."""
-        return self.sum(weights[:, :, None] * values)
+        if values.shape[2] == 1:
+            # With a head per channel, as in GatedGCN, there is nothing to gain by fusing.
+            return self.sum(weights[:, :, None] * values)
+        return self._receiving.weighted_sum(weights, values)
 
     def _softmax(self, logits: Tensor) -> Tensor:
         largest = logits.new_full((self.graphs.num_nodes, logits.shape[1]), -torch.inf)
