@@ -49,13 +49,14 @@ def start(settings, out, die_in_save=None):
 
 
 def test_a_run_killed_at_random_moments_ends_exactly_as_an_unbroken_one(settings, tmp_path):
-    settings |= {"train.epochs": 14, "probe.graphs": 1, "probe.epochs": [0, 2, 14]}
+    settings |= {"train.optimizer": "muon"}  # it has AdamW's state as well as its own
+    settings |= {"train.epochs": 8, "probe.graphs": 1, "probe.epochs": [0, 2, 8]}
     unbroken = fit(settings, out=tmp_path / "unbroken")
     out, moments, positions = tmp_path / "broken", random.Random(0), set()
     for die_in_save in (1, None, 4, None, None, 7, None):
         child = start(settings, out, die_in_save)
         if die_in_save is None:
-            time.sleep(moments.uniform(0, 0.06))
+            time.sleep(moments.uniform(0, 0.04))
             child.kill()
         child.join()
         assert child.exitcode == -signal.SIGKILL

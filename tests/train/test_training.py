@@ -8,6 +8,7 @@ import torch
 import decurve
 from decurve import DecurveError, data
 from decurve.train import fit, load
+from decurve.train.monitor import probed_graphs
 from tests.train.support import (
     ATTENTION,
     DIVISIBLE,
@@ -25,13 +26,19 @@ GIN = TINY | {"model.name": "gin"}
 def test_the_score_is_that_of_the_best_validation_epoch(boiling, molecules, tmp_path):
     settings = {
         "model.width": 16,
-        "train.epochs": 12,
+        "train.epochs": 20,
+        "train.warmup_epochs": 0,
         "train.lr": 0.01,
         "train.schedule": "constant",
     }
-    metrics = fit(GIN | boiling | settings | {"train.evaluate": ["test"]}, out=tmp_path)
+    config = GIN | boiling | settings | {"train.evaluate": ["test"]}
+    # Stop just after an epoch that is not the best so far, so that best and last differ.
+    errors = pd.DataFrame(fit(config, out=tmp_path / "whole")["history"])["val_mae"]
+    epochs = int(errors.index[errors > errors.cummin()][-1]) + 1
+    tmp_path /= "cut"
+    metrics = fit(config | {"train.epochs": epochs}, out=tmp_path)
     history = pd.DataFrame(metrics["history"]).set_index("epoch")
-    assert metrics["best_epoch"] == history["val_mae"].idxmin() < 12
+    assert metrics["best_epoch"] == history["val_mae"].idxmin() < epochs
     assert metrics["test"]["mae"] == history.loc[metrics["best_epoch"], "test_mae"]
 
     table = load(tmp_path).predict(molecules).iloc[parts(tmp_path)["test"]]
@@ -189,3 +196,13 @@ def test_a_slip_gets_one_line_and_leaves_no_folder(options, message, cli, molecu
     assert result.code == 1
     assert message in result.err.splitlines()[-1]
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "probed"),
+    [([20] * 40, range(32)), ([150, 50, 90, 40, 60], [3, 1, 4]), ([110, 100], [1]), ([130], [])],
+)
+def test_the_default_probe_keeps_to_what_can_be_measured_in_time(sizes, probed):
+    graphs, held_out = data.Graphs(sizes, {}), np.arange(len(sizes))
+    assert list(probed_graphs(graphs, held_out, None, dense=True)) == list(probed)
+    assert list(probed_graphs(graphs, held_out, 1, dense=True)) == [0]

@@ -29,7 +29,7 @@ def show_results(metrics: dict[str, Any], out: Path) -> None:
     if is_follower():
         return
     typer.echo("\n".join(describe(metrics)))
-    if finding := findings(out):
+    if "folds" not in metrics and (finding := findings(out)):
         typer.echo(str(finding))
     report = out / "report.html"
     typer.echo(f"Open {report}" if report.exists() else f"The run is in {out}")

@@ -68,7 +68,11 @@ class Batches:
             max_pairs=sys.maxsize,
             seed=config.seed,
         )
-        self._evaluation = {p: self.in_passes(ids, rank, ranks) for p, ids in parts.items()}
+        # A local model's pass is mostly overhead, and one with no gradient needs little memory.
+        at_once = config.train.batch_size * (1 if dense else 8)
+        self._evaluation = {
+            p: self.in_passes(ids, at_once, rank, ranks) for p, ids in parts.items()
+        }
         sizes = [len(step) for step in self.plan(0)]
         self.steps_per_epoch = len(sizes)
         if min(sizes) < ranks:
@@ -82,7 +86,7 @@ class Batches:
         return self._steps.epoch(epoch).plan
 
     def passes(self, step: Ints) -> Sequence[Batch]:
-        return self.in_passes(step[self._rank :: self._ranks])
+        return self.in_passes(step[self._rank :: self._ranks], len(step))
 
     def evaluation(self, part: Part) -> Iterator[tuple[int, Batch]]:
         """This rank's batches, each with its place among those of all ranks."""
@@ -92,11 +96,11 @@ class Batches:
     def labels(self, graphs: Ints) -> torch.Tensor:
         return torch.from_numpy(self.graphs.fields["y"].take(graphs).values)
 
-    def in_passes(self, graphs: Ints, rank: int = 0, ranks: int = 1) -> Sequence[Batch]:
+    def in_passes(self, graphs: Ints, size: int, rank: int = 0, ranks: int = 1) -> Sequence[Batch]:
         return data.Loader(
             self.graphs,
             graphs,
-            batch_size=self._train.batch_size,
+            batch_size=size,
             max_pairs=self._train.max_pairs,
             dense=self.dense,
             rank=rank,

@@ -67,6 +67,7 @@ class Training(Section):
     epochs: PositiveInt = 100
     batch_size: PositiveInt = 32
     max_pairs: PositiveInt = MAX_PAIRS
+    optimizer: Literal["adamw", "muon"] = "adamw"
     lr: PositiveFloat = 1e-3
     weight_decay: NonNegativeFloat = 1e-5
     clip: NonNegativeFloat = 1.0
@@ -87,9 +88,10 @@ class Probing(Section):
 
 
 class Regularizer(Section):
-    target: float
+    target: Annotated[float, Field(le=1)]
     weight: NonNegativeFloat = 1.0
     pairs: PositiveInt = 256
+    symmetrize: bool = False
 
 
 class Rewire(Section):

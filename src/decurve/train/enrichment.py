@@ -11,9 +11,10 @@ from torch.nn.functional import one_hot
 from torch_geometric.data import Data
 
 from decurve.data import Graphs
-from decurve.data.cache import Fields, cached
+from decurve.data.cache import Fields, cached, join
 from decurve.data.graphs import Ragged
 from decurve.errors import unknown
+from decurve.nn.transforms import BORF, SDRF, AddCurvature
 from decurve.progress import track
 from decurve.train.config import Config
 
@@ -28,8 +29,6 @@ class Enrichment:
         self.shape = dict(shape)
         self._rewire = self._curvature = None
         if config.rewire:
-            from decurve.nn.transforms import BORF, SDRF
-
             method = {"sdrf": SDRF, "borf": BORF}[config.rewire.method]
             options = config.rewire.given("method")
             accepted = signature(method).parameters.keys() - {"fill"}
@@ -43,8 +42,6 @@ class Enrichment:
         self._node_types = _types(self.shape.get("node_types"))
         self._edge_types = _types(self.shape.get("edge_types"))
         if config.features:
-            from decurve.nn.transforms import AddCurvature
-
             self._curvature = AddCurvature(config.features.curvature, config.features.idleness)
             self.shape |= {
                 "in_channels": shape.get("in_channels", sum(self._node_types)) + _NODE_CURVATURES,
@@ -58,9 +55,11 @@ class Enrichment:
         if self._rewire is None and self._curvature is None:
             return graphs
         inputs = Graphs(graphs.sizes, {k: v for k, v in graphs.fields.items() if k != "y"})
+        if len(graphs) <= _CHUNK:
+            return graphs.with_fields(**join(self._chunks(inputs)))
         key = (
             f"enriched {version('decurve')} {self._rewire} {self._curvature} "
-            f"{self._node_types} {self._edge_types} {inputs.digest(inputs.fields)}"
+            f"{self._node_types} {self._edge_types} {inputs.digest()}"
         )
         return graphs.with_fields(**cached(key, lambda: self._chunks(inputs)))
 

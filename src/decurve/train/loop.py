@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from math import isfinite
 from time import monotonic
 from typing import Any
@@ -9,9 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from decurve import nn
 from decurve.arrays import Ints
 from decurve.errors import DecurveError
+from decurve.nn.regularizer import CurvatureRegularizer
 from decurve.progress import Task as Bar
 from decurve.progress import say, track
 from decurve.train.batches import Batches
@@ -19,6 +20,7 @@ from decurve.train.config import Part
 from decurve.train.folder import Metrics, RunFolder
 from decurve.train.model import Model
 from decurve.train.monitor import Monitor
+from decurve.train.optimizers import optimizers
 from decurve.train.process import (
     MemoryWatch,
     generator_states,
@@ -65,11 +67,9 @@ class Trainer:
         self.progress, self.tally = Progress(), Tally()
         self._parallel = ranks.fabric.setup_module(model.network)
         self._parameters = list(model.parameters())
-        self._optimizer = torch.optim.AdamW(
-            self._parameters, weight_decay=self.config.train.weight_decay, fused=True
-        )
+        self._optimizers = optimizers(model.network, self.config.train)
         if steering := self.config.regularizer:
-            self._regularizer = nn.CurvatureRegularizer(steering.target, steering.pairs)
+            self._regularizer = CurvatureRegularizer(**steering.given("weight"))
         self._best = self._weights()
         self._memory = MemoryWatch(ranks.device)
         self._saved_at = monotonic()
@@ -78,10 +78,11 @@ class Trainer:
         """Train from wherever the folder stands, and leave the model at its best epoch."""
         epochs = self.config.train.epochs
         with self._memory:
-            self._start()
+            status = self._start()
             steps = self.batches.steps_per_epoch
             done = self.progress.epoch * steps + self.tally.steps
             with track(description, epochs * steps, done) as bar:
+                bar.advance(0, status)
                 while self.progress.epoch < epochs:
                     self._train_epoch(bar)
                     self._end_epoch(bar)
@@ -101,8 +102,8 @@ class Trainer:
                 (position, self.model.network(batch.to(self.ranks.device)).cpu(), batch.y.cpu())
                 for position, batch in self.batches.evaluation(part)
             ]
-        pieces = sorted(piece for rank in self.ranks.gather(mine) for piece in rank)
-        outputs, y = (torch.cat([piece[column] for piece in pieces]) for column in (1, 2))
+        _, *pieces = zip(*sorted(chain(*self.ranks.gather(mine))), strict=True)
+        outputs, y = map(torch.cat, pieces)
         if not outputs.isfinite().all():
             raise self._diverged(f"An output on the {part} graphs")
         return self.task.scores(outputs, y) | {"loss": self.task.mean_loss(outputs, y)}
@@ -124,16 +125,18 @@ class Trainer:
             "history": progress.history,
         }
 
-    def _start(self) -> None:
+    def _start(self) -> str:
+        """Begin, or take up the checkpoint. Returns a line for the progress bar."""
         saved = self.ranks.lead(self.folder.read_checkpoint)
         if saved is None:
             seed_generators(self.config.seed, self.ranks.rank)
             self.ranks.lead(lambda: self.monitor.resume(epoch=None))
-            self.ranks.lead(lambda: self.monitor.observe(0, {}))
+            status = self.ranks.lead(lambda: self.monitor.observe(0, {}))
             self._save(self._snapshot())
-            return
+            return status
         self.model.load_state_dict(saved["last"])
-        self._optimizer.load_state_dict(saved["optimizer"])
+        for optimizer, state in zip(self._optimizers, saved["optimizers"], strict=True):
+            optimizer.load_state_dict(state)
         self._best = saved["best"]
         self.progress, self.tally = Progress(**saved["progress"]), Tally(**saved["tally"])
         self.ranks.lead(lambda: self.monitor.resume(self.progress.epoch))
@@ -143,6 +146,7 @@ class Trainer:
             say(f"{self.folder.path} is already trained.")
         else:
             say(f"Resuming {self.folder.path} at {self._position()}.")
+        return f"epoch {self.progress.epoch}/{self.config.train.epochs}"
 
     def _train_epoch(self, bar: Bar) -> None:
         self.model.train()
@@ -151,7 +155,7 @@ class Trainer:
         due = False
         for graphs in plan[tally.steps :]:
             snapshot, start = self._snapshot() if due else None, monotonic()
-            for group in self._optimizer.param_groups:
+            for group in chain(*(optimizer.param_groups for optimizer in self._optimizers)):
                 group["lr"] = learning_rate(self.config.train, epoch, tally.steps, len(plan))
             due = self._step(graphs)
             tally.seconds += monotonic() - start
@@ -166,7 +170,8 @@ class Trainer:
         weight = float(self.task.weight(self.batches.labels(graphs))) or 1.0
         passes = self.batches.passes(graphs)
         sums = torch.tensor([0, 0, self._save_is_due()], dtype=torch.float64, device=device)
-        self._optimizer.zero_grad()
+        for optimizer in self._optimizers:
+            optimizer.zero_grad()
         for number, batch in enumerate(passes, start=1):
             with fabric.no_backward_sync(self._parallel, enabled=number < len(passes)):
                 loss, penalty = self._losses(batch.to(device))
@@ -179,7 +184,8 @@ class Trainer:
         clip = self.config.train.clip or float("inf")
         if not torch.nn.utils.clip_grad_norm_(self._parameters, clip, foreach=True).isfinite():
             raise self._diverged("The gradient")
-        self._optimizer.step()
+        for optimizer in self._optimizers:
+            optimizer.step()
         self.tally.steps += 1
         self.tally.weight += weight
         self.tally.loss += loss_sum
@@ -208,7 +214,7 @@ class Trainer:
         if "val" in scores:
             entry["val_loss"] = scores["val"]["loss"]
         entry |= {f"{part}_{metric}": s[metric] for part, s in scores.items() if metric in s}
-        entry["lr"] = self._optimizer.param_groups[0]["lr"]
+        entry["lr"] = self._optimizers[0].param_groups[0]["lr"]
         entry["seconds"] = round(tally.seconds + monotonic() - start, 3)
         progress.history.append(entry)
         self.tally = Tally()
@@ -238,7 +244,7 @@ class Trainer:
         return self.model.blueprint() | {
             "best": self._best,
             "last": self._weights(),
-            "optimizer": deepcopy(self._optimizer.state_dict()),
+            "optimizers": [deepcopy(optimizer.state_dict()) for optimizer in self._optimizers],
             "generators": self.ranks.gather(generator_states(self.ranks.device)),
             "progress": asdict(progress),
             "tally": asdict(self.tally),

@@ -20,6 +20,7 @@ from decurve.train.model import Model
 _PROBED_GRAPHS = 32
 # Transport work, in the units of `_transport_work`: about twice that of 32 molecules of ZINC.
 _PROBING_BUDGET = 25e6
+_MOST_FOR_ONE_GRAPH = 120**4
 
 
 def require_loggers(config: Config) -> None:
@@ -27,22 +28,23 @@ def require_loggers(config: Config) -> None:
         raise DecurveError("Logging to TensorBoard needs it installed: pip install tensorboard")
 
 
-def probed_graphs(batches: Batches, count: int | None) -> Ints:
+def probed_graphs(graphs: Graphs, held_out: Ints, count: int | None, *, dense: bool) -> Ints:
     """The first test graphs. By default 32, or the smallest few where those would take long."""
-    held_out = batches.parts["test"]
     if count is not None:
         return held_out[:count]
 
     def work(chosen: Ints) -> list[float]:
-        return [_transport_work(batches.graphs, graph, batches.dense) for graph in chosen]
+        return [_transport_work(graphs, graph, dense) for graph in chosen]
 
     if sum(work(held_out[:_PROBED_GRAPHS])) <= _PROBING_BUDGET:
         return held_out[:_PROBED_GRAPHS]
-    sizes = batches.graphs.pair_counts(batches.dense)[held_out]
+    sizes = graphs.pair_counts(dense)[held_out]
     smallest = held_out[np.argsort(sizes, kind="stable")[:_PROBED_GRAPHS]]
-    chosen = smallest[: max(1, int(np.sum(np.cumsum(work(smallest)) <= _PROBING_BUDGET)))]
-    say(f"Graphs are large: probing the {len(chosen)} smallest test graphs (see probe.graphs).")
-    return chosen
+    totals = np.cumsum(work(smallest))
+    count = max(int(np.sum(totals <= _PROBING_BUDGET)), int(totals[0] <= _MOST_FOR_ONE_GRAPH))
+    which = f"the {count} smallest" if count else "none"
+    say(f"The test graphs are large, so {which} will be probed. Set probe.graphs for more.")
+    return smallest[:count]
 
 
 def _transport_work(graphs: Graphs, graph: int, dense: bool) -> float:
@@ -62,12 +64,16 @@ class Monitor:
         self._probe = None
         settings, last = model.config.probe, model.config.train.epochs
         self._epochs = schedule(last) if settings.epochs is None else settings.epochs
-        if len(chosen := probed_graphs(batches, settings.graphs)):
+        held_out = batches.parts["test"]
+        chosen = probed_graphs(batches.graphs, held_out, settings.graphs, dense=batches.dense)
+        if len(chosen):
+            molecules = [m for graph in chosen if (m := dataset.molecule(graph)) is not None]
             self._probe = Probe(
                 model.network,
                 batches.graphs.batch(chosen),
                 folder,
                 names=[dataset.node_names(graph) for graph in chosen],
+                inputs=molecules if molecules and not model.config.rewire else None,
                 symmetrize=settings.symmetrize,
             )
 

@@ -1,6 +1,8 @@
 """What a run borrows from its process: random generators, torch's switches, and memory."""
 
+import ctypes
 import os
+import platform
 import random
 import threading
 from collections.abc import Iterator
@@ -15,6 +17,9 @@ from decurve.train.config import Machine
 
 # Generators belong to the process, so runs on threads, as on a Dask worker, must take turns.
 _turn = threading.RLock()
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGEST_ON_THE_HEAP = 2**25
 
 
 def seed_generators(seed: int, rank: int = 0) -> None:
@@ -59,8 +64,23 @@ def borrowed(machine: Machine, device: torch.device) -> Iterator[None]:
             switches, fill = torch.utils.deterministic, "fill_uninitialized_memory"
             undo.callback(setattr, switches, fill, getattr(switches, fill))
             setattr(switches, fill, False)
-        with torch.enable_grad():
+        with torch.enable_grad(), _freed_memory_kept():
             yield
+
+
+@contextmanager
+def _freed_memory_kept() -> Iterator[None]:
+    """glibc returns a step's activations to the system, and the next step pays to get them back."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_ON_THE_HEAP)
+    libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+    try:
+        yield
+    finally:
+        libc.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_ON_THE_HEAP)  # where glibc itself settles
 
 
 class MemoryWatch:

@@ -101,11 +101,10 @@ def _train(
         ranks.lead(lambda: folder.write_json("split.json", {"graphs": split}))
         metrics = trainer.run(description)
         points = folder.path / "embeddings.csv"
-        if dataset.task == "classification" and config.output.report:
+        drawn = dataset.task == "classification" and config.output.report
+        if drawn and not ranks.lead(points.exists):
             among = batches.parts["train"]
-            ranks.lead(
-                lambda: points.exists() or write_embedding_map(model, batches.graphs, among, points)
-            )
+            ranks.lead(lambda: write_embedding_map(model, batches.graphs, among, points))
     return metrics
 
 

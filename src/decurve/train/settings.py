@@ -74,7 +74,7 @@ def assignments(texts: Iterable[str]) -> Settings:
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> Settings:
-    settings = {}
+    settings: Settings = {}
     for key, value in table.items():
         if isinstance(value, Mapping):
             settings |= flatten(value, f"{prefix}{key}.")

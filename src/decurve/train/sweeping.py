@@ -84,7 +84,7 @@ def _unfinished(planned: Sequence[Job], root: Path) -> list[Job]:
             dataset: data.Dataset = read_dataset(job.config)
             datasets[key] = About.of(dataset), dataset.fingerprint
             for note in dataset.notes:
-                say(note)
+                say(f"{dataset.name}: {note}")
         about, fingerprint = datasets[key]
         if job.setting not in built:
             built.add(job.setting)

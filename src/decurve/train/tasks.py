@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.metrics import average_precision_score, recall_score
+from sklearn.metrics import average_precision_score
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -150,8 +150,9 @@ class Classification(Task):
         truth, guess = y[y >= 0].numpy(), outputs[y >= 0].argmax(dim=1).numpy()
         if not len(truth):
             return {}
-        recall = recall_score(truth, guess, labels=np.unique(truth), average="macro")
-        return {"accuracy": float(np.mean(truth == guess)), "weighted_accuracy": float(recall)}
+        right = truth == guess
+        recalls = [right[truth == label].mean() for label in np.unique(truth)]
+        return {"accuracy": float(right.mean()), "weighted_accuracy": float(np.mean(recalls))}
 
     def columns(self, outputs: Tensor) -> Columns:
         chosen = np.array(self.classes, dtype=object)[outputs.argmax(dim=1).numpy()]
