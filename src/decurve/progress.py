@@ -46,7 +46,7 @@ class Task:
             transient=True,
             redirect_stdout=False,
         )
-        self._row = self._bar.add_task(description, total=total, completed=done, status="")
+        self._row = self._bar.add_task(description, total=total, completed=int(done), status="")
 
     def advance(self, amount: float = 1, status: str | None = None) -> None:
         """Count `amount` more as done; `status` replaces the text after the bar."""

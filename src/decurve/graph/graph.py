@@ -52,7 +52,9 @@ class Graph:
     def __repr__(self) -> str:
         direction = "directed" if self.directed else "undirected"
         weighting = "unweighted" if self.weight is None else "weighted"
-        return f"Graph({self.num_nodes:,} nodes, {self.num_edges:,} edges, {direction}, {weighting})"
+        return (
+            f"Graph({self.num_nodes:,} nodes, {self.num_edges:,} edges, {direction}, {weighting})"
+        )
 
 
 def position(nodes: pd.Index, node: Hashable) -> int:

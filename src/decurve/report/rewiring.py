@@ -1,5 +1,7 @@
 """A graph before and after its rewiring."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -49,7 +51,8 @@ def _draw_edits(ax: Axes, edits: Edits) -> None:
     ]:
         lines = LineCollection(list(points[pairs]), colors=colour, lw=width + 0.7, ls=style)
         ax.add_collection(lines).set_label(f"{len(pairs):,} {verb}")
-    ax.scatter(*points.T, s=float(np.clip(1500 / len(joined), 0.5, 40)), c=INK, lw=0, zorder=3)
+    size = float(np.clip(1500 / len(joined), 0.5, 40))
+    ax.scatter(points[:, 0], points[:, 1], s=size, c=INK, lw=0, zorder=3)
     ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set_axis_off()
@@ -57,7 +60,10 @@ def _draw_edits(ax: Axes, edits: Edits) -> None:
 
 def _draw_histograms(ax: Axes, states: dict[str, State], kind: str) -> None:
     bins = np.histogram_bin_edges(np.concatenate([s.curvature for s in states.values()]), 40)
-    styles = [{"color": MUTED, "fill": True, "alpha": 0.4}, {"color": POSITIVE, "lw": 1.5}]
+    styles: list[dict[str, Any]] = [
+        {"color": MUTED, "fill": True, "alpha": 0.4},
+        {"color": POSITIVE, "lw": 1.5},
+    ]
     for (name, state), style in zip(states.items(), styles, strict=True):
         label = f"{name}: spectral gap {state.spectral_gap:.3g}"
         ax.stairs(np.histogram(state.curvature, bins)[0], bins, label=label, **style)

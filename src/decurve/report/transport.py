@@ -34,7 +34,7 @@ def plot_transport(explanation: "Explanation", ax: Axes | None = None, most: int
     left, left_names = _slots(plan["source"], weight, explanation.potential, most)
     right, right_names = _slots(plan["target"], weight, explanation.potential, most)
     bands, band = np.unique([left, right], axis=1, return_inverse=True)
-    width = np.bincount(band.ravel(), mass)
+    width = np.bincount(band.ravel(), mass).astype(float)
     length = np.bincount(band.ravel(), mass * ratio) / width
 
     scale = TwoSlopeNorm(1.0, 0.0, float(np.clip(length.max(), 2, 10)))
