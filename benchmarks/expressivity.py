@@ -1,15 +1,13 @@
 """BREC's counts and times, beside NetworkX's Weisfeiler–Leman hash where that gives the same.
 
-python -m benchmarks.expressivity [brec.csv]
+python -m benchmarks.expressivity
 """
 
-import os
-import sys
 import warnings
-from pathlib import Path
 
 import networkx as nx
 
+from benchmarks.inputs import DATA
 from benchmarks.timing import best_of, print_table
 from decurve.expressivity import Suite, read_suite
 from decurve.expressivity.stack import Digraph
@@ -45,8 +43,7 @@ def measure(suite: Suite, adjacency: str) -> list[object]:
 
 
 def main() -> None:
-    shared = Path(os.environ.get("DECURVE_SHARED", ""), "data/expressiveness/brec.csv")
-    reading, suite = best_of(1, lambda: read_suite(sys.argv[1] if sys.argv[1:] else shared))
+    reading, suite = best_of(1, lambda: read_suite(DATA / "expressiveness/brec.csv"))
     print(f"Reading {len(suite.graphs)} graphs: {reading:.1f} s\n")
     print_table(
         ["adjacency", "pairs separated", "time", "speed over NetworkX (5 rounds)"],

@@ -1,21 +1,20 @@
 """The share of a ZINC epoch that goes to loading, beside PyG's DataLoader on the same batches.
 
-    python -m benchmarks.loading [ZINC's folder]
+    python -m benchmarks.loading
 
 Loading is timed within a training loop. An epoch is 313 steps; slow models run its first 60.
 """
 
 import os
-import sys
 import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 from time import perf_counter
 
 import torch
 from torch_geometric.data import Batch
 from torch_geometric.loader import DataLoader
 
+from benchmarks.inputs import DATA
 from benchmarks.timing import best_of, print_table
 from decurve import data, nn
 
@@ -60,9 +59,8 @@ def measure(name: str, zinc: data.Dataset) -> list[str]:
 
 
 def main() -> None:
-    folder = sys.argv[1] if sys.argv[1:] else Path(os.environ["DECURVE_SHARED"], "data/zinc")
     with tempfile.TemporaryDirectory() as os.environ["DECURVE_HOME"]:
-        reading, zinc = best_of(1, lambda: data.load(folder))
+        reading, zinc = best_of(1, lambda: data.load(DATA / "zinc"))
         print(f"Reading ZINC's {len(zinc):,} graphs, once a run: {reading:.1f} s\n")
         print_table(
             ["model", "encoding, once", "step", "of which loading", "share", "speed over PyG"],

@@ -1,21 +1,20 @@
 """One training step on batches of 32 ZINC molecules: our networks beside plain ones.
 
-    python -m benchmarks.networks [ZINC_FOLDER] [--device cuda] [--threads N ...]
+    python -m benchmarks.networks [--device cuda] [--threads N ...]
 
 A step is forward, backward and AdamW. Both sides have the same weights and get their encodings
 ready-made. GPNN-PE is set beside the plain GRIT, which it is meant to replace.
 """
 
 import argparse
-import os
 from functools import partial
 from itertools import accumulate
-from pathlib import Path
 
 import torch
 from torch.nn.functional import l1_loss
 from torch_geometric.data import Batch
 
+from benchmarks.inputs import DATA
 from benchmarks.reference_networks import CONVOLUTIONS, Convolutions, Grit, with_rrwp
 from benchmarks.timing import best_of, print_table
 from decurve import data, nn
@@ -96,11 +95,10 @@ def race(contestants, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?")
     parser.add_argument("--device", type=torch.device, default="cpu")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     options = parser.parse_args()
-    zinc = data.load(options.folder or Path(os.environ["DECURVE_SHARED"], "data", "zinc"))
+    zinc = data.load(DATA / "zinc")
     graphs = [zinc.graphs[k] for k in range(BATCHES * BATCH_SIZE)]
 
     torch.manual_seed(0)

@@ -1,12 +1,11 @@
 """The peak memory of training GPNN-PE on Peptides-func by its recipe.
 
-    python -m benchmarks.peptides_memory [the folder of Peptides-func]
+    python -m benchmarks.peptides_memory
 
 An epoch takes hours on a CPU, but memory depends only on the fullest pass. So `decurve train`
 holds all 15,535 graphs, and trains and evaluates on the largest and on a few that fill a pass.
 """
 
-import os
 import resource
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.inputs import DATA
 from benchmarks.timing import best_of, print_table
 from decurve import data, nn
 from decurve.data.loader import MAX_PAIRS
@@ -27,8 +27,7 @@ def peak(who: int) -> str:
 
 
 def main() -> None:
-    folder = sys.argv[1] if sys.argv[1:] else Path(os.environ["DECURVE_SHARED"], "data/peptides")
-    reading, peptides = best_of(1, lambda: data.load(folder))
+    reading, peptides = best_of(1, lambda: data.load(DATA / "peptides"))
     sizes = peptides.graphs.sizes
     model = nn.preset("gpnn-pe", **peptides.shape, adjacency="rrwp:17")
     stored = sum(map(model.encoding_bytes, sizes.tolist(), peptides.graphs.edge_counts.tolist()))

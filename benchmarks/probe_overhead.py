@@ -4,18 +4,17 @@
 
 One epoch of the trainer is timed, and then one probe of the model that it left: recording 32 test
 molecules, and measuring their curvature and controls. Both run on the same threads. `--subset`
-trains on N molecules and scales the epoch up, for a quick look. DECURVE_SHARED names the folder
-that holds `data/zinc`.
+trains on N molecules and scales the epoch up, for a quick look.
 """
 
 import argparse
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 
 import decurve
+from benchmarks.inputs import DATA
 from benchmarks.timing import best_of, print_table
 from decurve import data, train
 from decurve.probe import schedule
@@ -27,7 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subset", type=int)
     subset = parser.parse_args().subset
-    zinc = data.load(Path(os.environ["DECURVE_SHARED"], "data", "zinc"))
+    zinc = data.load(DATA / "zinc")
     split, threads = data.split(zinc, 0), torch.get_num_threads()
     settings = {
         "train.epochs": 1,

@@ -1,0 +1,68 @@
+"""Communities by Ricci flow, beside GraphRicciCurvature's and Louvain's.
+
+    python -m benchmarks.communities
+
+Both flows take 10 steps at idleness ½, with exact transport. Where GraphRicciCurvature finds no
+cut, its answer counts as one community. Scores are adjusted Rand indices against the true groups.
+"""
+
+import networkx as nx
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+import decurve
+from benchmarks import grc
+from benchmarks.inputs import NETWORKS, simple_network
+from benchmarks.timing import best_of, print_table
+
+ITERATIONS = 10
+PLANTED = [(4, 50, 0.3, 0.02), (4, 50, 0.3, 0.06), (10, 50, 0.2, 0.005), (10, 50, 0.2, 0.015)]
+
+
+def score(truth, groups):
+    found = {node: number for number, group in enumerate(groups) for node in group}
+    return adjusted_rand_score([truth[node] for node in found], list(found.values()))
+
+
+def planted(count, size, inside, between):
+    graph = nx.planted_partition_graph(count, size, inside, between, seed=0)
+    truth = dict(graph.nodes(data="block"))
+    seconds, groups = best_of(3, lambda: decurve.communities(graph, ITERATIONS))
+    peer, labels = grc.ask("communities", graph, iterations=ITERATIONS)
+    theirs = nx.utils.groups(dict(labels)).values()
+    name = f"{count} × {size}, p = {inside} and {between}"
+    scores = (f"{score(truth, each):.3f}" for each in (groups, theirs))
+    return name, f"{seconds:.3f}", f"{peer:.1f}", f"{peer / seconds:.0f}×", *scores
+
+
+def real_networks():
+    karate = nx.karate_club_graph()
+    yield "karate club", nx.Graph(karate.edges), dict(karate.nodes(data="club"))
+    blogs = decurve.read_graph(NETWORKS / "polblogs.gml")
+    leanings = dict(zip(blogs.nodes, blogs.node_data["value"], strict=True))
+    yield "polblogs", simple_network("polblogs.gml"), leanings
+    departments = dict(np.loadtxt(NETWORKS / "email-Eu-core-department-labels.txt", str))
+    yield "email-Eu-core", simple_network("email-Eu-core.txt"), departments
+
+
+def beside_louvain(name, graph, truth):
+    methods = {
+        "Ricci flow": lambda: decurve.communities(graph, ITERATIONS),
+        "Louvain": lambda: nx.community.louvain_communities(graph, seed=0),
+    }
+    for method, find in methods.items():
+        seconds, groups = best_of(1, find)
+        scores = f"{nx.community.modularity(graph, groups):.3f}", f"{score(truth, groups):.3f}"
+        yield name, method, len(groups), *scores, f"{seconds:.2f}"
+
+
+def main():
+    header = "planted partition", "ours, s", "GraphRicciCurvature, s", "speed-up"
+    print_table([*header, "our score", "its score"], [planted(*shape) for shape in PLANTED])
+    print()
+    rows = [row for network in real_networks() for row in beside_louvain(*network)]
+    print_table(["network", "method", "communities", "modularity", "score", "s"], rows)
+
+
+if __name__ == "__main__":
+    main()
