@@ -20,6 +20,7 @@ from decurve.trace.results import Results
 from decurve.trace.store import damage_reported
 
 _METRICS_FORMAT = 1
+_DEEPEST_RUN = 3  # A sweep's SETTING/seed-0/fold-1.
 
 
 class Run:
@@ -110,7 +111,7 @@ def as_runs(runs: Runs) -> list[Run]:
         raise DecurveError("Name at least one run folder.")
     found: list[Run | Path] = []
     for run in given:
-        found += [run] if isinstance(run, Run) else _runs_within(Path(run))
+        found += [run] if isinstance(run, Run) else _runs_within(Path(run)) or [Path(run)]
     names = iter(_distinct_names([run for run in found if isinstance(run, Path)]))
     return [run if isinstance(run, Run) else Run(run, next(names)) for run in found]
 
@@ -124,11 +125,12 @@ def _is_run(folder: Path) -> bool:
     return bool(trace.steps(folder) or _read_metrics(folder).get("history"))
 
 
-def _runs_within(folder: Path) -> list[Path]:
-    if _is_run(folder) or not folder.is_dir():
+def _runs_within(folder: Path, depth: int = _DEEPEST_RUN) -> list[Path]:
+    if _is_run(folder):
         return [folder]
-    inside = [child for child in folder.iterdir() if child.is_dir() and _is_run(child)]
-    return sorted(inside, key=lambda child: (len(child.name), child.name)) or [folder]
+    children = folder.glob("[!.]*/") if depth else ()
+    in_order = sorted(children, key=lambda child: (len(child.name), child.name))
+    return [run for child in in_order for run in _runs_within(child, depth - 1)]
 
 
 def _distinct_names(folders: Sequence[Path]) -> list[str]:

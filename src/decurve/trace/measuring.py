@@ -48,6 +48,8 @@ def measure(
     if jobs is not None and jobs < 1:
         raise DecurveError(f"jobs must be at least 1; got {jobs}.")
     if not (recorded := steps(folder)):
+        if inner := _first_run_within(Path(folder)):
+            raise DecurveError(f"{folder} is a folder of runs. Measure each, such as {inner}.")
         raise DecurveError(
             f"{folder} holds no trace. Name a folder that `decurve train` or a `decurve.Probe` "
             "has written."
@@ -86,6 +88,12 @@ def read_flow(folder: StrPath) -> pd.DataFrame:
     measure(folder, **vars(settings))
     tables = (results.table() for results in _results(folder, steps(folder), settings))
     return pd.concat(tables, ignore_index=True)
+
+
+def _first_run_within(folder: Path) -> Path | None:
+    """Of a cross-validation or a sweep."""
+    layouts = ("*/trace", "*/*/trace", "*/*/*/trace")
+    return min((trace.parent for layout in layouts for trace in folder.glob(layout)), default=None)
 
 
 def _results(folder: StrPath, recorded: list[int], settings: Settings) -> Iterator[Results]:
