@@ -202,11 +202,6 @@ class GPNN(nn.Module):
         num_nodes += self.token is not None
         return sum(cache.most_bytes(each, num_nodes, num_edges) for each in self.adjacencies)
 
-    def num_pairs(self, num_nodes: int, num_edges: int) -> int:
-        """The pairs of a graph in the widest layer: exact if it is global, else at most this."""
-        num_nodes += self.token is not None
-        return max(cache.most_pairs(each, num_nodes, num_edges) for each in self.adjacencies)
-
     def extra_repr(self) -> str:
         return f"adjacency={', '.join(map(repr, self.adjacencies))}"
 
