@@ -217,3 +217,43 @@ def test_penalised_logp_is_zincs_target(shared):
     rows = pd.read_csv(shared / "data/zinc/val.csv")[:200]
     errors = np.abs([penalised_logp(molecule(s)) for s in rows["smiles"]] - rows["y"])
     assert np.mean(errors < 0.01) > 0.9
+
+
+def test_a_minus_beside_a_plus_is_a_class(load):
+    graded = load(table(y=["-", "+", "++", "-", "+", "NA"]))
+    assert [graded.classes[k] for k in graded.y] == ["-", "+", "++", "-", "+"]
+    panel = load(table(ames=list("+-+-+-"), herg=list("--++?+")))
+    assert panel.task == "multilabel"
+    np.testing.assert_array_equal(panel.y.T, [[1, 0, 1, 0, 1, 0], [0, 0, 1, 1, np.nan, 1]])
+
+
+@pytest.mark.parametrize("slip", ["", "tset"])
+def test_a_slip_does_not_hide_a_split(load, slip):
+    with pytest.raises(DecurveError, match=f"Line 7: 'role' is '{slip}', not train"):
+        load(table(y=LOGS, role=["train", "train", "train", "val", "test", slip]))
+
+
+def test_a_split_holds_beside_folds(load):
+    parts = ["train"] * 4 + ["test"] * 2
+    dataset = load(table(y=LOGS, split=parts, fold0=parts[::-1], fold1=np.roll(parts, -2)))
+    assert dataset.official_split.test.tolist() == [4, 5]
+    assert [fold.test.tolist() for fold in dataset.fixed_folds] == [[0, 1], [2, 3]]
+    assert "only with --folds 2" in dataset.notes[-1]
+
+
+def test_an_unreadable_first_row_is_no_header(load):
+    dataset = load("C1CC,0.5\n" + CLEAN.partition("\n")[2])
+    assert dataset.y.flatten().tolist() == pytest.approx(LOGS)
+    assert dataset.notes[1].startswith("Line 1 is left out")
+
+
+def test_files_give_the_split_and_are_never_guessed_among(tmp_path):
+    rows = pd.DataFrame({"smiles": SMILES, "y": LOGS, "Set": ["train"] * 4 + ["test"] * 2})
+    for part, own in rows.groupby("Set"):
+        own.to_csv(tmp_path / f"{part}.csv", index=False)
+    assert data.load(tmp_path).official_split.test.tolist() == [4, 5]
+
+    (tmp_path / "old").mkdir()
+    rows.to_csv(tmp_path / "old/train.csv", index=False)
+    with pytest.raises(DecurveError, match="more than one data set"):
+        data.load(tmp_path)

@@ -129,13 +129,12 @@ def _read_folder(folder: Folder, asked: Columns) -> Source:
             return read(folder)
     tables = [file for file in folder.matching("*") if re.search(f"(?i){_TABLE}$", file.name)]
     parts = [
-        next(
-            (folder.on_disk(f) for f in tables if re.fullmatch(f"(?i){part}{_TABLE}", f.name)), None
-        )
+        [file for file in tables if re.fullmatch(f"(?i){part}{_TABLE}", file.name)]
         for part in ("train", "val(id|idation)?", "test")
     ]
     if parts[0] and parts[2]:
-        return table.read_parts(folder.path.resolve().stem, parts, asked)
+        files = [folder.on_disk(folder.only(found)) if found else None for found in parts]
+        return table.read_parts(folder.path.resolve().stem, files, asked)
     if len(tables) == 1 and not folder.path.is_dir():
         return table.read_file(folder.path, asked)
     inside = ", ".join(file.name for file in folder.matching("*")[:4]) or "nothing"

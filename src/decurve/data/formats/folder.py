@@ -39,11 +39,14 @@ class Folder:
     def find(self, pattern: str) -> File | None:
         """The one file of such a name, if there is any."""
         found = self.matching(pattern)
+        return self.only(found) if found else None
+
+    def only(self, found: list[File]) -> File:
         if len(found) > 1:
             raise DecurveError(
                 f"{self.path} holds more than one data set ({found[0]} and {found[1]}); name one."
             )
-        return found[0] if found else None
+        return found[0]
 
     def need(self, pattern: str) -> File:
         if (file := self.find(pattern)) is None:

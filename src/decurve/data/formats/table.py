@@ -19,6 +19,7 @@ from decurve.data.source import Source
 from decurve.errors import DecurveError, require
 from decurve.graph import columns, read_table
 from decurve.graph.many import graph6_edges, has_suffix, read_text
+from decurve.graph.numbers import is_number
 from decurve.graph.readers.source import naming
 
 _PARTS = {
@@ -27,6 +28,8 @@ _PARTS = {
     **dict.fromkeys(("test", "testing"), 2),
 }
 _SPLIT_NAMES = {"split", "set", "subset", "partition"}
+_FOLD = re.compile(r"(?i)fold\W?_?\d+")
+_SMILES_ALPHABET = re.compile(r"(?=[A-Zbcnops[])(\[[^]]+]|Br|Cl|[BCNOPSFIbcnops\d()=#%./\\-])+")
 _ROWS_REPORTED = 20
 
 
@@ -54,6 +57,8 @@ def read_rows(path: Path) -> pd.DataFrame:
 def _is_header(cells: Sequence[str]) -> bool:
     if any({"smiles", "graph"}.intersection(columns.words(cell)) for cell in cells):
         return True
+    if any(map(is_number, cells)) and any(map(_SMILES_ALPHABET.fullmatch, cells)):
+        return False  # A row, even if its molecule is unreadable.
     require("chem", "Reading SMILES")
     return not any(molecule(cell) for cell in cells)
 
@@ -117,8 +122,14 @@ def read_parts(name: str, files: Sequence[Path | None], asked: Columns) -> Sourc
     for (_, file), table in tables.items():
         if lacking := [column for column in first.columns if column not in table.columns]:
             raise DecurveError(f"{file} lacks the training table's columns {listed(lacking)}.")
+    # The files give the split, whatever column they were once cut by.
+    kept = [
+        name
+        for name in first.columns
+        if _FOLD.fullmatch(name) or not first[name].str.casefold().isin(_PARTS).all()
+    ]
     together = pd.concat(
-        table[first.columns].assign(split=part).rename(index=f"{{}} of {file}".format)
+        table[kept].assign(split=part).rename(index=f"{{}} of {file}".format)
         for (part, file), table in tables.items()
     )
     return from_table(name, together, asked)
@@ -164,17 +175,24 @@ def from_table(
 
 
 def _assigns_parts(column: pd.Series) -> bool:
-    named = column.name.casefold() in _SPLIT_NAMES or re.fullmatch(r"(?i)fold\W?_?\d+", column.name)
+    named = column.name.casefold() in _SPLIT_NAMES or _FOLD.fullmatch(column.name)
     shares = column.str.casefold().isin(_PARTS)
-    return bool(shares.any() if named else shares.all() and shares.size > column.nunique() > 1)
+    # Most cells suffice: were a slip to hide the column, its test rows would be trained on.
+    mostly = shares.mean() > 0.5 and shares.sum() > column[shares].nunique() > 1
+    return bool(shares.any() if named else mostly)
 
 
 def _with_parts(source: Source, parts: pd.DataFrame) -> Source:
-    """One column of train, val and test is the split; several are folds."""
-    splits = [_split(column) for _, column in parts.items()]
-    if len(splits) == 1:
-        return replace(source, split=splits[0])
-    return replace(source, folds=tuple(Fold(np.union1d(*s[:2]), s.test) for s in splits))
+    """One column of train, val and test is the split, also beside fold0, fold1 and so on."""
+    splits = {name: _split(column) for name, column in parts.items()}
+    unnumbered = [name for name in splits if not _FOLD.fullmatch(name)]
+    if len(alone := unnumbered or list(splits)) == 1:
+        source = replace(source, split=splits.pop(alone[0]))
+    if not splits:
+        return source
+    note = f"{listed(list(splits))} give folds, which are used only with --folds {len(splits)}."
+    folds = tuple(Fold(np.union1d(*s[:2]), s.test) for s in splits.values())
+    return replace(source, folds=folds, notes=(*source.notes, note))
 
 
 def _split(column: pd.Series) -> Split:

@@ -16,13 +16,15 @@ from decurve.graph.numbers import numbers_among, parse_numbers
 
 Kind = Literal["yes or no", "numbers", "classes", "text"]
 
-_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "nd", "n.d.", "-", "–", "—", "?"}
+_MINUSES = {"-", "–", "—"}
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "nd", "n.d.", "?", *_MINUSES}
 _NO_YES = [
     {"false": 0.0, "true": 1.0},
     {"no": 0.0, "yes": 1.0},
     {"n": 0.0, "y": 1.0},
     {"inactive": 0.0, "active": 1.0},
     {"negative": 0.0, "positive": 1.0},
+    dict.fromkeys(_MINUSES, 0.0) | {"+": 1.0},
 ]
 _TARGET_NAMES = {"y", "target", "targets", "label", "labels", "class"}
 _IDENTIFIERS = {
@@ -67,9 +69,11 @@ def listed(names: Sequence[object]) -> str:
 
 
 def _blank_missing(column: pd.Series) -> pd.Series:
-    """The word "none" may be a class, so it is a missing value only among numbers."""
+    """The word "none" is missing only among numbers, and a minus is a class beside a plus."""
     folded = column.str.casefold()
     missing = folded.isin(_MISSING)
+    if folded.str.fullmatch(r"\++").any():
+        missing &= ~folded.isin(_MINUSES)
     if _mostly_numbers(column[~missing & (folded != "none")]):
         missing |= folded == "none"
     return column.mask(missing, "")
