@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from decurve import DecurveError
 from decurve.train import fit, load
 from tests.train.support import ATTENTION
 
@@ -68,3 +69,24 @@ def test_bad_requests_lose_nothing(run, cli, tmp_path):
         assert result.code == 1
         assert message in result.err
     assert [path.read_text() for path in tmp_path.iterdir()] == [NEW]
+
+
+def test_the_column_that_was_trained_on_is_the_one_predicted(molecules, tmp_path):
+    pairs = pd.read_csv(molecules).rename(columns={"smiles": "product"}).assign(smiles="CO")
+    settings = {"data.smiles": "product", "data.targets": ["boiling"], "train.epochs": 1}
+    fit(ATTENTION | settings, out=tmp_path, dataset=pairs)
+    model, products = load(tmp_path), list(pairs["product"])
+    np.testing.assert_array_equal(model.embed(pairs), model.embed(products))
+    np.testing.assert_array_equal(model.embed(pairs[["smiles"]]), model.embed(["CO"] * 60))
+    np.testing.assert_array_equal(model.embed(pairs, smiles="smiles"), model.embed(["CO"] * 60))
+
+
+def test_an_unfinished_run_says_so(run, boiling, cli, molecules, tmp_path):
+    with pytest.raises(DecurveError, match="not finite"):
+        fit(ATTENTION | boiling | {"train.lr": 1e30}, out=tmp_path)
+    assert "its checkpoint has 0 of 3 epochs" in cli("predict", tmp_path, molecules).err
+    assert "not fully trained" not in cli("predict", run, molecules).err
+
+
+def test_a_note_says_each_thing_once(run):
+    assert load(run).predict(["[Na+].[Cl-]"])["note"][0].count("unseen charge") == 1

@@ -56,7 +56,8 @@ def vocabulary(field: Ragged | None) -> Vocabulary:
 def remark(remarks: Remarks, field: Ragged, rows: Array, text: str) -> None:
     """Say `text` of each graph that owns one of the marked rows."""
     for graph in np.unique(np.searchsorted(field.ptr, np.flatnonzero(rows), side="right") - 1):
-        remarks.setdefault(int(graph), []).append(text)
+        if text not in (said := remarks.setdefault(int(graph), [])):
+            said.append(text)
 
 
 def _width(field: Ragged | None) -> int:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,10 +38,17 @@ class Rows:
     notes: tuple[str, ...]
 
 
-def featurise(source: Any, featuriser: Mapping[str, Any], smiles: str | None = None) -> Rows:
+def featurise(
+    source: Any,
+    featuriser: Mapping[str, Any],
+    smiles: str | None = None,
+    *,
+    usual: str | None = None,
+) -> Rows:
     """Featurise what `load` reads, or a list of SMILES, by a stored `Dataset.featuriser`.
 
     PyG graphs must hold the features that the model takes, as the data set's own graphs do.
+    `smiles` names a table's column. Without it, the column `usual` is taken if the table has one.
     """
     features = restore(featuriser)
     if isinstance(source, str | os.PathLike):
@@ -49,9 +57,9 @@ def featurise(source: Any, featuriser: Mapping[str, Any], smiles: str | None = N
             return _from_path(path, features)
         cells = table.read_rows(path)
         with naming(path):
-            return _from_table(cells, features, smiles)
+            return _from_table(cells, features, smiles, usual)
     if isinstance(source, pd.DataFrame):
-        return _from_table(table.from_frame(source), features, smiles)
+        return _from_table(table.from_frame(source), features, smiles, usual)
     if isinstance(source, Dataset):
         return _from_dataset(source, features)
     texts = isinstance(source, list | tuple | np.ndarray) and any(
@@ -81,7 +89,12 @@ def _from_dataset(dataset: Dataset, features: Featuriser) -> Rows:
     return _numbered(*((graphs, {}) if dataset.features == features else features.apply(graphs)))
 
 
-def _from_table(cells: pd.DataFrame, features: Featuriser, smiles: str | None) -> Rows:
+def _from_table(
+    cells: pd.DataFrame, features: Featuriser, smiles: str | None, usual: str | None
+) -> Rows:
+    if smiles is None and usual is not None:
+        with suppress(DecurveError):
+            smiles = table.graph_column(cells, usual)
     column = cells[table.graph_column(cells, smiles)]
     if not (isinstance(features, Molecules) or table.is_graph6(column)):
         raise DecurveError("The model was not trained on SMILES: give it graphs like its own.")

@@ -12,6 +12,7 @@ from decurve import data
 from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.nn import GPNN, PRESETS, keywords, preset
+from decurve.progress import say
 from decurve.train import prediction
 from decurve.train.config import Config, Network
 from decurve.train.enrichment import Enrichment
@@ -63,7 +64,7 @@ class Model(nn.Module):
 
     def batch(self, source: Any, *, smiles: str | None = None) -> Any:
         """New inputs as one PyG batch, featurised as in training: for `decurve.capture`, say."""
-        rows = data.featurise(source, self.about.featuriser, smiles=smiles)
+        rows = self._rows(source, smiles)
         if len(rows.kept) < len(rows.table):
             row = min(set(range(len(rows.table))) - set(rows.kept))
             raise DecurveError(f"Input {row + 1} gives no graph: {rows.notes[row]}")
@@ -82,12 +83,15 @@ class Model(nn.Module):
 
     def apply_to(self, source: Any, *, smiles: str | None = None) -> Prediction:
         """`predict` and `embed` in one pass."""
-        rows = data.featurise(source, self.about.featuriser, smiles=smiles)
-        return Prediction(*prediction.predict(self, rows))
+        return Prediction(*prediction.predict(self, self._rows(source, smiles)))
 
     def blueprint(self) -> dict[str, Any]:
         """Plain values from which `load` builds this model again."""
         return {"config": self.config.given(), "about": self.about.model_dump(mode="json")}
+
+    def _rows(self, source: Any, smiles: str | None) -> data.Rows:
+        trained_on = self.config.data.smiles
+        return data.featurise(source, self.about.featuriser, smiles, usual=trained_on)
 
 
 def load(run: StrPath, *, last: bool = False, device: str | torch.device = "cpu") -> Model:
@@ -103,6 +107,9 @@ def load(run: StrPath, *, last: bool = False, device: str | torch.device = "cpu"
     with torch.random.fork_rng(devices=[]):
         model = Model(Config.model_validate(saved["config"]), About(**saved["about"]))
     model.load_state_dict(saved["last" if last else "best"])
+    if not (progress := saved["progress"])["final"]:
+        done = f"{len(progress['history'])} of {model.config.train.epochs} epochs"
+        say(f"{run} is not fully trained: its checkpoint has {done}.")
     try:
         return model.to(device).eval()
     except (RuntimeError, AssertionError) as error:

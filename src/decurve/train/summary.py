@@ -71,8 +71,12 @@ def describe(metrics: Metrics) -> list[str]:
         return [f"Test loss {test['loss']:.4g}; the test labels leave {_named(metric)} undefined."]
     if "folds" not in metrics:
         chosen = "the best on validation" if "val" in metrics else "the last"
+        graphs = metrics["graphs"]["test"]
+        scored = f"{graphs:,} graph{'s' * (graphs > 1)}"
+        if metrics["task"] == "node-classification":
+            scored = f"the test nodes of {scored}"
         return [
-            f"Test {_named(metric)} {test[metric]:.4g} on {metrics['graphs']['test']:,} graphs, "
+            f"Test {_named(metric)} {test[metric]:.4g} on {scored}, "
             f"at epoch {metrics['best_epoch']} of {metrics['epochs']} ({chosen}).",
             *(
                 f"  {name.removeprefix(f'{metric}/')}: {score:.4g}"
