@@ -36,6 +36,21 @@ def test_another_model_inherits_only_the_settings_that_it_has():
     assert configure("mnist", {"model.name": "gpnn-pe-1head"}).model.heads is None
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "key", "value"),
+    [
+        ("gpnn-pe", "grit", "feature_dependent", True),
+        ("grit", "gpnn-pe", "feature_dependent", False),
+        ("gpnn-pe", "graphormer", "pooling", "token"),
+        ("graphormer", "gin", "pooling", "sum"),
+    ],
+)
+def test_another_model_on_a_runs_config_is_still_that_model(old, new, key, value):
+    saved = resolved(configure({"model.name": old, "model.layers": 3}))
+    model = resolved(configure(saved, {"model.name": new})).model
+    assert (getattr(model, key), model.layers) == (value, 3)
+
+
 def test_default_unsets_a_key_or_a_table():
     base = {"extends": "expgnn", "regularizer.target": 0.5}
     config = configure(base, {"data.folds": "default", "regularizer": "default"})

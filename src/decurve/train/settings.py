@@ -142,10 +142,16 @@ def located(settings: Settings, beside: Path) -> Settings:
 
 
 def _unfit(name: str, replaced: str) -> set[str]:
-    """The keys that a model does not inherit: those it lacks, and another family's adjacency."""
+    """The keys that a model does not inherit: those it lacks, and those that make it another."""
     unfit = Network.model_fields.keys() - {"name", *keywords(name)}
-    if PRESETS.get(replaced, {}).get("adjacency") is not PRESETS[name]["adjacency"]:
+    old, new = PRESETS.get(replaced, {}), PRESETS[name]
+    if old.get("adjacency") is not new["adjacency"]:
         unfit |= {"adjacency", "scope"}
+    # A run's config.toml spells these out, but they make GRIT and Graphormer what they are.
+    if old.get("feature_dependent") != new.get("feature_dependent"):
+        unfit.add("feature_dependent")
+    if "token" in (old.get("pooling"), new.get("pooling")) and name != replaced:
+        unfit.add("pooling")
     return {f"model.{key}" for key in unfit}
 
 
