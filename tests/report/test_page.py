@@ -5,10 +5,12 @@ import shutil
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import decurve
 from decurve import report, trace
+from decurve.graph import write_table
 from decurve.report.explorer import explorer
 from tests.report.runs import HOSTILE, trained
 from tests.trace.recording import attention, dense, ring, sharpening
@@ -160,3 +162,9 @@ def test_measuring_a_folder_of_runs_names_one_of_them(tmp_path, cli):
     run = sharpening(tmp_path / "gat/seed-0", steps=[0], graphs=1)
     result = cli("measure", tmp_path)
     assert (result.code, f"such as {run}." in result.err) == (1, True)
+
+
+def test_classes_that_look_like_formulas_keep_their_names(tmp_path):
+    points = pd.DataFrame({"x": [0, 1], "y": 0.5, "label": ["+", "-"]})
+    write_table(points, trained(tmp_path) / "embeddings.csv")
+    assert list(report.Run(tmp_path).embeddings["label"]) == ["+", "-"]

@@ -13,6 +13,7 @@ import pandas as pd
 from decurve import trace
 from decurve.errors import DecurveError
 from decurve.files import StrPath
+from decurve.graph.spreadsheet import unguard
 from decurve.report.finding import Finding, find
 from decurve.report.notes import notes
 from decurve.trace.histogram import Histogram
@@ -79,7 +80,8 @@ class Run:
             return None
         with damage_reported(path):
             types = {"x": float, "y": float, "label": str}
-            return pd.read_csv(path, usecols=list(types), dtype=types, keep_default_na=False)
+            table = pd.read_csv(path, usecols=list(types), dtype=types, keep_default_na=False)
+        return table.assign(label=table["label"].map(unguard))
 
     def results(self, step: int) -> Results:
         return Results(self.folder, step, self.settings)
