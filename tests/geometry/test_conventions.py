@@ -137,6 +137,7 @@ def test_ingredients_give_the_curvature():
         (nx.Graph([(0, 1), (2, 3)]), {"pairs": [(0, 3)]}, "no path"),
         (nx.Graph([("JFK", "LAX")]), {"pairs": [("JFK", "LAXX")]}, "node 'LAXX'.*'LAX'"),
         (WEIGHTS, {"pairs": [(1, 1)]}, "both are 1"),
+        (WEIGHTS, {"pairs": [([0, 1], 2)]}, r"Unknown node \[0, 1\]"),
         (WEIGHTS, {"pairs": (1, 2)}, "pair of nodes"),
         (WEIGHTS, {"pairs": []}, "empty"),
         (WEIGHTS, {"pairs": "edge"}, "'edges'"),

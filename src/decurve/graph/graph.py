@@ -45,10 +45,6 @@ class Graph:
     def num_edges(self) -> int:
         return len(self.source)
 
-    def position(self, node: Hashable) -> int:
-        """Where the node of this name stands in `nodes`."""
-        return position(self.nodes, node)
-
     def __repr__(self) -> str:
         direction = "directed" if self.directed else "undirected"
         weighting = "unweighted" if self.weight is None else "weighted"
@@ -59,6 +55,6 @@ class Graph:
 
 def position(nodes: pd.Index, node: Hashable) -> int:
     """Where the node of this name stands in `nodes`."""
-    if node not in nodes:
+    if not pd.api.types.is_hashable(node) or node not in nodes:
         raise unknown("node", node, nodes)
     return int(nodes.get_loc(node))

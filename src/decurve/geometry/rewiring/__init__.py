@@ -46,7 +46,7 @@ def rewire(
 
 
 def method_named(name: str, settings: dict[str, Any]) -> Method:
-    if name not in METHODS:
+    if not isinstance(name, str) or name not in METHODS:
         raise unknown("rewiring method", name, METHODS)
     known = [field.name for field in fields(METHODS[name])]
     if foreign := [setting for setting in settings if setting not in known]:
