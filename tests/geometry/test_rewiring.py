@@ -11,7 +11,7 @@ from decurve.geometry.rewiring import Borf, Sdrf
 from decurve.geometry.rewiring.effect import spectral_gap
 from decurve.geometry.rewiring.sdrf import gains
 from decurve.geometry.rewiring.skeleton import Skeleton
-from decurve.graph import as_graph
+from decurve.graph import arcs, as_graph
 from tests.geometry.samples import random_graph
 from tests.geometry.test_kinds import balanced_forman
 
@@ -163,6 +163,13 @@ def test_a_matrix_comes_back_as_it_came(convert):
     np.testing.assert_array_equal(*dense, strict=True)
 
 
+@pytest.mark.parametrize("convert", [np.array, sparse.csr_array, pd.DataFrame, as_graph])
+def test_ignored_weights_are_not_lost(convert):
+    rewired = rewire(convert(5 * nx.to_numpy_array(BARBELL)), weight=None)
+    expected = 5 * nx.to_numpy_array(rewire(BARBELL))
+    np.testing.assert_array_equal(arcs(as_graph(rewired))[0].toarray(), expected)
+
+
 def test_tensors_come_back_as_they_came():
     torch = pytest.importorskip("torch")
     given = torch.tensor(nx.to_numpy_array(BARBELL), dtype=torch.float16)
@@ -200,6 +207,7 @@ def test_spectral_gap_of_a_large_hypercube():
     ("settings", "reason"),
     [
         ({"method": "sdfr"}, "Did you mean 'sdrf'"),
+        ({"method": ["sdrf"]}, "Unknown rewiring method"),
         ({"method": "borf", "tau": 1}, "no setting 'tau'; it takes iterations, add, remove"),
         ({"iterations": 1.5}, "whole number"),
         ({"remove_above": -1}, "0 or more"),

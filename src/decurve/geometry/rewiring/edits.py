@@ -12,7 +12,7 @@ from scipy import sparse
 from decurve.arrays import Bools, Ints
 from decurve.errors import DecurveError
 from decurve.geometry.pairs import pair_keys
-from decurve.graph import Graph, columns, is_networkx, is_pyg
+from decurve.graph import Graph, as_graph, columns, is_networkx, is_pyg
 from decurve.graph.matrix import from_tensor, is_tensor
 
 
@@ -55,14 +55,19 @@ class Edits:
 def edit(data: Any, edits: Edits, weight: str | None) -> Any:
     """A copy of `data`, which `edits.graph` was made from with this `weight`, after the edits."""
     if isinstance(data, Graph):
-        return edit_graph(edits)
+        return edit_graph(_with_own_weights(data, edits, weight))
     if is_networkx(data):
         return _edit_networkx(data, edits, weight)
     if is_pyg(data):
         return edit_pyg(data, edits, weight)
     if isinstance(data, pd.DataFrame):
         return _edit_frame(data, edits, weight)
-    return _edit_matrix(data, edits)
+    return _edit_matrix(data, _with_own_weights(data, edits, weight))
+
+
+def _with_own_weights(data: Any, edits: Edits, weight: str | None) -> Edits:
+    """For types that are rebuilt from `edits.graph`: weights that were ignored must not be lost."""
+    return replace(edits, graph=as_graph(data)) if weight is None else edits
 
 
 def edit_graph(edits: Edits) -> Graph:
@@ -127,7 +132,7 @@ def _edit_frame(frame: pd.DataFrame, edits: Edits, weight: str | None) -> pd.Dat
     if len(frame) == frame.shape[1] and set(map(str, frame)) == set(map(str, graph.nodes)):
         place = {str(name): position for position, name in enumerate(graph.nodes)}
         order = np.ix_(*([place[str(name)] for name in axis] for axis in frame.axes))
-        matrix = _matrix(edits).toarray()[order]
+        matrix = _matrix(_with_own_weights(frame, edits, weight)).toarray()[order]
         return pd.DataFrame(matrix, frame.index, frame.columns).astype(frame.dtypes)
     ends = columns.choose_ends(frame, None, None)
     kept = edits.keeps(*(graph.nodes.get_indexer(frame[end]) for end in ends))
