@@ -42,3 +42,7 @@ def test_by_the_users_names_and_within_the_component():
     assert list(proof.potential.index) == list("abcd")
     with pytest.raises(decurve.DecurveError, match="no path"):
         decurve.explain(graph, "a", "z")
+
+
+def test_a_flat_edge_is_exactly_flat():
+    assert decurve.explain(nx.grid_2d_graph(3, 3), (0, 0), (0, 1)).curvature == 0

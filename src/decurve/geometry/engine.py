@@ -24,8 +24,12 @@ def curc(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> Floats:
     if len(rest):
         for problem in problems(omega, x[rest], y[rest], options):
             ratio[rest[problem.asked]] = problem.wasserstein(options.threads) / problem.distance
-    # A flat edge must not count as negative for a rounding error.
-    return np.where(abs(1 - ratio) < _ROUNDING, 0.0, 1 - ratio)
+    return from_ratio(ratio)
+
+
+def from_ratio(ratio: Floats | float) -> Floats:
+    """κ from W₁/d. A flat edge must not count as negative for a rounding error."""
+    return np.where(np.abs(1 - ratio) < _ROUNDING, 0.0, 1 - ratio)
 
 
 def lly(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> Floats:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from decurve.errors import DecurveError
+from decurve.geometry.checks import one_graph
 from decurve.geometry.components import strong_labels
+from decurve.geometry.engine import from_ratio
 from decurve.geometry.measure import nothing_defined
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import locate_pair
 from decurve.geometry.plans import plans
-from decurve.geometry.subject import as_subject
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +39,7 @@ class Explanation:
 
     @property
     def curvature(self) -> float:
-        return 1 - self.cost / self.distance
+        return float(from_ratio(self.cost / self.distance))
 
     def __repr__(self) -> str:
         return (
@@ -66,9 +66,7 @@ def explain(
     The graph and the options are those of `curvature`.
     """
     options = Options(idleness, lengths, epsilon, symmetrize)
-    subject = as_subject(graph, weight, options)
-    if subject.count > 1:
-        raise DecurveError(f"explain takes one graph, but this is a stack of {subject.count}.")
+    subject = one_graph("explain", graph, weight, options)
     ends = np.array(locate_pair(subject.nodes, (x, y)))
     (plan,) = plans(subject.omega, ends[:1], ends[1:], options)
     if plan is None:
