@@ -66,3 +66,25 @@ def test_ctrl_c_returns_at_once_and_tells_the_kernels():
         spread(lambda: worker, [1], 1, "Waiting")
     assert [flag.tolist() for flag in flags] == [[True]]
     released.set()
+
+
+@pytest.mark.parametrize(
+    ("kernel", "call"),
+    [
+        ("plans.transport_costs", lambda: decurve.explain(np.ones((4, 4)), 0, 1)),
+        ("flow_steps.floyd_warshall", lambda: decurve.ricci_flow(np.ones((4, 4)))),
+    ],
+)
+def test_ctrl_c_reaches_plans_and_the_flow(kernel, call, monkeypatch):
+    flags, released = [], threading.Event()
+
+    def interrupted(*arguments):
+        flags.append(arguments[-1])
+        signal.raise_signal(signal.SIGINT)
+        released.wait(60)
+
+    monkeypatch.setattr(f"decurve.geometry.{kernel}", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        call()
+    assert [flag.tolist() for flag in flags] == [[True]]
+    released.set()

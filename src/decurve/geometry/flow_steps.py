@@ -88,10 +88,14 @@ class WarmSteps:
     def _find_distances(self, lengths: sparse.csr_array) -> None:
         parts, (row, value) = self._parts, self._table
         arcs, nothing = parts.blocks(lengths), parts.blocks(sparse.csr_array(lengths.shape))
-        detours, halt = np.empty(lengths.nnz), np.zeros(1, np.bool_)
-        for component, first in enumerate(parts.bounds[:-1]):
-            matrix = value[row[first] + first :]
-            floyd_warshall(arcs, nothing, np.array([component]), detours, matrix, halt)
+        detours = np.empty(lengths.nnz)
+
+        def work(start: int, stop: int, halt: Bools) -> None:
+            for component, first in enumerate(parts.bounds[start:stop], start):
+                matrix = value[row[first] + first :]
+                floyd_warshall(arcs, nothing, np.array([component]), detours, matrix, halt)
+
+        spread(lambda: work, parts.sizes**3, self._threads, "Distances")
 
 
 def _whole_masses(mu: sparse.csr_array, idleness: float) -> sparse.csr_array:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from decurve.arrays import Floats, Ints
+from decurve.arrays import Bools, Floats, Ints
 from decurve.geometry.options import Options
 from decurve.geometry.problem import Problem, problems
 from decurve.kernels import wide
 from decurve.kernels.forest import Forest
 from decurve.kernels.simplex import PATIENCE
+from decurve.kernels.threads import spread
 from decurve.kernels.transport import Measures, transport_costs
 
 _DUST = 1e-14
@@ -41,12 +42,23 @@ def plans(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> list[P
     """An optimal plan from μ_x to μ_y for each pair, and None for pairs across components."""
     found: list[Plan | None] = [None] * len(x)
     for problem in problems(omega, x, y, options):
-        forest, costs, never = problem.new_forest(), np.empty(len(problem.x)), np.zeros(1, bool)
-        given = problem.network, forest, problem.measures, problem.x, problem.y
-        for pair, asked in enumerate(problem.asked):
-            transport_costs(*given, np.array([pair, pair + 1]), costs, PATIENCE, never)
-            found[asked] = _read_plan(problem, forest, pair)
+        _solve(problem, found)
     return found
+
+
+def _solve(problem: Problem, found: list[Plan | None]) -> None:
+    forest, costs = problem.new_forest(), np.empty(len(problem.x))
+    given = problem.network, forest, problem.measures, problem.x, problem.y
+
+    def work(start: int, stop: int, cancelled: Bools) -> None:
+        for pair in range(start, stop):
+            transport_costs(*given, np.array([pair, pair + 1]), costs, PATIENCE, cancelled)
+            if cancelled[0]:
+                return
+            found[problem.asked[pair]] = _read_plan(problem, forest, pair)
+
+    # One thread, as reading a plan is Python's work; but not this one, which must hear Ctrl-C.
+    spread(lambda: work, np.ones(len(costs)), 1, "Plans")
 
 
 def _read_plan(problem: Problem, forest: Forest, pair: int) -> Plan:
@@ -79,8 +91,8 @@ def _read_plan(problem: Problem, forest: Forest, pair: int) -> Plan:
 def _measure(measures: Measures, v: int, one: int) -> defaultdict[int, int]:
     row = slice(*measures.start[v : v + 2])
     masses = wide.to_python(measures.mass[row])
-    spread = zip(measures.node[row].tolist(), masses, strict=True)
-    return defaultdict(int, spread) | {v: one - sum(masses)}
+    elsewhere = zip(measures.node[row].tolist(), masses, strict=True)
+    return defaultdict(int, elsewhere) | {v: one - sum(masses)}
 
 
 def _parcels(
