@@ -75,6 +75,25 @@ def test_options_reach_the_engine(cli, arguments, options, shape):
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), expected)
 
 
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("Paris,Lyon\nRome,Nice\nRome,Oslo\n", ["Paris", "Lyon"]),
+        ("gate1,gate2\nRome,Nice\nRome,Oslo\n", ["gate1", "gate2"]),
+        ("to,from\nLyon,Paris\nNice,Rome\nOslo,Rome\n", ["Paris", "Lyon"]),
+        ("to,from,note\nLyon,Paris,1\nNice,Rome,2\nOslo,Rome,3\n", ["Paris", "Lyon"]),
+    ],
+)
+def test_the_first_row_of_a_list_of_pairs_is_told_by_the_nodes(cli, text, first):
+    ring = nx.cycle_graph(["Paris", "Lyon", "Rome", "Nice", "Oslo", "gate1", "gate2"])
+    nx.to_pandas_edgelist(ring).to_csv("ring.csv", index=False)
+    Path("pairs.csv").write_text(text)
+    code, out, err = cli("curvature", "ring.csv", "--pairs", "pairs.csv", "-o", "-")
+    assert code == 0, err
+    pairs = pd.read_csv(io.StringIO(out))[["source", "target"]].to_numpy().tolist()
+    assert pairs == [first, ["Rome", "Nice"], ["Rome", "Oslo"]]
+
+
 @pytest.mark.parametrize("link", [None, os.symlink, os.link])
 def test_the_input_is_never_replaced(cli, link):
     before = Path("a.csv").read_text()

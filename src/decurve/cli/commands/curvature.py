@@ -101,10 +101,20 @@ def curvature(
 def _read_pairs(path: str, nodes: Any) -> list[tuple[Any, Any]]:
     from decurve.graph import read_graph
 
-    listed = read_graph(path, directed=True, weight=None)
-    known = {str(node): node for node in nodes}
-    if strangers := [name for name in listed.nodes if str(name) not in known]:
-        raise unknown("node", strangers[0], known)
+    known, readings, errors = {str(node): node for node in nodes}, [], []
+    # --header is about FILE. Here a first row that names two of its nodes is a pair.
+    for header in (None, False):
+        try:
+            readings.append(read_graph(path, directed=True, weight=None, header=header))
+        except DecurveError as error:
+            errors.append(error)
+    if not readings:
+        raise errors[0]
+    strangers = [[name for name in each.nodes if str(name) not in known] for each in readings]
+    if all(strangers):
+        raise unknown("node", strangers[0][0], known)
+    fitting = (each for each, names in zip(readings, strangers, strict=True) if not names)
+    listed = max(fitting, key=lambda each: each.num_edges)
     names = [known[str(name)] for name in listed.nodes]
     return [(names[x], names[y]) for x, y in zip(listed.source, listed.target, strict=True)]
 
