@@ -40,6 +40,13 @@ def test_before_and_after(cli, barbell, tmp_path, method, least):
     assert plot.read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_name_that_the_font_lacks_is_drawn_quietly(cli, barbell, tmp_path):
+    outcome = cli("rewire", barbell.rename(tmp_path / "東京.csv"), "--plot", tmp_path / "plot.png")
+    assert outcome.code == 0
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
 @pytest.mark.parametrize("method", ["sdrf", "borf"])
 def test_only_add(cli, barbell, method):
     outcome = cli("rewire", barbell, "--method", method, "--only-add", "--edits", "-")

@@ -25,3 +25,10 @@ def test_minor_nodes_are_pooled_and_no_mass_is_lost():
     ax = drawn(explain(omega, 0, 1), most=5)
     assert sum(text.get_text().startswith("24 others") for text in ax.texts) == 2
     assert sum(bar.get_height() for bar in ax.patches) == pytest.approx(2)
+
+
+def test_the_colour_bar_marks_the_distance_that_is_neutral():
+    path = nx.path_graph(4)
+    nx.set_edge_attributes(path, {(0, 1): 1, (1, 2): 20, (2, 3): 1}, "weight")
+    bar = drawn(explain(path, 1, 2)).figure.axes[1]
+    assert list(bar.get_yticks()) == [0, 0.5, 1, 2, 4, 6, 8, 10]

@@ -51,10 +51,14 @@ def network_figure(result: "Curvature", title: str = "") -> Figure:
 
 
 def write_network_figure(result: "Curvature", path: StrPath, title: str = "") -> None:
+    write_figure(network_figure(result, title), path)
+
+
+def write_figure(figure: Figure, path: StrPath) -> None:
     suffix = check_format(path, FIGURE_SUFFIXES)
     with atomic_write(path) as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        network_figure(result, title).savefig(scratch, format=suffix[1:], dpi=150)
+        figure.savefig(scratch, format=suffix[1:], dpi=150)
 
 
 def draw_network(ax: Axes, graph: Graph, edge_values: Floats, colours: ScalarMappable) -> None:
@@ -70,7 +74,7 @@ def draw_network(ax: Axes, graph: Graph, edge_values: Floats, colours: ScalarMap
     if (undefined := np.isnan(kappa)).any():
         faint = LineCollection(list(lines[undefined]), colors=GRID, linewidths=0.7 * width)
         ax.add_collection(faint).set_rasterized(dense)
-        caption += "; faint: undefined"
+        caption += "; faint: no value"
     order = np.argsort(-kappa)[: (~undefined).sum()]
     if graph.directed and len(x) <= _MOST_ARROWS:
         for (start, end), value in zip(lines[order], kappa[order], strict=True):

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from decurve.files import StrPath, atomic_write
 from decurve.geometry.rewiring import Edits
 from decurve.geometry.rewiring.effect import State
 from decurve.graph import arcs
@@ -27,13 +26,6 @@ def rewiring_figure(edits: Edits, states: dict[str, State], kind: str, title: st
     _draw_histograms(axes(panels[-1]), states, kind)
     figure.suptitle(title, color=INK, parse_math=False)
     return figure
-
-
-def write_rewiring_figure(
-    edits: Edits, states: dict[str, State], kind: str, path: StrPath, title: str = ""
-) -> None:
-    with atomic_write(path) as scratch:
-        rewiring_figure(edits, states, kind, title).savefig(scratch, dpi=150)
 
 
 def _draw_edits(ax: Axes, edits: Edits) -> None:

@@ -37,8 +37,8 @@ def plot_transport(explanation: "Explanation", ax: Axes | None = None, most: int
     width = np.bincount(band.ravel(), mass).astype(float)
     length = np.bincount(band.ravel(), mass * ratio) / width
 
-    scale = TwoSlopeNorm(1.0, 0.0, float(np.clip(length.max(), 2, 10)))
-    colours = ScalarMappable(scale, CURVATURE_MAP.reversed())
+    longest = float(np.clip(length.max(), 2, 10))
+    colours = ScalarMappable(TwoSlopeNorm(1.0, 0.0, longest), CURVATURE_MAP.reversed())
     starts = _draw_side(ax, 0, bands[0], bands[1], width, left_names)
     ends = _draw_side(ax, 1, bands[1], bands[0], width, right_names)
     across = np.linspace(0, 1, 60)
@@ -48,18 +48,21 @@ def plot_transport(explanation: "Explanation", ax: Axes | None = None, most: int
         ax.fill_between(across, edge, edge + width[i], fc=fill, ec=MUTED, lw=0.3)
 
     for side, name in enumerate([x, y]):
-        ax.text(side, -0.03, f"walk from {name}", ha="center", color=INK, parse_math=False)
+        heading = f"walk from {name}\n(mass, potential f)"
+        ax.text(side, -0.04, heading, ha="center", color=INK, parse_math=False)
     ax.set_title(
         f"κ({x}, {y}) = 1 − {explanation.cost:.4g} / {explanation.distance:.4g} = "
         + f"{explanation.curvature:.4g}".replace("-", "−"),
         color=INK,
         parse_math=False,
     )
-    ax.set(xlim=(-0.55, 1.55), ylim=(ax.dataLim.y1 + 0.03, -0.1))
+    ax.set(xlim=(-0.55, 1.55), ylim=(ax.dataLim.y1 + 0.03, -0.2))
     ax.set_axis_off()
     bar = ax.figure.colorbar(
         colours, ax=ax, shrink=0.6, aspect=25, extend="max" if length.max() > 10 else "neither"
     )
+    # The two halves of the bar have different scales, which meet at 1.
+    bar.set_ticks([0, 0.5, 1, *range(2, int(longest) + 1, 1 + (longest > 5))])
     bar.set_label("distance moved, in units of the pair's distance")
     return ax
 

@@ -64,8 +64,8 @@ def rewire(
     if edits is not None:
         check_format(edits, TABLE_SUFFIXES)
     if plot is not None:
-        from decurve.report.network import FIGURE_SUFFIXES
-        from decurve.report.rewiring import write_rewiring_figure
+        from decurve.report.network import FIGURE_SUFFIXES, write_figure
+        from decurve.report.rewiring import rewiring_figure
 
         check_format(plot, FIGURE_SUFFIXES)
 
@@ -90,7 +90,8 @@ def rewire(
     if edits is not None:
         write_table(made.to_frame(), edits)
     if plot is not None:
-        write_rewiring_figure(made, states, chosen.kind, plot, f"{method.upper()} on {file.name}")
+        title = f"{method.upper()} on {file.name}"
+        write_figure(rewiring_figure(made, states, chosen.kind, title), plot)
     if written := [str(path) for path in (out, edits, plot) if path and str(path) != "-"]:
         typer.echo(f"\nWrote {', '.join(written)}", err=piped)
     elif not piped:
