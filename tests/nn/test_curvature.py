@@ -83,6 +83,44 @@ def test_only_the_masked_pairs():
     torch.testing.assert_close(curvature(weights, mask), curvature(weights) * mask)
 
 
+@pytest.mark.parametrize(
+    "pairs", [[(0, 1)], torch.tensor([[0, 1], [1, 0]]), torch.ones(3, dtype=torch.bool), "edges"]
+)
+def test_pairs_that_are_no_mask_are_refused(pairs):
+    with pytest.raises(decurve.DecurveError, match="boolean mask"):
+        curvature(torch.ones(2, 2), pairs)
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [(torch.float16, 6e4), (torch.bfloat16, 1)])
+def test_symmetrizing_neither_rounds_nor_overflows(dtype, scale):
+    weights = (scale * torch.rand(6, 6, generator=torch.manual_seed(0))).to(dtype)
+    expected = decurve.curvature(weights, pairs="all", symmetrize=True).to_matrix()
+    assert curvature(weights, symmetrize=True).equal(torch.tensor(expected).nan_to_num().to(dtype))
+
+
+def test_a_sparse_tensor_is_its_dense_form():
+    dense = torch.tensor(digraph(0, 5), requires_grad=True)
+    entries = dense.detach().to_sparse().requires_grad_()
+    for weights in dense, entries:
+        curvature(weights).sum().backward()
+    assert curvature(entries).equal(curvature(dense))
+    assert entries.grad.to_dense().equal(dense.grad)
+
+
+@pytest.mark.parametrize(
+    ("settings", "weights", "cause"),
+    [
+        ({"target": None}, torch.ones(3, 3), "target"),
+        ({"target": 0.5, "pairs": 1e3}, torch.ones(3, 3), "whole number"),
+        ({"target": 0.5}, (torch.ones(3, 3),) * 2, "separate arguments"),
+        ({"target": 0.5}, torch.ones(0, 3, 3), "shape"),
+    ],
+)
+def test_the_regularisers_errors(settings, weights, cause):
+    with pytest.raises(decurve.DecurveError, match=cause):
+        CurvatureRegularizer(**settings)(weights)
+
+
 def test_gradient_steps_raise_a_barbells_least_curvature():
     arcs = torch.tensor(nx.to_numpy_array(nx.barbell_graph(5, 0)))
     logits = torch.zeros_like(arcs, requires_grad=True)

@@ -94,6 +94,9 @@ def test_refusals():
         SDRF()(Batch.from_data_list([barbell(), barbell()]))
     with pytest.raises(DecurveError, match="symmetrize"):
         AddCurvature()(Data(edge_index=torch.tensor([[0], [1]]), num_nodes=2))
+    for transform in SDRF(), AddCurvature():
+        with pytest.raises(DecurveError, match="takes PyG Data"):
+            transform(nx.path_graph(3))
     with pytest.raises(DecurveError, match="Did you mean 'forman'"):
         AddCurvature("foreman")
 

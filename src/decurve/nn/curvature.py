@@ -1,5 +1,6 @@
 """CURC as a differentiable function of the weights."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,12 @@ def curvature(
     options = Options(idleness=idleness, epsilon=epsilon)
     if not (isinstance(weights, Tensor) and weights.is_floating_point()):
         raise DecurveError("The weights must be a floating-point tensor, (..., n, n).")
-    size = as_array(weights).shape[-1]
-    strength = weights.abs() + weights.abs().mT if symmetrize else weights
-    distinct = ~torch.eye(size, dtype=torch.bool, device=weights.device).expand_as(weights)
-    try:
-        asked = distinct if pairs is None else distinct & pairs.to(distinct).expand_as(weights)
-    except RuntimeError as error:
-        raise DecurveError(f"pairs must be a mask for shape {tuple(weights.shape)}.") from error
+    # In the caller's dtype, ω + ωᵀ would round or overflow.
+    exact = weights.cpu().to_dense().double()
+    size = as_array(exact).shape[-1]
+    strength = exact.abs() + exact.abs().mT if symmetrize else exact
+    distinct = ~torch.eye(size, dtype=torch.bool, device="cpu").expand_as(exact)
+    asked = distinct if pairs is None else distinct & _mask(pairs, exact.shape)
     arcs = distinct & (strength != 0)
     nodes = weights.numel() // size
     kappa = pair_curvature(strength[arcs], _ends(arcs), _ends(asked), nodes, options)
@@ -50,7 +50,7 @@ def curvature(
             "No requested pair has a curvature, because none is strongly connected, as in causal "
             "attention. Pass symmetrize=True to measure ω + ωᵀ."
         )
-    return torch.zeros_like(weights).masked_scatter(asked, kappa)
+    return torch.zeros_like(exact).masked_scatter(asked, kappa).to(weights.dtype).to(weights.device)
 
 
 def pair_curvature(
@@ -60,10 +60,17 @@ def pair_curvature(
     return _Curvature.apply(weights, arcs, pairs, nodes, options)
 
 
+def _mask(pairs: Tensor, shape: torch.Size) -> Tensor:
+    with suppress(RuntimeError, TypeError, ValueError):
+        if (mask := torch.as_tensor(pairs, device="cpu")).dtype == torch.bool:
+            return mask.expand(shape)
+    raise DecurveError(f"pairs must be a boolean mask that broadcasts to {tuple(shape)}.")
+
+
 def _ends(mask: Tensor) -> tuple[Ints, Ints]:
     """The entries of a stack, as pairs of nodes of its disjoint union."""
     size = mask.shape[-1]
-    x, y = np.divmod(np.flatnonzero(mask.cpu().numpy()), size)
+    x, y = np.divmod(np.flatnonzero(mask.numpy()), size)
     return x, y + x - x % size
 
 

@@ -38,10 +38,10 @@ class CurvatureRegularizer:
     """
 
     def __init__(self, target: float, pairs: int = 256, symmetrize: bool = False) -> None:
-        if not isfinite(target) or target > 1:
+        if not (isinstance(target, float | int | np.number) and isfinite(target) and target <= 1):
             raise DecurveError(f"The target must be a curvature, at most 1, not {target!r}.")
-        if pairs < 1:
-            raise DecurveError(f"pairs must be 1 or more, not {pairs!r}.")
+        if not (isinstance(pairs, int | np.integer) and pairs >= 1):
+            raise DecurveError(f"pairs must be a whole number, 1 or more, not {pairs!r}.")
         self.target, self.pairs, self.symmetrize = target, pairs, symmetrize
         self._seen: list[_Arcs] = []
 
@@ -123,7 +123,12 @@ def _below(count: int) -> int:
 
 
 def _from_dense(weights: Tensor, mask: Tensor | None) -> _Arcs:
-    if weights.ndim < 2 or weights.shape[-1] != weights.shape[-2]:
+    if not isinstance(weights, Tensor):
+        raise DecurveError(
+            f"Weights must be a tensor (..., n, n), not a {type(weights).__name__}. Give several "
+            "layers as separate arguments: regularizer(*layers)."
+        )
+    if weights.ndim < 2 or weights.shape[-1] != weights.shape[-2] or not weights.numel():
         raise DecurveError(f"Weights must be (..., n, n), not of shape {tuple(weights.shape)}.")
     size = weights.shape[-1]
     stack = weights.reshape(len(weights) if weights.ndim > 2 else 1, -1, size, size)

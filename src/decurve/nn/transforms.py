@@ -19,7 +19,7 @@ from decurve.geometry.options import Options
 from decurve.geometry.pairs import pair_keys
 from decurve.geometry.rewiring import Borf, Method, Sdrf, choose_edits
 from decurve.geometry.rewiring.edits import edit_pyg
-from decurve.graph import as_graph
+from decurve.graph import Graph, as_graph, is_pyg
 
 NODE_STATISTICS = ("min", "max", "mean", "std", "median")
 
@@ -30,7 +30,7 @@ class _Rewire(BaseTransform):  # type: ignore[misc]
         self.method, self.seed, self.fill = method, seed, fill
 
     def forward(self, data: Data) -> Data:
-        return edit_pyg(data, choose_edits(as_graph(data), self.method, self.seed), fill=self.fill)
+        return edit_pyg(data, choose_edits(_graph_of(data), self.method, self.seed), fill=self.fill)
 
     def __repr__(self) -> str:
         return _call(self, asdict(self.method) | {"seed": self.seed, "fill": self.fill})
@@ -93,7 +93,7 @@ class AddCurvature(BaseTransform):  # type: ignore[misc]
         }
 
     def forward(self, data: Data) -> Data:
-        graph = as_graph(data, self.settings["weight"])
+        graph = _graph_of(data, self.settings["weight"])
         source, target = data.edge_index.long().numpy(force=True)
         on_edges = np.zeros(len(source))
         on_nodes = np.zeros((graph.num_nodes, len(NODE_STATISTICS)))
@@ -124,6 +124,15 @@ class AddCurvature(BaseTransform):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return _call(self, self.settings | {"concatenate": self.concatenate})
+
+
+def _graph_of(data: Data, weight: str | None = "weight") -> Graph:
+    if not is_pyg(data):
+        raise DecurveError(
+            f"A transform takes PyG Data, not a {type(data).__name__}. decurve.rewire and "
+            "decurve.curvature take other graphs."
+        )
+    return as_graph(data, weight)
 
 
 def _statistics(nodes: Ints, values: Floats, count: int) -> Floats:
