@@ -57,6 +57,19 @@ def test_a_table_of_distances_gives_what_the_graph_does(seed, deviation, options
     assert len(tables) == 2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_merges_the_leaves_of_hubs_without_changing_a_value(seed, monkeypatch):
+    graph, rng = (
+        nx.dual_barabasi_albert_graph(400, 1, 4, 0.7, seed=seed),
+        np.random.default_rng(seed),
+    )
+    weights = nx.to_numpy_array(graph) * rng.choice([1, 1, 2, 50], (400, 400))
+    on_the_graph = decurve.curvature(weights).values
+    monkeypatch.setattr(tabled, "_LEAST_ARCS", 0)
+    monkeypatch.setattr(tabled, "_pays", lambda *_: True)
+    assert_exact(decurve.curvature(weights).values, on_the_graph)
+
+
 @settings(max_examples=30)
 @given(
     seed=seeds,

@@ -10,12 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.kernels.compile import lean_kernel, step
+from decurve.kernels.compile import lean_kernel, routine, step
 from decurve.kernels.forest import Forest, Network, arcs_at, clear, cost, new_forest
 from decurve.kernels.heap import remove_first, sift_up
 from decurve.kernels.simplex import solve
 from decurve.kernels.transport import Measures, supply
-from decurve.kernels.wide import one
+from decurve.kernels.wide import one, real
+
+_CELLS_WORTH_MERGING = 64
+_HASHED_DISTANCES = 32
 
 
 class Table(NamedTuple):
@@ -32,6 +35,7 @@ class Scratch(NamedTuple):
     net: Ints  # μ_x − μ_y by node of the graph; zero between pairs
     node: Ints  # the graph's node for each of the pair's network
     mass: Ints  # and its net mass
+    key: Ints  # and a hash of its distances
 
 
 def new_scratch(graph_nodes: int, nodes: int, cells: int) -> Scratch:
@@ -40,8 +44,10 @@ def new_scratch(graph_nodes: int, nodes: int, cells: int) -> Scratch:
     network = Network(
         np.zeros(2 * nodes + 3, np.uint32), np.zeros(arcs, np.uint32), np.zeros(arcs, np.int64)
     )
-    node, mass = np.zeros((2, nodes + 1), np.int64)
-    return Scratch(network, new_forest(nodes + 1, 64), np.zeros(graph_nodes, np.int64), node, mass)
+    node, mass, key = np.zeros((3, nodes + 1), np.int64)
+    return Scratch(
+        network, new_forest(nodes + 1, 64), np.zeros(graph_nodes, np.int64), node, mass, key
+    )
 
 
 @lean_kernel
@@ -92,6 +98,43 @@ def _take(scratch: Scratch, measures: Measures, x: int, y: int, sign: int, count
 
 
 @step
+def _apart(table: Table, u: int, v: int, from_u: bool) -> int:
+    source, sink = (u, v) if from_u else (v, u)
+    return int(table.distance[table.row[source], sink - table.first])
+
+
+@routine
+def _merge_twins(scratch: Scratch, table: Table, side: range, far: range) -> tuple[int, float]:
+    """Where two nodes' distances to the `far` side differ by a constant, as do those of a hub's
+    leaves, move the farther one's mass to the nearer. Returns the side's new end, and that cost.
+    """
+    node, mass, key = scratch.node, scratch.mass, scratch.key
+    sending, anchor = side.start < far.start, node[far.start]
+    stop, spent = side.start, 0.0
+    for i in side:
+        base, key[i] = _apart(table, node[i], anchor, sending), 0
+        for j in range(far.start, far.stop, 1 + len(far) // _HASHED_DISTANCES):
+            key[i] = key[i] * 31 + _apart(table, node[i], node[j], sending) - base
+        for twin in range(side.start, stop):
+            if key[twin] != key[i]:
+                continue
+            farther = base - _apart(table, node[twin], anchor, sending)
+            for j in far:
+                here = _apart(table, node[i], node[j], sending)
+                if here - _apart(table, node[twin], node[j], sending) != farther:
+                    break
+            else:
+                spent += abs(real(farther) * real(mass[i] if farther > 0 else mass[twin]))
+                node[twin] = node[twin] if farther > 0 else node[i]
+                mass[twin] += mass[i]
+                break
+        else:
+            node[stop], mass[stop], key[stop] = node[i], mass[i], key[i]
+            stop += 1
+    return stop, spent
+
+
+@step
 def _connect(scratch: Scratch, table: Table, relay: int, size: int) -> None:
     """Every row of the network lists consecutive nodes, so that it is scanned in vectors."""
     start, neighbour, length = scratch.network
@@ -129,6 +172,15 @@ def bipartite_costs(
         _add(net, measures, y[pair], -1)
         relay = _take(scratch, measures, x[pair], y[pair], 1, 0)
         size = _take(scratch, measures, x[pair], y[pair], -1, relay + 1)
+        costs[pair] = 0.0
+        if relay * (size - relay - 1) >= _CELLS_WORTH_MERGING:
+            size, last_legs = _merge_twins(scratch, table, range(relay + 1, size), range(relay))
+            sources, first_legs = _merge_twins(scratch, table, range(relay), range(relay + 1, size))
+            costs[pair] = first_legs + last_legs
+            for v in range(relay + 1, size):
+                scratch.node[v - relay + sources] = scratch.node[v]
+                scratch.mass[v - relay + sources] = scratch.mass[v]
+            relay, size = sources, size - relay + sources
         scratch.mass[relay] = 0
         _connect(scratch, table, relay, size)
         clear(forest)
@@ -137,4 +189,4 @@ def bipartite_costs(
         solve(network, forest, patience, cancelled)
         if cancelled[0]:
             return
-        costs[pair] = cost(forest)
+        costs[pair] += cost(forest)

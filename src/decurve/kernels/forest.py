@@ -99,8 +99,7 @@ def beyond(forest: Forest) -> int:
 @step
 def aside(forest: Forest, outward: bool) -> int:
     """A shift of a tree's potentials so large that no arc inside it can seem the tightest."""
-    down: int = negative(beyond(forest))
-    return down if outward else beyond(forest)
+    return negative(beyond(forest)) if outward else beyond(forest)
 
 
 @step
@@ -151,7 +150,7 @@ def subtree(forest: Forest, v: np.uint32) -> int:
         count += sibling != none
         order[np.uint32(count)] = child
         count += child != none
-    return count
+    return int(count)
 
 
 @step
