@@ -6,7 +6,7 @@ import pytest
 
 from decurve import DecurveError
 from decurve.train import fit, load
-from tests.train.support import ATTENTION
+from tests.train.support import ATTENTION, TINY
 
 NEW = 'id;smiles;note\n007;CCCO;"=1+1"\nNA;not a molecule;x\n3;CC[Se]C;\n4;;\n5;OCCC;again\n'
 
@@ -90,3 +90,13 @@ def test_an_unfinished_run_says_so(run, boiling, cli, molecules, tmp_path):
 
 def test_a_note_says_each_thing_once(run):
     assert load(run).predict(["[Na+].[Cl-]"])["note"][0].count("unseen charge") == 1
+
+
+def test_an_element_that_only_held_out_molecules_have_is_unseen(tmp_path):
+    rows = [(f"{'C' * n}O", n, "train") for n in range(1, 9)]
+    rows += [("CCN", 2, "val"), ("CCS", 2, "test")]
+    table = pd.DataFrame(rows, columns=["smiles", "size", "split"])
+    fit(TINY | {"model.name": "gin"}, dataset=table, out=tmp_path)
+    predicted = load(tmp_path).predict(["CCS", "CCO"])
+    assert "unseen element S read as O" in predicted["note"][0]
+    assert predicted["predicted_size"][0] == pytest.approx(predicted["predicted_size"][1])

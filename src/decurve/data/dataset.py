@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -104,6 +104,14 @@ class Dataset:
             [part.tolist() for part in parts],
         ]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+    def as_seen_from(self, training: Ints) -> "Dataset":
+        """Atom types that only other graphs have would get embeddings that nothing trains."""
+        features = self.features.narrowed(self.graphs.take(training))
+        if features == self.features:
+            return self
+        graphs = self.graphs.with_fields(**features.apply(self.graphs)[0].fields)
+        return replace(self, graphs=graphs, features=features)
 
     def node_names(self, graph: int) -> tuple[str, ...] | None:
         """What to write on each node of a graph: its element, or its label."""

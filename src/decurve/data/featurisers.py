@@ -40,6 +40,10 @@ class Featuriser(BaseModel, ABC):
     def inputs(self) -> dict[str, Any]:
         """The input sizes, as `decurve.nn.preset` names them."""
 
+    def narrowed(self, training: Graphs) -> Self:
+        """The same inputs, but what these featurised graphs lack counts as unseen."""
+        return self
+
     def node_names(self, x: Array) -> tuple[str, ...] | None:
         return None
 

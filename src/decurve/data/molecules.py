@@ -112,6 +112,9 @@ class OgbMolecules(Molecules):
     def fit(cls, raw: Graphs) -> Self:
         return cls(atoms=vocabulary(raw.fields["x"]), bonds=vocabulary(raw.fields["edge_attr"]))
 
+    def narrowed(self, training: Graphs) -> Self:
+        return self.fit(training)
+
     def apply(self, raw: Graphs) -> tuple[Graphs, Remarks]:
         atoms, bonds = self._fields(raw, len(_OGB_ATOM), len(_OGB_BOND))
         remarks: Remarks = {}

@@ -67,6 +67,7 @@ def prepare(
 ) -> tuple[Model, Batches]:
     """The untrained model and its batches. Whatever is wrong with a config shows here."""
     parts = choose_parts(dataset, config.data)
+    dataset = dataset.as_seen_from(parts["train"])
     about = About.of(dataset)
     seed_generators(config.seed)
     model = Model(config, about)
