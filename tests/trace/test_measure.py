@@ -150,7 +150,7 @@ def test_a_dask_cluster_gives_the_same_file(tmp_path):
     expected = trace.measure(sharpening(tmp_path / "local")).read_bytes()
     layout = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "protocol": "tcp"}
     with distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **layout) as cluster:
-        path = trace.measure(sharpening(tmp_path / "dask"), cluster=cluster.scheduler_address)
+        path = trace.measure(sharpening(tmp_path / "dask"), scheduler=cluster.scheduler_address)
         assert cluster.workers[0].state.executed_count >= 9
     assert path.read_bytes() == expected
 

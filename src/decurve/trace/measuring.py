@@ -9,7 +9,8 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from decurve.errors import DecurveError, Undefined, require
+from decurve.cluster import on_dask
+from decurve.errors import DecurveError, Undefined
 from decurve.files import StrPath, atomic_write
 from decurve.graph import Graph, Propagation
 from decurve.graph.spreadsheet import guard
@@ -35,13 +36,13 @@ def measure(
     symmetrize: bool = False,
     seed: int = 0,
     jobs: int | None = None,
-    cluster: str | None = None,
+    scheduler: str | None = None,
 ) -> Path:
     """Measure the curvature and the controls of a run's trace, and return the path of `flow.csv`.
 
     The first six options are those of `decurve.curvature`; `seed` fixes the shuffled control.
     Work that is already done with these options is not repeated. It runs on `jobs` cores (all
-    by default), or on the Dask scheduler at the address `cluster`, whose workers need
+    by default), or on the Dask cluster at the address `scheduler`, whose workers need
     decurve but not the folder. The result does not depend on where it ran.
     """
     settings = Settings(kind, pairs, idleness, lengths, epsilon, symmetrize, seed)
@@ -61,7 +62,7 @@ def measure(
         missing += len(results.missing())
     if missing:
         with (
-            _workers(missing, jobs, cluster) as (parallel, threads),
+            _workers(missing, jobs, scheduler) as (parallel, threads),
             track("Measuring", parts, done=parts - missing) as task,
         ):
             for path, measurement in parallel(_tasks(folder, recorded, settings, threads)):
@@ -102,24 +103,17 @@ def _results(folder: StrPath, recorded: list[int], settings: Settings) -> Iterat
 
 @contextmanager
 def _workers(
-    tasks: int, jobs: int | None, cluster: str | None
+    tasks: int, jobs: int | None, scheduler: str | None
 ) -> Iterator[tuple[joblib.Parallel, int]]:
     """A pool that takes tasks only as fast as it finishes them, and the threads each may use."""
     streamed = {"return_as": "generator_unordered", "batch_size": 1}
-    if cluster is None:
+    if scheduler is None:
         cores = jobs or joblib.cpu_count()
         at_once = min(cores, tasks)
         prefer = "processes" if at_once > _MOST_THREADS and tasks >= _LONG_JOB else "threads"
         yield joblib.Parallel(at_once, prefer=prefer, **streamed), -(-cores // at_once)
         return
-    require("cluster", "Measuring on a cluster")
-    from distributed import Client
-
-    try:
-        client = Client(cluster, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise DecurveError(f"Cannot reach a Dask scheduler at {cluster!r}: {error}") from error
-    with client, joblib.parallel_config("dask", client=client):
+    with on_dask(scheduler):
         yield joblib.Parallel(-1, **streamed), 1
 
 

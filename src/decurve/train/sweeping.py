@@ -12,7 +12,8 @@ import pandas as pd
 import torch
 
 from decurve import data
-from decurve.errors import DecurveError, require
+from decurve.cluster import on_dask
+from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.graph import write_table
 from decurve.progress import say, track
@@ -24,8 +25,6 @@ from decurve.train.monitor import require_loggers
 from decurve.train.running import fit, read_dataset
 from decurve.train.settings import configure
 from decurve.train.summary import Spread, best_epoch_of_fold_average, last_training_scores
-
-_SECONDS_TO_WAIT_FOR_WORKERS = 24 * 3600  # A batch queue may take its time.
 
 
 def sweep(
@@ -136,17 +135,7 @@ def _pool(
             max(1, cores // at_once) if at_once > 1 else None,
         )
         return
-    require("cluster", "A sweep on a cluster")
-    from distributed import Client
-
-    try:
-        client = Client(scheduler, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise DecurveError(f"Cannot reach a Dask scheduler at {scheduler!r}: {error}") from error
-    patience = {"wait_for_workers_timeout": _SECONDS_TO_WAIT_FOR_WORKERS}
-    with client, joblib.parallel_config("dask", client=client, **patience):
-        if not client.nthreads():
-            say(f"Waiting for a worker to join {scheduler}.")
+    with on_dask(scheduler):
         yield joblib.Parallel(-1, **streamed), None
 
 

@@ -17,8 +17,8 @@ def measure(
     ] = False,
     seed: Annotated[int, Option(help="The seed of the shuffled control.")] = 0,
     jobs: Annotated[int | None, Option(help="Local cores. [default: all]")] = None,
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
     ] = None,
 ) -> None:
     """Measure a run's recorded propagation graphs, and write flow.csv.
@@ -38,7 +38,7 @@ def measure(
         symmetrize=symmetrize,
         seed=seed,
         jobs=jobs,
-        cluster=cluster,
+        scheduler=scheduler,
     )
     typer.echo(findings(folder))
     typer.echo(f"Wrote {path}. `decurve report {folder}` draws it.")
