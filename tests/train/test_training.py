@@ -1,4 +1,6 @@
+import json
 import random
+import re
 
 import numpy as np
 import pandas as pd
@@ -196,6 +198,19 @@ def test_a_slip_gets_one_line_and_leaves_no_folder(options, message, cli, molecu
     assert result.code == 1
     assert message in result.err.splitlines()[-1]
     assert not (tmp_path / "run").exists()
+
+
+def test_a_cross_validations_report_leads_with_its_score(cli, molecules, tmp_path):
+    options = "--model", "gin", "--target", "boiling", "--folds", 2, "--epochs", 1
+    result = cli(
+        "train", "--data", molecules, "--out", tmp_path, *options, "--set", "probe.graphs=0"
+    )
+    assert result.code == 0, result.err
+    page = (tmp_path / "report.html").read_text()
+    mean, sd = re.search(r"<h1>Test mean absolute error (\S+) ± (\S+) over 2 folds", page).groups()
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    expected = metrics["test"]["mae"], metrics["test_sd"]["mae"]
+    assert (float(mean), float(sd)) == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
+from statistics import fmean, stdev
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -200,10 +201,23 @@ def _comparison(runs: Sequence[Run]) -> str:
     """The headline over several runs."""
     followed = [run.finding for run in runs if run.finding and run.finding.change]
     if not followed:
-        return f"{len(runs)} runs, side by side."
+        return _fold_scores(runs) or f"{len(runs)} runs, side by side."
     fell = sum(finding.fell for finding in followed)
     which = "runs" if len(followed) == len(runs) else "runs recorded over training"
     return f"Curvature fell in {fell or 'none'} of {len(followed)} {which}."
+
+
+def _fold_scores(runs: Sequence[Run]) -> str | None:
+    """The mean and deviation of the test score, if these are finished folds of one folder."""
+    metric = runs[0].metrics.get("metric", "")
+    scores = [run.metrics.get("test", {}).get(metric) for run in runs]
+    folds = all(
+        run.folder.match("fold-*") and run.folder.parent == runs[0].folder.parent for run in runs
+    )
+    if not folds or None in scores:
+        return None
+    spread = f"{number(fmean(scores), 3)} ± {number(stdev(scores), 3)}"
+    return f"Test {panels.metric_title(metric).lower()} {spread} over {len(runs)} folds."
 
 
 def _scores(run: Run) -> list[str]:
