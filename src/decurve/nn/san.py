@@ -10,11 +10,14 @@ from decurve.nn.inputs import Columns, NodeEncoder
 from decurve.nn.pairs import Pairs
 from decurve.nn.parts import Connectivity, Plan
 
+_PUBLISHED_SIZE = 10 * 56**2  # layers × width²
+
 
 class SpectralNodes(NodeEncoder):
     """h = [Emb(x), Σ_k T(φ_k, λ_k)]: a small transformer T reads each node's eigenpairs.
 
-    The adjacency function must be `LapPE(count, eigenvalues=True)`.
+    The adjacency function must be `LapPE(count, eigenvalues=True)`. T's feed-forward width `hidden`
+    is 2,048 as published. It shrinks with a smaller network, whose time it would otherwise rule.
     """
 
     def __init__(
@@ -24,11 +27,13 @@ class SpectralNodes(NodeEncoder):
         width: int = 8,
         layers: int = 2,
         heads: int = 4,
-        hidden: int = 2048,
+        hidden: int | None = None,
     ) -> None:
         super().__init__(plan, columns)
         if plan.width <= width:
             raise DecurveError(f"SAN needs a width above {width}, which its eigenvectors take.")
+        share = min(1, plan.layers * plan.width**2 / _PUBLISHED_SIZE)
+        hidden = hidden or max(round(2048 * share), 4 * width)
         self.embedding = columns.embedding(plan.width - width)
         self.lift = nn.Linear(2, width)
         self.blocks = nn.ModuleList(_EigenpairBlock(width, heads, hidden) for _ in range(layers))
