@@ -1,0 +1,49 @@
+"""The pictures of the docs, and the table of the flow, from finished runs.
+
+python experiments/figures.py demo runs/demo
+python experiments/figures.py flow runs/flow
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+from matplotlib import pyplot as plt
+
+from decurve import report
+
+HERE = Path(__file__).parent
+IMAGES = HERE.parent / "docs/images"
+MODELS = {"san": "SAN", "graphormer": "Graphormer", "grit": "GRIT", "gpnn-pe": "GPNN-PE"}
+
+
+def demo(folder):
+    run = report.Run(folder)
+    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 3.4), layout="constrained")
+    report.plot_trend(run, "mean", ax=left)
+    report.plot_distributions(run, steps=run.steps[::2] + run.steps[-1:], ax=right)
+    figure.savefig(IMAGES / "demo.png", dpi=130)
+
+
+def flow(folder):
+    runs = {name: report.Run(folder / model / "seed-0") for model, name in MODELS.items()}
+    figure, (above, below) = plt.subplots(
+        2, len(runs), figsize=(13, 6), layout="constrained", height_ratios=[3, 2]
+    )
+    rows = []
+    for (name, run), ridges, trend in zip(runs.items(), above, below, strict=True):
+        report.plot_distributions(run, limits=(-0.6, 1), ax=ridges)
+        ridges.set_title(name, pad=22)
+        report.plot_trend(run, "mean", ax=trend)
+        found = run.finding
+        row = {"model": name, "test_mae": run.metrics["test"]["mae"], "last": found.level.value}
+        for field in "change", "control_change", "explained":
+            names = field, f"{field}_low", f"{field}_high"
+            row |= dict(zip(names, getattr(found, field) or [None] * 3, strict=True))
+        rows.append(row)
+    figure.savefig(IMAGES / "flow.png", dpi=110)
+    pd.DataFrame(rows).round(4).to_csv(HERE / "results/flow.csv", index=False)
+
+
+if __name__ == "__main__":
+    {"demo": demo, "flow": flow}[sys.argv[1]](Path(sys.argv[2]))
