@@ -126,3 +126,18 @@ def test_errors_are_one_message_and_write_nothing(cli, arguments, message):
     assert (code, len(err.splitlines())) == (1, 1)
     assert message in err
     assert not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize("unit", [1e-20, 0.3, 1e20])
+def test_the_share_of_negative_resistance_curvature_has_no_unit(cli, tmp_path, unit):
+    # In a tree p = 1 − degree/2: the edges at the hub are negative, and the next three flat.
+    legs = nx.Graph(
+        [
+            edge
+            for leg in "abc"
+            for edge in nx.utils.pairwise(["hub", *(leg * n for n in (1, 2, 3))])
+        ]
+    )
+    path = tmp_path / "spider.csv"
+    nx.to_pandas_edgelist(legs).assign(weight=unit).to_csv(path, index=False)
+    assert "33.3% negative" in cli("curvature", path, "--kind", "resistance", "--undirected").out

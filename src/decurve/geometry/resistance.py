@@ -12,6 +12,7 @@ from decurve.kernels.resistance import eliminate, restore
 from decurve.progress import Task, track
 
 MOST_NODES = 20_000
+_ROUNDING = 1e-13  # of p, which unlike the curvature does not scale with the weights
 
 
 def resistance(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> Floats:
@@ -22,7 +23,8 @@ def resistance(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> F
     edges, count = omega.tocoo(), omega.nnz
     both = effective_resistances(omega, np.r_[edges.row, x], np.r_[edges.col, y])
     p = 1 - np.bincount(edges.row, edges.data * both[:count], omega.shape[0]) / 2
-    return np.asarray(2 * (p[x] + p[y]) / both[count:])
+    ends = p[x] + p[y]
+    return np.asarray(2 * np.where(np.abs(ends) < _ROUNDING, 0, ends) / both[count:])
 
 
 def effective_resistances(omega: sparse.csr_array, x: Ints, y: Ints) -> Floats:

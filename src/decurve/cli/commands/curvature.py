@@ -142,7 +142,8 @@ def _summary(result: "Curvature", kind: str, noun: str, top: int) -> list[str]:
             f"Undefined: {result.undefined:,} {noun} join two of the {result.components:,} "
             f"{connected} components" + " (--symmetrize measures every edge)" * (noun == "edges")
         )
-    negative = values < -_ROUNDING
+    # Resistance curvature has the unit of the weights, so a tiny value may be a true one.
+    negative = values < (0 if kind == "resistance" else -_ROUNDING)
     quantiles = np.quantile(values, list(_QUANTILES.values()))
     lines += [
         "",
