@@ -16,7 +16,7 @@ from benchmarks.inputs import NETWORKS, simple_network
 from benchmarks.timing import best_of, print_table
 
 ITERATIONS = 10
-PLANTED = [(4, 50, 0.3, 0.02), (4, 50, 0.3, 0.06), (10, 50, 0.2, 0.005), (10, 50, 0.2, 0.015)]
+PLANTED = [(4, 50, 0.3, p) for p in (0.02, 0.06)] + [(10, 50, 0.2, p) for p in (0.005, 0.015, 0.03)]
 
 
 def score(truth, groups):
@@ -31,7 +31,8 @@ def planted(count, size, inside, between):
     peer, labels = grc.ask("communities", graph, iterations=ITERATIONS)
     theirs = nx.utils.groups(dict(labels)).values()
     name = f"{count} × {size}, p = {inside} and {between}"
-    scores = (f"{score(truth, each):.3f}" for each in (groups, theirs))
+    without_flow = decurve.communities(graph, 0)
+    scores = (f"{score(truth, each):.3f}" for each in (groups, theirs, without_flow))
     return name, f"{seconds:.3f}", f"{peer:.1f}", f"{peer / seconds:.0f}×", *scores
 
 
@@ -58,7 +59,8 @@ def beside_louvain(name, graph, truth):
 
 def main():
     header = "planted partition", "ours, s", "GraphRicciCurvature, s", "speed-up"
-    print_table([*header, "our score", "its score"], [planted(*shape) for shape in PLANTED])
+    scores = "our score", "its score", "ours with no flow"
+    print_table([*header, *scores], [planted(*shape) for shape in PLANTED])
     print()
     rows = [row for network in real_networks() for row in beside_louvain(*network)]
     print_table(["network", "method", "communities", "modularity", "score", "s"], rows)

@@ -1,3 +1,5 @@
+from itertools import compress
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -95,9 +97,9 @@ def test_weights_alone_can_make_communities():
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_a_planted_partition_is_found_by_the_flow_and_not_by_the_cut_alone(directed):
-    graph = nx.planted_partition_graph(4, 25, 0.45, 0.04, seed=0, directed=directed)
+    graph = nx.planted_partition_graph(6, 20, 0.5, 0.05, seed=0, directed=directed)
     shuffled = type(graph)()
-    shuffled.add_nodes_from(np.random.default_rng(0).permutation(100).tolist())
+    shuffled.add_nodes_from(np.random.default_rng(0).permutation(120).tolist())
     shuffled.add_edges_from(graph.edges)
     assert sorted(communities(shuffled), key=min) == graph.graph["partition"]
     assert sorted(communities(shuffled, iterations=0), key=min) != graph.graph["partition"]
@@ -111,6 +113,24 @@ def test_modularity_agrees_with_networkx_and_no_merger_raises_it(graph):
     for i, j in zip(*np.triu_indices(len(sets), 1), strict=True):
         merged = [sets[i] | sets[j], *(s for k, s in enumerate(sets) if k not in (i, j))]
         assert nx.community.modularity(graph, merged) <= found.modularity + 1e-12
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("resolution", [1, 2.5])
+@pytest.mark.parametrize("seed", range(3))
+def test_communities_are_connected_and_no_node_gains_by_moving_to_as_strong_ties(
+    seed, resolution, directed
+):
+    graph = nx.gnm_random_graph(60, 110, seed=seed, directed=directed)
+    sets = communities(graph, resolution=resolution)
+    assert all(nx.is_connected(nx.Graph(graph.subgraph(each))) for each in sets)
+    reached = nx.community.modularity(graph, sets, resolution=resolution)
+    for node in graph:
+        ties = [nx.cut_size(graph, [node], each - {node}) for each in sets]
+        at_home = next(count for count, each in zip(ties, sets, strict=True) if node in each)
+        for goal in compress(sets, np.array(ties) >= max(at_home, 1)):
+            moved = [each | {node} if each is goal else each - {node} for each in sets]
+            assert nx.community.modularity(graph, moved, resolution=resolution) <= reached + 1e-12
 
 
 def test_every_node_of_a_real_network_is_returned(shared):

@@ -6,17 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.cluster.hierarchy import DisjointSet
 
 from decurve.arrays import Ints
 from decurve.geometry.checks import check_amount, one_graph
 from decurve.geometry.components import rows_of, strong_labels, with_data
 from decurve.geometry.flow import Schedule, flow_lengths
+from decurve.geometry.grouping import group, modularity
 from decurve.geometry.options import Options
 from decurve.graph import Changes
-
-_DECIMALS = 10  # of a length; equal ones must stay in order whatever their rounding errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +46,10 @@ def communities(
     """Disjoint sets that hold every node, the largest first.
 
     After `ricci_flow`, whose arguments these are, the edges are taken from the shortest to the
-    longest, and each is cut unless joining its two sides raises the modularity. A `resolution`
-    above 1 favours smaller communities. Where some arc has no path back, and so no curvature, the
-    flow runs on ω + ωᵀ; the modularity is still that of the directed graph.
+    longest, and each is cut unless joining its two sides raises the modularity. Then a node moves
+    to a community that it is tied to as strongly as to its own, if that raises it further. A
+    `resolution` above 1 favours smaller communities. Where some arc has no path back, and so no
+    curvature, the flow runs on ω + ωᵀ; the modularity is still that of the directed graph.
 
     Example:
         >>> import networkx as nx
@@ -76,53 +74,9 @@ def partition(
     strong = strong_labels(omega)
     one_way = int((strong[rows_of(omega)] != strong[omega.indices]).sum())
     lengths = flow_lengths(omega + omega.T if one_way else omega, schedule, options)
-    labels = _by_size(cut(omega, lengths, resolution))
+    labels = _by_size(group(omega, lengths, resolution))
     community = pd.Series(labels, subject.nodes, name="community")
     return Partition(community, modularity(omega, labels, resolution), subject.changes, one_way)
-
-
-def modularity(omega: sparse.csr_array, labels: Ints, resolution: float = 1.0) -> float:
-    """Σ_c [ω(c,c) / Σω − resolution · out(c) in(c) / (Σω)²] (Leicht and Newman 2008)."""
-    share, x, y = omega.data / omega.data.sum(), labels[rows_of(omega)], labels[omega.indices]
-    leaving, entering = (np.bincount(end, share, len(labels)) for end in (x, y))
-    return float(share[x == y].sum() - resolution * leaving @ entering)
-
-
-def cut(omega: sparse.csr_array, lengths: sparse.csr_array, resolution: float) -> Ints:
-    """Label the groups that Kruskal's algorithm forms when it refuses to lower the modularity."""
-    share = with_data(omega, omega.data / omega.data.sum())
-    leaving, entering = share.sum(axis=1).tolist(), share.sum(axis=0).tolist()
-    # between[a][b] is the share of all weight that runs either way between the groups a and b.
-    rows = (share + share.T).tolil()
-    between = [dict(zip(*row, strict=True)) for row in zip(rows.rows, rows.data, strict=True)]
-    groups = DisjointSet(range(len(between)))
-
-    def join(a: int, b: int) -> None:
-        groups.merge(a, b)
-        kept, gone = (a, b) if groups[a] == a else (b, a)
-        leaving[kept] += leaving[gone]
-        entering[kept] += entering[gone]
-        del between[kept][gone], between[gone][kept]
-        for other, amount in between[gone].items():
-            del between[other][gone]
-            between[kept][other] = between[other][kept] = between[kept].get(other, 0) + amount
-
-    order = np.argsort(lengths.data.round(_DECIMALS), kind="stable")
-    edges = list(
-        zip(rows_of(lengths)[order].tolist(), lengths.indices[order].tolist(), strict=True)
-    )
-    while edges:
-        refused, count = [], groups.n_subsets
-        for x, y in edges:
-            if (a := groups[x]) != (b := groups[y]):
-                by_chance = resolution * (leaving[a] * entering[b] + leaving[b] * entering[a])
-                if between[a][b] > by_chance * (1 + 1e-12):
-                    join(a, b)
-                else:
-                    refused.append((x, y))
-        # Groups that have grown since an edge was refused may now belong together.
-        edges = refused if groups.n_subsets < count else []
-    return np.array([groups[node] for node in range(len(between))])
 
 
 def _by_size(labels: Ints) -> Ints:
