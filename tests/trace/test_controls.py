@@ -92,3 +92,8 @@ def test_pooled_histograms_give_the_quantiles_of_a_heavy_tail():
     assert histogram.total == len(values)
     np.testing.assert_allclose(1 - histogram.quantiles(shares), 1 - exact, rtol=1e-3, atol=1e-4)
     np.testing.assert_allclose(histogram.share_below(exact), shares, atol=1e-3)
+
+
+def test_a_histogram_puts_nothing_above_the_bound_of_one():
+    histogram = Histogram.of(np.array([0.5, 1 - 1e-7, 1.0]))
+    assert histogram.share_below(1.0) == 1

@@ -19,7 +19,10 @@ def _position(kappa: ArrayLike) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """`counts[i]` values fell into the grid's cell number `cells[i]`; cells ascend."""
+    """`counts[i]` values fell into the grid's cell number `cells[i]`; cells ascend.
+
+    A cell includes its upper end. Cell 0 ends at κ = 1, so that nothing seems to pass that bound.
+    """
 
     cells: Ints
     counts: Ints
@@ -28,7 +31,7 @@ class Histogram:
     def of(cls, values: Floats) -> Self:
         """Count the finite ones among `values`."""
         position = _position(values[np.isfinite(values)])
-        return cls(*np.unique(np.rint(position).astype(np.int64), return_counts=True))
+        return cls(*np.unique(np.ceil(position).astype(np.int64), return_counts=True))
 
     @classmethod
     def pooled(cls, parts: Iterable[Self]) -> Self:
@@ -44,11 +47,11 @@ class Histogram:
     def quantiles(self, shares: ArrayLike) -> Floats:
         """The middle of the cell in which each of `shares` of the values is reached."""
         where = np.searchsorted(self.counts.cumsum(), np.multiply(shares, self.total))
-        return np.asarray(1 + _KNEE * np.sinh(_CELL * self.cells[where]))
+        return np.asarray(1 + _KNEE * np.sinh(_CELL * (self.cells[where] - 0.5)))
 
     def share_below(self, kappa: ArrayLike) -> Floats:
         """The share of the values below each `kappa`, taking them as even within a cell."""
         after = self.counts.cumsum()
-        edges = np.column_stack([self.cells - 0.5, self.cells + 0.5]).ravel()
+        edges = np.column_stack([self.cells - 1, self.cells]).ravel()
         below = np.column_stack([after - self.counts, after]).ravel()
         return np.asarray(np.interp(_position(kappa), edges, below) / self.total)
