@@ -153,7 +153,7 @@ def gps(model, data):
     return mlp(model.head, h.sum(0))
 
 
-def san(model, data):
+def san(model, data, gamma=1e-5):
     a, stem, n = matrix(data), model.node_encoder, data.num_nodes
     values, vectors = torch.linalg.eigh(torch.eye(n) - symmetrised(a))
     vectors = vectors * (vectors**3).sum(0).sign()
@@ -172,7 +172,7 @@ def san(model, data):
         near = einsum("vhc,uhc,vuhc->vuh", q, k, split(c.edge(e), 2))
         far = einsum("vhc,uhc,hc->vuh", far_q, far_k, c.non_edge)
         near, far = ((s / 8**0.5).clamp(-5, 5).exp() for s in (near, far))
-        scores = torch.where(a[..., None] > 0, near, 1e-5 * far) * (1 - torch.eye(n))[..., None]
+        scores = torch.where(a[..., None] > 0, near, gamma * far) * (1 - torch.eye(n))[..., None]
         h = transformer(layer.update, h, attend(normalised(scores), layer.message.value(h)))
     return mlp(model.head, h.sum(0))
 
@@ -307,6 +307,12 @@ def test_outputs_and_gradients(name, training):
     ]
     torch.testing.assert_close(*gradients, atol=1e-8, rtol=1e-8)
     assert gradients[0][0].any()
+
+
+@pytest.mark.parametrize("gamma", [0, 0.3])
+def test_san_weighs_other_pairs_by_gamma(gamma):
+    model, data = scrambled("san", gamma=gamma).eval(), sample()
+    torch.testing.assert_close(model(data)[0], san(model, data, gamma), atol=1e-9, rtol=1e-9)
 
 
 def test_grit_where_the_root_has_no_slope_and_logits_are_clamped():

@@ -5,6 +5,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import chain
 from types import MappingProxyType
 from typing import Any
 
@@ -190,6 +191,8 @@ _PARTS = (
     "pair_encoder",
     "head",
 )
+# Settings that go to a preset's connectivity function.
+_OF_CONNECTIVITY = {"san": ("gamma",)}
 # Settings that a preset's name, or its parts, leave no room for.
 _FIXED = {
     "gpnn-pe-static": ("static",),
@@ -206,6 +209,7 @@ def keywords(name: str) -> tuple[str, ...]:
     if name not in PRESETS:
         raise unknown("model", name, PRESETS)
     declared = [keyword for keyword in _WHERE_DECLARED if keyword in PRESETS[name]]
+    declared += _OF_CONNECTIVITY.get(name, ())
     return tuple(
         k for k in (*_DATA, *_SETTINGS, *declared, *_PARTS) if k not in _FIXED.get(name, ())
     )
@@ -223,11 +227,13 @@ def preset(name: str, **settings: Any) -> GPNN:
     for keyword in settings:
         if keyword in accepted:
             continue
-        if keyword not in _SETTINGS + _WHERE_DECLARED:
+        if keyword not in chain(_SETTINGS, _WHERE_DECLARED, *_OF_CONNECTIVITY.values()):
             raise unknown("model setting", keyword, accepted)
         usable = ", ".join(each for each in accepted if each not in _DATA + _PARTS)
         raise DecurveError(f"The model {name!r} has no setting {keyword!r}. It has: {usable}.")
     settings = PRESETS[name] | settings
+    if own := {k: settings.pop(k) for k in _OF_CONNECTIVITY.get(name, ()) if k in settings}:
+        settings["connectivity"] = partial(settings["connectivity"], **own)
     if settings["adjacency"] is F.Shells:
         # DRew reaches one hop farther in each layer.
         settings["adjacency"] = F.Shells(settings["layers"])

@@ -75,6 +75,8 @@ class EdgeAwareAttention(Connectivity):
 
     def __init__(self, plan: Plan, gamma: float = 1e-5) -> None:
         super().__init__(plan)
+        if not 0 <= gamma < torch.inf:
+            raise DecurveError(f"SAN's gamma must be finite and at least 0, not {gamma}.")
         self.gamma, self.head_width = gamma, plan.head_width
         self.project = nn.Linear(plan.inputs, 4 * plan.width, bias=False)
         self.edge = nn.Linear(plan.pair, plan.width, bias=False)

@@ -61,6 +61,7 @@ class Network(Section):
     static: bool | None = None
     feature_dependent: bool | None = None
     max_degree: PositiveInt | None = None
+    gamma: NonNegativeFloat | None = None
 
 
 class Training(Section):

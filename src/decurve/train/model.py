@@ -121,5 +121,5 @@ def resolved(config: Config) -> Config:
     name = config.model.name
     accepted = Network.model_fields.keys() & keywords(name)
     defaults = {key: p.default for key, p in signature(GPNN).parameters.items()} | PRESETS[name]
-    plain = {k: defaults[k] for k in accepted if isinstance(defaults[k], int | float | str)}
+    plain = {k: defaults[k] for k in accepted if isinstance(defaults.get(k), int | float | str)}
     return config.model_copy(update={"model": Network(**plain | config.model.given())})
