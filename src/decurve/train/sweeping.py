@@ -47,7 +47,7 @@ def sweep(
     if root.read_json("sweep.json") is None:
         root.require_empty()
     waiting = _unfinished(planned, root.path)
-    say(f"{len(planned)} runs, of which {len(planned) - len(waiting)} are finished.")
+    say(f"Runs already finished: {len(planned) - len(waiting)} of {len(planned)}.")
     errors: dict[Path, str] = {}
     with root.locked():
         root.write_json("sweep.json", {"runs": [job.folder.as_posix() for job in planned]})
