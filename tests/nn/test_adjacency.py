@@ -164,12 +164,22 @@ def test_pair_eigenvectors_flip_with_their_nodes():
     receiver, sender = graphs.all_pairs()
     before = function(graphs)
     torch.manual_seed(0)
-    after = function.augment(before)
+    after = function.augment(graphs, before)
     for node, pair, _ in before, after:
         assert torch.equal(pair[:, 1:], torch.cat([node[receiver], node[sender]], 1))
     assert torch.equal(after.pair[:, 0], before.pair[:, 0])
     assert torch.equal(after.node.abs(), before.node.abs())
     assert not torch.equal(after.node, before.node)
+
+
+@pytest.mark.parametrize("name", ["lappe:3", "pair-lappe:3"])
+def test_each_graph_of_a_batch_draws_its_own_signs(name):
+    function, graphs = parse(name), Graphs.of(batch_of([undirected(nx.path_graph(8))] * 200))
+    before = function(graphs)
+    torch.manual_seed(0)
+    signs = (function.augment(graphs, before).node / before.node).view(200, 8, 3)
+    assert torch.equal(signs, signs[:, :1].expand_as(signs))
+    assert signs.mean((0, 1)).abs().max() < 0.25
 
 
 def power(exponent):

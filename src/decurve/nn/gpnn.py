@@ -212,7 +212,7 @@ class GPNN(nn.Module):
     def _encoding(self, function: Adjacency, graphs: Graphs, batch: Any, like: Tensor) -> Encoding:
         node, pair, index = cache.encoding(function, graphs, batch)
         encoding = Encoding(node.to(like.dtype), pair.to(like.dtype), index)
-        return function.augment(encoding) if self.training else encoding
+        return function.augment(graphs, encoding) if self.training else encoding
 
     def _first_states(self, x: Tensor | None, structure: Tensor, graphs: Graphs) -> Tensor:
         if self.token is not None and graphs.token is not None:

@@ -79,8 +79,12 @@ class Adjacency(ABC):
         """Its features on the pairs `wanted`. Override this to skip computing the others."""
         return self(graphs).at(graphs, wanted)
 
-    def augment(self, encoding: Encoding) -> Encoding:
-        """A random variant of `encoding`, drawn anew for each training batch."""
+    def augment(self, graphs: Graphs, encoding: Encoding) -> Encoding:
+        """A random variant of `encoding`, for training.
+
+        Draw it for each graph. Batch normalisation would learn to undo one that a batch shares,
+        which it cannot do in evaluation.
+        """
         return encoding
 
     def __add__(self, other: "Adjacency") -> "Adjacency":
@@ -156,11 +160,13 @@ class Concatenation(Adjacency):
     def at(self, graphs: Graphs, wanted: Tensor | None) -> Encoding:
         return _join([part.at(graphs, wanted) for part in self.parts])
 
-    def augment(self, encoding: Encoding) -> Encoding:
+    def augment(self, graphs: Graphs, encoding: Encoding) -> Encoding:
         nodes = encoding.node.split([part.node_channels for part in self.parts], 1)
         pairs = encoding.pair.split([part.pair_channels for part in self.parts], 1)
         shares = (Encoding(*own, encoding.pair_index) for own in zip(nodes, pairs, strict=True))
-        return _join([part.augment(own) for part, own in zip(self.parts, shares, strict=True)])
+        return _join(
+            [part.augment(graphs, own) for part, own in zip(self.parts, shares, strict=True)]
+        )
 
     def __repr__(self) -> str:
         return " + ".join(map(repr, self.parts))

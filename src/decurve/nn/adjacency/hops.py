@@ -128,5 +128,5 @@ class Within(Adjacency):
     def __call__(self, graphs: Graphs) -> Encoding:
         return self.inner.at(graphs, torch.cat(list(shells(graphs, self.hops)), 1))
 
-    def augment(self, encoding: Encoding) -> Encoding:
-        return self.inner.augment(encoding)
+    def augment(self, graphs: Graphs, encoding: Encoding) -> Encoding:
+        return self.inner.augment(graphs, encoding)

@@ -152,8 +152,8 @@ class LapPE(Adjacency):
     """Each node's entries in the `count` lowest eigenvectors of I − D^−½ A D^−½.
 
     A is made symmetric first. A graph with fewer nodes gets zeros for the vectors it lacks. With
-    `eigenvalues`, these follow, with −1 for those it lacks. Signs are flipped at random in
-    training; otherwise they make the sum of cubes positive.
+    `eigenvalues`, these follow, with −1 for those it lacks. In training, each graph's signs are
+    flipped at random; otherwise they make the sum of cubes positive.
     """
 
     count: int = 8
@@ -190,11 +190,14 @@ class LapPE(Adjacency):
             [pad(vectors, lacking), pad(values, lacking, value=-1).expand(len(a), -1)], 1
         )
 
-    def augment(self, encoding: Encoding) -> Encoding:
-        signs = encoding.node.new_ones(self.node_channels)
-        signs[: self.count] -= 2 * torch.randint(2, (self.count,), device=signs.device)
-        pair_signs = signs.repeat(self.pair_channels // self.node_channels)
-        return Encoding(encoding.node * signs, encoding.pair * pair_signs, encoding.pair_index)
+    def augment(self, graphs: Graphs, encoding: Encoding) -> Encoding:
+        node, pair, index = encoding
+        signs = node.new_ones(len(graphs.sizes), self.node_channels)
+        signs[:, : self.count] -= 2 * torch.randint_like(signs[:, : self.count], 2)
+        signs = signs[graphs.batch]
+        if self.pair_channels:
+            pair = pair * signs[(graphs.all_pairs() if index is None else index).T].flatten(1)
+        return Encoding(node * signs, pair, index)
 
 
 @dataclass(frozen=True)
