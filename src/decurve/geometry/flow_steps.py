@@ -78,8 +78,8 @@ class WarmSteps:
 
         def new_worker() -> Worker:
             size = trees.size.max()
-            depth, stack = np.empty((2, size), np.int64)
-            scratch = Scratch(np.empty(self._cells.max()), np.empty(size), depth, stack)
+            depth, order, stack = np.empty((3, size), np.int64)
+            scratch = Scratch(np.empty(self._cells.max()), np.empty(size), depth, order, stack)
             return lambda a, b, halt: replanning.replan(trees, table, a, b, scratch, cost, halt)
 
         spread(new_worker, 50 + self._cells, self._threads, "Curvature")

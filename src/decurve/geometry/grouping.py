@@ -7,7 +7,6 @@ from collections import defaultdict, deque
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse.csgraph import connected_components
 
 from decurve.arrays import Ints
@@ -59,11 +58,13 @@ def _join(share: sparse.csr_array, shortest_first: Ints, resolution: float) -> I
     """Kruskal's algorithm, where it refuses each edge that would lower the modularity."""
     leaving, entering = share.sum(axis=1).tolist(), share.sum(axis=0).tolist()
     between = _links(share)
-    groups = DisjointSet(range(len(between)))
+    label, members = list(range(len(between))), {a: [a] for a in range(len(between))}
 
     def join(a: int, b: int) -> None:
-        groups.merge(a, b)
-        kept, gone = (a, b) if groups[a] == a else (b, a)
+        kept, gone = (a, b) if len(members[a]) >= len(members[b]) else (b, a)
+        for node in members[gone]:
+            label[node] = kept
+        members[kept] += members.pop(gone)
         leaving[kept] += leaving[gone]
         entering[kept] += entering[gone]
         del between[kept][gone], between[gone][kept]
@@ -71,19 +72,17 @@ def _join(share: sparse.csr_array, shortest_first: Ints, resolution: float) -> I
             del between[other][gone]
             between[kept][other] = between[other][kept] = between[kept].get(other, 0) + amount
 
-    edges = shortest_first[shortest_first[:, 0] != shortest_first[:, 1]].tolist()
-    while edges:
-        refused, count = [], groups.n_subsets
-        for x, y in edges:
-            if (a := groups[x]) != (b := groups[y]):
+    edges, count = shortest_first, None
+    # Groups that have grown since an edge was refused may now belong together.
+    while count != len(members):
+        count, ends = len(members), np.array(label)[edges]
+        edges = edges[ends[:, 0] != ends[:, 1]]
+        for x, y in zip(*edges.T.tolist(), strict=True):
+            if (a := label[x]) != (b := label[y]):
                 by_chance = resolution * (leaving[a] * entering[b] + leaving[b] * entering[a])
                 if between[a][b] > by_chance * (1 + _ROUNDING):
                     join(a, b)
-                else:
-                    refused.append((x, y))
-        # Groups that have grown since an edge was refused may now belong together.
-        edges = refused if groups.n_subsets < count else []
-    return np.array([groups[node] for node in range(len(between))])
+    return np.array(label)
 
 
 def _move(share: sparse.csr_array, labels: Ints, resolution: float) -> Ints:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.kernels.compile import lean_kernel, step
+from decurve.kernels.compile import lean_kernel, routine, step
 
 # With no pivot or probability below this, what underflowed on the way cannot have mattered.
 _SAFE = 1e-140
@@ -33,6 +33,32 @@ def unpack(blocks: Blocks, block: int, absent: float, matrix: Floats) -> int:
     return int(size)
 
 
+@routine
+def _admit_four(distance: Floats, size: int, first: int) -> None:
+    """Four rounds of Floyd-Warshall, through the nodes from `first`, in one pass over the matrix.
+
+    Their own rows are finished first. Any other path then splits where it first meets one of them.
+    """
+    last = min(first + 3, size - 1)
+    for via in range(first, last + 1):
+        onward = distance[via * size :]
+        for u in range(first, last + 1):
+            row = distance[u * size :]
+            there = row[via]
+            for v in range(size * (u != via)):
+                row[v] = min(row[v], there + onward[v])
+    second, third = min(first + 1, last), min(first + 2, last)
+    from_a, from_b = distance[first * size :], distance[second * size :]
+    from_c, from_d = distance[third * size :], distance[last * size :]
+    for u in range(size):
+        row = distance[u * size :]
+        a, b, c, d = row[first], row[second], row[third], row[last]
+        if not first <= u <= last and min(a, b, c, d) < np.inf:
+            for v in range(size):
+                through = min(min(a + from_a[v], b + from_b[v]), min(c + from_c[v], d + from_d[v]))
+                row[v] = min(row[v], through)
+
+
 @lean_kernel
 def floyd_warshall(
     lengths: Blocks, asked: Blocks, chosen: Ints, detours: Floats, scratch: Floats, cancelled: Bools
@@ -40,16 +66,10 @@ def floyd_warshall(
     """Shortest distances in the `chosen` blocks: along each arc, and for the entries of `asked`."""
     for block in chosen:
         size = unpack(lengths, block, np.inf, scratch)
-        for via in range(size):
+        for via in range(0, size, 4):
             if cancelled[0]:
                 return
-            onward = scratch[via * size : (via + 1) * size]
-            for u in range(size):
-                row = scratch[u * size : (u + 1) * size]
-                there = row[via]
-                if u != via and there < np.inf:
-                    for v in range(size):
-                        row[v] = min(row[v], there + onward[v])
+            _admit_four(scratch, size, via)
         first = lengths.bounds[block]
         for u in range(first, first + size):
             origin = (u - first) * size - first

@@ -17,6 +17,7 @@ MOST_NODES = 2**12  # of one problem
 ONE = 2**49  # the mass of a measure
 _ROUNDING = 4e-15
 _CELLS_PRICED = 96
+_LOOSE = -1  # the depth of a slot that waits to be hung; all its bits are set
 
 
 class Trees(NamedTuple):
@@ -44,6 +45,7 @@ class Scratch(NamedTuple):
     cost: Floats  # (sources, sinks), flat
     potential: Floats
     depth: Ints
+    order: Ints  # every slot but the root, each after its parent
     stack: Ints
 
 
@@ -93,30 +95,52 @@ def _length(cost: Floats, sources: int, sinks: int, u: int, v: int) -> float:
     return float(cost[min(u, v) * sinks + max(u, v) - sources])
 
 
+@step
+def _hang(parent: NDArray[np.int32], sources: int, scratch: Scratch, v: int) -> None:
+    """Give v its depth, and a potential that adds up with its parent's to their arc's cost."""
+    length = _length(scratch.cost, sources, len(parent) - sources, v, parent[v])
+    scratch.potential[v] = length - scratch.potential[parent[v]]
+    scratch.depth[v] = scratch.depth[parent[v]] + 1
+
+
 @routine
-def _find_potentials(parent: NDArray[np.int32], sources: int, scratch: Scratch) -> None:
-    """Depths, and potentials that add up to the cost on every arc of the tree."""
-    cost, potential, depth, stack = scratch
+def _hang_all(parent: NDArray[np.int32], sources: int, scratch: Scratch) -> None:
+    _, potential, depth, order, stack = scratch
     for v in range(len(parent)):
-        depth[v], potential[v] = (0 if parent[v] < 0 else -1), 0.0
+        depth[v], potential[v] = (0 if parent[v] < 0 else _LOOSE), 0.0
+    hung = 0
     for first in range(len(parent)):
         above, count = first, 0
-        while depth[above] < 0:
+        while depth[above] == _LOOSE:
             stack[count] = above
             above, count = parent[above], count + 1
         for i in range(count - 1, -1, -1):
-            v = stack[i]
-            potential[v] = (
-                _length(cost, sources, len(parent) - sources, v, above) - potential[above]
-            )
-            depth[v], above = depth[above] + 1, v
+            _hang(parent, sources, scratch, stack[i])
+            order[hung], hung = stack[i], hung + 1
+
+
+@routine
+def _hang_again(parent: NDArray[np.int32], sources: int, scratch: Scratch, turned: int) -> None:
+    """Mend the subtree that a pivot moved. The path that it turned round is on the stack."""
+    _, _, depth, order, stack = scratch
+    kept, moved = 0, turned
+    for i in range(len(parent) - 1):  # with no branch, since none could be predicted
+        v = order[kept] = stack[moved] = order[i]
+        steady, under = depth[v] != _LOOSE, depth[parent[v]] == _LOOSE
+        depth[v] |= _LOOSE * under
+        kept += steady & (not under)
+        moved += steady & under
+    for i in range(moved):
+        _hang(parent, sources, scratch, stack[i])
+        order[kept + i] = stack[i]
 
 
 @routine
 def _pivot(
-    parent: NDArray[np.int32], flow: Ints, sources: int, depth: Ints, u: int, v: int
+    parent: NDArray[np.int32], flow: Ints, sources: int, scratch: Scratch, u: int, v: int
 ) -> None:
     """Send all that the cycle allows from source u to sink v, and drop the arc that empties."""
+    depth = scratch.depth
     amount, leaving, a, b = MOST_NODES * ONE * 2, -1, u, v
     while a != b:
         if depth[a] >= depth[b]:
@@ -133,10 +157,12 @@ def _pivot(
             flow[w] += -amount if (w < sources) == (end < sources) else amount
             w = parent[w]
     w, above = (u, v) if leaving < sources else (v, u)
+    turned = 0
     while above != leaving:
         following, carried = parent[w], flow[w]
-        parent[w], flow[w] = above, amount
-        w, above, amount = following, w, carried
+        parent[w], flow[w], depth[w], scratch.stack[turned] = above, amount, _LOOSE, w
+        w, above, amount, turned = following, w, carried, turned + 1
+    _hang_again(parent, sources, scratch, turned)
 
 
 @routine
@@ -147,8 +173,8 @@ def _optimise(
     sinks, potential = len(parent) - sources, scratch.potential
     beyond = potential[sources:]
     u = 0
+    _hang_all(parent, sources, scratch)
     while True:
-        _find_potentials(parent, sources, scratch)
         best, source, sink = -tolerance, -1, -1
         for priced in range(sources):
             if source >= 0 and priced * sinks >= _CELLS_PRICED + 2 * len(parent):
@@ -161,7 +187,7 @@ def _optimise(
             u = u + 1 if u + 1 < sources else 0
         if source < 0:
             return
-        _pivot(parent, flow, sources, scratch.depth, source, sink)
+        _pivot(parent, flow, sources, scratch, source, sink)
 
 
 @lean_kernel
