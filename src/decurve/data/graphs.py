@@ -1,5 +1,6 @@
 """Many graphs in a few flat arrays, from which a batch is cut without touching each graph."""
 
+import copy
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,11 +14,14 @@ from torch_geometric.data import Batch, Data
 from decurve.arrays import Ints
 
 Array = NDArray[Any]
+_EMPTY_BATCH = Batch()  # copied, since PyG defines a new class at each call of `Batch`
 
 
 def offsets(counts: ArrayLike) -> Ints:
     """Where each run of these lengths starts, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+    ptr = np.zeros(np.size(counts) + 1, np.int64)
+    np.add.accumulate(counts, dtype=np.int64, out=ptr[1:])
+    return ptr
 
 
 def holds_nodes(name: str) -> bool:
@@ -31,6 +35,10 @@ class Ragged:
 
     values: Array
     ptr: Ints
+
+    def __post_init__(self) -> None:
+        # From any other layout, `take` would copy all the values for each batch.
+        object.__setattr__(self, "values", np.ascontiguousarray(self.values))
 
     @classmethod
     def of(cls, parts: Sequence[Array]) -> Self:
@@ -49,10 +57,12 @@ class Ragged:
         return self.values[self.ptr[graph] : self.ptr[graph + 1]]
 
     def take(self, graphs: Ints) -> "Ragged":
-        starts, ends = self.ptr[graphs], self.ptr[graphs + 1]
-        runs = zip(starts.tolist(), ends.tolist(), strict=True)
-        parts = [self.values[:0], *(self.values[start:end] for start, end in runs)]
-        return Ragged(np.concatenate(parts), offsets(ends - starts))
+        starts = self.ptr[graphs]
+        counts = self.ptr[graphs + 1] - starts
+        ptr = offsets(counts)
+        rows = (starts - ptr[:-1]).repeat(counts)
+        rows += np.arange(ptr[-1])
+        return Ragged(self.values.take(rows, axis=0), ptr)
 
 
 class Graphs(Sequence[Data]):
@@ -114,7 +124,9 @@ class Graphs(Sequence[Data]):
                 tensors[name] += torch.from_numpy(np.repeat(shift, np.diff(field.ptr)))
             slices[name], shifts[name] = torch.from_numpy(field.ptr), torch.from_numpy(shift)
         owner = torch.from_numpy(np.repeat(np.arange(len(ids)), chosen.sizes))
-        batch = Batch(**tensors, batch=owner, ptr=torch.from_numpy(ptr), num_nodes=int(ptr[-1]))
+        batch = copy.copy(_EMPTY_BATCH)
+        batch.update(tensors | {"batch": owner, "ptr": torch.from_numpy(ptr)})
+        batch.num_nodes = int(ptr[-1])
         # PyG's own record of the seams, by which `to_data_list` takes a batch apart again.
         batch._num_graphs, batch._slice_dict, batch._inc_dict = len(ids), slices, shifts
         batch._num_nodes = chosen.sizes.tolist()
@@ -131,7 +143,7 @@ class Graphs(Sequence[Data]):
         for name, field in sorted(self.fields.items()):
             digest.update(f"{name} {field.values.dtype} {field.values.shape}".encode())
             digest.update(field.ptr.tobytes())
-            digest.update(np.ascontiguousarray(field.values).reshape(-1).view(np.uint8).data)
+            digest.update(field.values.reshape(-1).view(np.uint8).data)
         return digest.hexdigest()
 
 
