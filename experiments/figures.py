@@ -14,7 +14,13 @@ from decurve import report
 
 HERE = Path(__file__).parent
 IMAGES = HERE.parent / "docs/images"
-MODELS = {"san": "SAN", "graphormer": "Graphormer", "grit": "GRIT", "gpnn-pe": "GPNN-PE"}
+MODELS = {
+    "gpnn-pe": "GPNN-PE",
+    "grit": "GRIT",
+    "graphormer": "Graphormer",
+    "san": "SAN",
+    "san-dense": "SAN, γ = 1",
+}
 
 
 def demo(folder):
@@ -28,21 +34,26 @@ def demo(folder):
 def flow(folder):
     runs = {name: report.Run(folder / model / "seed-0") for model, name in MODELS.items()}
     figure, (above, below) = plt.subplots(
-        2, len(runs), figsize=(13, 6), layout="constrained", height_ratios=[3, 2]
+        2, len(runs), figsize=(15, 6), layout="constrained", height_ratios=[3, 2]
     )
     rows = []
     for (name, run), ridges, trend in zip(runs.items(), above, below, strict=True):
         report.plot_distributions(run, limits=(-0.6, 1), ax=ridges)
         ridges.set_title(name, pad=22)
-        report.plot_trend(run, "mean", ax=trend)
-        found = run.finding
-        row = {"model": name, "test_mae": run.metrics["test"]["mae"], "last": found.level.value}
+        # SAN's mean follows a few pairs far below zero.
+        report.plot_trend(run, "median", ax=trend)
+        trend.set_ylim(-0.05, 1)
+        found, medians = run.finding, run.flow.groupby("step")["median"].mean()
+        row = {"model": name, "first_median": medians.iloc[0], "last_median": medians.iloc[-1]}
+        row["last_mean"] = found.level.value
         for field in "change", "control_change", "explained":
             names = field, f"{field}_low", f"{field}_high"
             row |= dict(zip(names, getattr(found, field) or [None] * 3, strict=True))
         rows.append(row)
+    for axes in *above[1:], *below[1:]:
+        axes.get_legend().remove()
     figure.savefig(IMAGES / "flow.png", dpi=110)
-    pd.DataFrame(rows).round(4).to_csv(HERE / "results/flow.csv", index=False)
+    pd.DataFrame(rows).round(4).to_csv(HERE / "results/flow-findings.csv", index=False)
 
 
 if __name__ == "__main__":
