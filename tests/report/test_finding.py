@@ -51,7 +51,7 @@ def test_the_interval_of_a_ratio_ends_where_a_t_test_rejects():
     [
         (flow(-0.2 + NOISE, -0.15), "fell from 0.90 to 0.70. Sharpening alone explains 75% of"),
         (flow(-0.2 + NOISE, -0.3), "explains all of the fall: shuffled weights moved 150% as far"),
-        (flow(-0.2 + NOISE, 0.1), "explains none of the fall"),
+        (flow(-0.2 + NOISE, 0.1), "explains none of the fall: shuffled weights did not follow."),
         (flow(-0.2 + NOISE, -0.1, entropy=0.5), "The change in sharpness alone explains 50%"),
         (flow(0.05 + NOISE, 0.01, entropy=0.5), "rose from 0.900 to 0.950."),
         (flow(-0.001 + NOISE, 0), "did not clearly change"),

@@ -143,10 +143,8 @@ def _verdict(explained: Estimate, fell: bool, sharper: bool) -> str:
             f"{percent(explained.value)} as far{interval}."
         )
     if explained.value <= 0:
-        return (
-            f"{cause} alone explains none of {effect}: shuffled weights moved "
-            f"{percent(explained.value)} as far{interval}."
-        )
+        doubt = interval if explained.high > 0 else ""
+        return f"{cause} alone explains none of {effect}{doubt}: shuffled weights did not follow."
     return f"{cause} alone explains {percent(explained.value)} of {effect}{interval}."
 
 
