@@ -1,7 +1,8 @@
-"""The pictures of the docs, and the table of the flow, from finished runs.
+"""The pictures of the docs, and their tables of curvature, from finished runs.
 
 python experiments/figures.py demo runs/demo
 python experiments/figures.py flow runs/flow
+python experiments/figures.py steering runs/steering
 """
 
 import sys
@@ -56,5 +57,15 @@ def flow(folder):
     pd.DataFrame(rows).round(4).to_csv(HERE / "results/flow-findings.csv", index=False)
 
 
+def steering(folder):
+    """Where each run's curvature ended up, on the test molecules that it probed."""
+    ends = {
+        (run.parent.name, run.name): report.Run(run).flow[["mean", "median"]].mean()
+        for run in sorted(folder.glob("*/seed-*"))
+    }
+    table = pd.DataFrame(ends).T.rename_axis(["setting", "run"])
+    table.round(4).to_csv(HERE / "results/steering-curvature.csv")
+
+
 if __name__ == "__main__":
-    {"demo": demo, "flow": flow}[sys.argv[1]](Path(sys.argv[2]))
+    {"demo": demo, "flow": flow, "steering": steering}[sys.argv[1]](Path(sys.argv[2]))
