@@ -85,3 +85,26 @@ def test_what_cannot_fit_is_refused_before_it_is_made(monkeypatch):
         model(large)
     with pytest.raises(DecurveError, match="LearnedAggregation"):
         FixedAggregation(10**6)(large.x)
+
+
+def test_on_featureless_graphs_evaluation_agrees_with_training():
+    torch.manual_seed(0)
+    aggregation = LearnedAggregation(1, 32)
+    optimizer = torch.optim.Adam(aggregation.parameters(), lr=0.01)
+    ones, index = torch.ones(600, 1), torch.randint(50, (600,))
+    for _ in range(20):
+        optimizer.zero_grad()
+        (aggregation(ones, index) - torch.randn(50, 1)).square().mean().backward()
+        optimizer.step()
+    in_training = aggregation(ones, index)
+    assert torch.allclose(aggregation.eval()(ones, index), in_training)
+    assert in_training.flatten().tolist() == index.bincount().tolist()
+
+
+def test_once_rows_have_differed_equal_ones_are_transformed_too():
+    torch.manual_seed(0)
+    aggregation, x = LearnedAggregation(2, 8), torch.randn(6, 2)
+    aggregation(x, torch.arange(6))
+    among_others = aggregation.eval()(x, torch.arange(6))[0]
+    assert torch.allclose(aggregation(x[[0, 0]], torch.arange(2))[0], among_others, atol=1e-6)
+    assert not torch.allclose(among_others, x[0])

@@ -45,6 +45,32 @@ def expgnn_mlp(*widths: int) -> nn.Sequential:
     return nn.Sequential(BatchNorm(widths[0]), *mlp(*widths, normalise=True))
 
 
+class _LearnedMap(nn.Sequential):
+    """MLP_t, through `channels` → `hidden` → `channels`; the identity on featureless graphs.
+
+    While training has shown it only equal rows, its norms have no variance, and in evaluation they
+    would magnify rounding errors 10⁵ times. The paper leaves it out for such graphs too.
+    """
+
+    varied: Tensor
+
+    def __init__(self, channels: int, hidden: int) -> None:
+        super().__init__(*expgnn_mlp(channels, hidden, channels))
+        self.register_buffer("varied", torch.tensor(False))
+
+    def reset_parameters(self) -> None:
+        self.varied.zero_()
+        for step in self:
+            if isinstance(step, nn.Linear | BatchNorm):
+                step.reset_parameters()
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self.training:
+            self.varied |= (input != input[:1]).any()
+        mapped: Tensor = super().forward(input)  # type: ignore[no-untyped-call]
+        return mapped.where(self.varied | (self[0].num_batches_tracked == 0), input)
+
+
 def _require_room(rows: int, inputs: int, size: int, device: torch.device, instead: str) -> None:
     width = inputs * size + 1
     require_memory(
@@ -92,7 +118,7 @@ class LearnedTransformation(Identity):
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self.mlp = expgnn_mlp(plan.inputs, plan.width, plan.inputs)
+        self.mlp = _LearnedMap(plan.inputs, plan.width)
 
     def transform(self, h: Tensor) -> Tensor:
         transformed: Tensor = self.mlp(h)
@@ -143,12 +169,10 @@ class LearnedAggregation(Aggregation):  # type: ignore[misc]
 
     def __init__(self, channels: int, hidden: int) -> None:
         super().__init__()
-        self.mlp = expgnn_mlp(channels, hidden, channels)
+        self.mlp = _LearnedMap(channels, hidden)
 
     def reset_parameters(self) -> None:
-        for step in self.mlp:
-            if isinstance(step, nn.Linear | BatchNorm):
-                step.reset_parameters()
+        self.mlp.reset_parameters()
 
     def forward(
         self,
