@@ -104,8 +104,8 @@ def main():
     torch.manual_seed(0)
     device = options.device
     plain_grit = Contestant(Grit(), list(map(with_rrwp, graphs)), device)
-    heats = [("gather-and-scatter GRIT", plain_grit, ["grit", "gpnn-pe"], 3)]
-    heats += [("PyG", Contestant(Convolutions(n), graphs, device), [n], 25) for n in CONVOLUTIONS]
+    heats = [("gather-and-scatter GRIT", plain_grit, ["grit", "gpnn-pe"], 8)]
+    heats += [("PyG", Contestant(Convolutions(n), graphs, device), [n], 80) for n in CONVOLUTIONS]
     rows = []
     for label, peer, names, rounds in heats:
         mine = [ours(name, graphs, device) for name in names]
