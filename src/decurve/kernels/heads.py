@@ -89,3 +89,25 @@ def add_weighted_gradients(
         for head in range(heads):
             d_weights[pair, head] = _dot(d_sums, here + head, values, there + head, lanes)
             _add_scaled(d_values, there + head, weights[pair, head], d_sums, here + head, lanes)
+
+
+@lean_kernel
+def head_dots(values: Reals, vectors: Reals, dots: Reals, lanes: Lanes) -> None:
+    """dots[r, h] = values[r, h] · vectors[h]."""
+    rows, heads = dots.shape
+    for row in range(rows):
+        for head in range(heads):
+            dots[row, head] = _dot(values, row * heads + head, vectors, head, lanes)
+
+
+@lean_kernel
+def head_dots_gradients(
+    values: Reals, vectors: Reals, d_dots: Reals, d_values: Reals, d_vectors: Reals, lanes: Lanes
+) -> None:
+    """Set `d_values`, and add to `d_vectors`."""
+    rows, heads = d_dots.shape
+    for row in range(rows):
+        for head in range(heads):
+            _add_scaled(d_vectors, head, d_dots[row, head], values, row * heads + head, lanes)
+            for lane in range(len(lanes)):
+                d_values[row, head, lane] = d_dots[row, head] * vectors[head, lane]

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import hardtanh, leaky_relu
 
 from decurve.errors import DecurveError
+from decurve.nn import fused
 from decurve.nn.blocks import xavier
 from decurve.nn.pairs import Pairs
 from decurve.nn.parts import Connectivity, Plan
@@ -145,6 +146,9 @@ class PairAttention(Connectivity):
 
 
 def head_dot(values: Tensor, vectors: Tensor) -> Tensor:
-    """(rows, heads · c) and (heads, c) → (rows, heads), as one block-diagonal matrix product."""
-    # A product with few rows is several times quicker than one with few columns.
+    """(rows, heads · c) and (heads, c) → (rows, heads)."""
+    by_head = values.unflatten(1, vectors.shape)
+    if fused.suits(vectors.T, by_head):
+        return fused.HeadDot.apply(by_head, vectors)
+    # One block-diagonal product: with few rows, it is several times quicker than with few columns.
     return (torch.diag_embed(vectors.T).permute(1, 2, 0).flatten(1) @ values.T).T.contiguous()

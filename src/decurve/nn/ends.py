@@ -59,7 +59,7 @@ class End:
         return _WeightedSum.apply(weights, values, self, opposite)
 
     @cached_property
-    def _in_range(self) -> bool:
+    def in_range(self) -> bool:
         ends = torch.stack([self.node, self.far])
         return bool(len(self.node)) and 0 <= ends.min().item() <= ends.max().item() < self.num_nodes
 
@@ -69,7 +69,7 @@ class End:
         if (
             fused.suits(weights, values)
             and (len(weights), len(values)) == lengths
-            and self._in_range
+            and self.in_range
         ):
             return self.far if of_nodes else torch.arange(len(self.node))
         return None

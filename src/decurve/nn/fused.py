@@ -1,44 +1,97 @@
-"""Attention's weighted sum on a CPU, where torch would take eight passes over the pairs.
+"""Steps of attention on a CPU, each in one pass over the pairs where torch would take several.
 
-sums[node[p]] += weights[p] · values[row[p]], for shapes (pairs, heads) and (rows, heads, c).
+The kernels check no index and no shape: callers do.
 """
 
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 
-from decurve.kernels.heads import add_weighted, add_weighted_gradients
+from decurve.kernels import heads, modulation
+from decurve.nn.autograd import Function
 
 _WIDEST_HEAD = 128
 
 
+def takes(*tensors: Tensor) -> bool:
+    return not torch.compiler.is_compiling() and all(
+        tensor.is_cpu and tensor.dtype == torch.float32 for tensor in tensors
+    )
+
+
 def suits(weights: Tensor, values: Tensor) -> bool:
-    """Several heads, each with narrow values of its own, in float32."""
+    """(pairs, heads) and (rows, heads, c): several heads, each with narrow values of its own."""
     return (
-        values.is_cpu
-        and weights.dtype == values.dtype == torch.float32
+        takes(weights, values)
         and 1 < weights.shape[1] == values.shape[1]
         and 0 < values.shape[2] <= _WIDEST_HEAD
-        and not torch.compiler.is_compiling()
     )
 
 
 def weighted_sum(node: Tensor, row: Tensor, weights: Tensor, values: Tensor, nodes: int) -> Tensor:
+    """sums[node[p]] += weights[p] · values[row[p]]."""
     sums = values.new_zeros(nodes, *values.shape[1:])
-    add_weighted(*_arguments(values.shape[2], node, row, weights, values, sums))
+    heads.add_weighted(*_arrays(node, row, weights, values, sums), _lanes(values))
     return sums
 
 
 def gradients(
     node: Tensor, row: Tensor, weights: Tensor, values: Tensor, d_sums: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Those of the weights and of the values."""
+    """Those of the weights and of the values of `weighted_sum`."""
     found = weights.new_empty(weights.shape), values.new_zeros(values.shape)
-    add_weighted_gradients(*_arguments(values.shape[2], node, row, weights, values, d_sums, *found))
+    arrays = _arrays(node, row, weights, values, d_sums, *found)
+    heads.add_weighted_gradients(*arrays, _lanes(values))
     return found
 
 
-def _arguments(channels: int, *tensors: Tensor) -> list[Any]:
-    """The tensors as arrays, and then the kernels' `lanes`."""
-    return [*(tensor.detach().contiguous().numpy() for tensor in tensors), (True,) * channels]
+class HeadDot(Function):
+    """(rows, heads, c) · (heads, c) → (rows, heads)."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, vectors: Tensor) -> Tensor:
+        ctx.save_for_backward(values, vectors)
+        dots = values.new_empty(values.shape[:2])
+        heads.head_dots(*_arrays(values, vectors, dots), _lanes(values))
+        return dots
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
+        values, vectors = ctx.saved_tensors
+        if torch.is_grad_enabled():
+            return grad[:, :, None] * vectors, (grad[:, :, None] * values).sum(0)
+        found = values.new_empty(values.shape), vectors.new_zeros(vectors.shape)
+        heads.head_dots_gradients(*_arrays(values, vectors, grad, *found), _lanes(values))
+        return found
+
+
+class Modulate(Function):
+    """offset ← ReLU(ρ((q_v + k_u) ⊙ gain) + offset), for the (2, pairs) `index` of v and u."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, index: Tensor, queries: Tensor, keys: Tensor, gain: Tensor, offset: Tensor
+    ) -> Tensor:
+        modulation.modulate(*_arrays(*index, queries, keys, gain, offset))
+        ctx.mark_dirty(offset)
+        ctx.save_for_backward(index, queries, keys, gain, offset)
+        return offset
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        index, queries, keys, gain, related = ctx.saved_tensors
+        found = [queries.new_zeros(queries.shape), keys.new_zeros(keys.shape)]
+        found += [gain.new_empty(gain.shape), gain.new_empty(gain.shape)]
+        modulation.modulate_gradients(*_arrays(*index, queries, keys, gain, related, grad, *found))
+        return None, *found
+
+
+def _arrays(*tensors: Tensor) -> list[Any]:
+    return [tensor.detach().contiguous().numpy() for tensor in tensors]
+
+
+def _lanes(values: Tensor) -> heads.Lanes:
+    return (True,) * values.shape[-1]

@@ -34,6 +34,11 @@ class Pairs:
         """(pairs,): whether the input graph has an edge u → v."""
         return self.from_edges(self.graphs.weight[:, None])[:, 0] > 0
 
+    def indexes(self, of_nodes: Tensor, of_pairs: Tensor) -> bool:
+        """Whether these have a row for every node and every pair, as unchecked kernels need."""
+        lengths = len(of_nodes), len(of_pairs)
+        return lengths == (self.graphs.num_nodes, len(self)) and self._receiving.in_range
+
     def from_edges(self, values: Tensor) -> Tensor:
         """(edges, c) → (pairs, c): each edge's values at its pair, and zero at other pairs."""
         return look_up(self.graphs.index, values, self.index, self.graphs.num_nodes)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
+from decurve.nn import fused
 from decurve.nn.autograd import Function
 from decurve.nn.blocks import xavier
 from decurve.nn.pairs import Pairs
@@ -36,8 +37,10 @@ class Modulated(Relation):
         self.offset = xavier(plan.pair, plan.width)
 
     def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
-        nodes = pairs.add(self.query(h), self.key(h))
-        return _AddSignedRoot.apply(self.offset(f), nodes, self.gain(f)).relu_()
+        q, k, gain, offset = self.query(h), self.key(h), self.gain(f), self.offset(f)
+        if fused.takes(q, gain) and pairs.indexes(h, f):
+            return fused.Modulate.apply(pairs.index, q, k, gain, offset)
+        return _AddSignedRoot.apply(offset, pairs.add(q, k), gain).relu_()
 
 
 class _AddSignedRoot(Function):

@@ -72,8 +72,8 @@ class Gin(Update):
         self.mlp = network(plan.inputs, plan.width, plan.width)
 
     def forward(self, h: Tensor, m: Tensor) -> Tensor:
-        own = h if self.epsilon is None else (1 + self.epsilon) * h
-        updated: Tensor = self.mlp(own + m)
+        total = h + m if self.epsilon is None else m.addcmul(h, 1 + self.epsilon)
+        updated: Tensor = self.mlp(total)
         return updated
 
 
@@ -109,7 +109,10 @@ class AddNorm(Dropped):
         self.norm = BatchNorm(plan.width)
 
     def forward(self, h: Tensor, m: Tensor) -> Tensor:
-        updated: Tensor = self.norm(h + super().forward(h, m))
+        change = super().forward(h, m)
+        # Nothing else holds a projection's result, and on pairs a new tensor is costly.
+        reusable = type(self.inner) is Projected and change.dtype == h.dtype
+        updated: Tensor = self.norm(change.add_(h) if reusable else change + h)
         return updated
 
 

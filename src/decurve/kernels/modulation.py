@@ -1,0 +1,60 @@
+"""GRIT's relation ReLU(ρ((q_v + k_u) ⊙ gain) + offset), in one pass over the pairs each way.
+
+ρ(s) = sign(s) √|s|, and ρ′(0) = 0. Queries and keys are (nodes, c), and the rest (pairs, c).
+"""
+
+import numpy as np
+
+from decurve.arrays import Ints
+from decurve.kernels.compile import lean_kernel
+from decurve.kernels.heads import Reals
+
+_ZERO, _HALF = np.float32(0), np.float32(0.5)
+
+
+@lean_kernel
+def modulate(
+    receiver: Ints, sender: Ints, queries: Reals, keys: Reals, gain: Reals, offset: Reals
+) -> None:
+    """Replace `offset` by the relation."""
+    pairs, channels = gain.shape
+    for pair in range(pairs):
+        q, k, g, out = queries[receiver[pair]], keys[sender[pair]], gain[pair], offset[pair]
+        for c in range(channels):
+            s = (q[c] + k[c]) * g[c]
+            total = out[c] + np.copysign(np.sqrt(abs(s)), s)
+            out[c] = _ZERO if total < _ZERO else total
+
+
+@lean_kernel
+def modulate_gradients(
+    receiver: Ints,
+    sender: Ints,
+    queries: Reals,
+    keys: Reals,
+    gain: Reals,
+    related: Reals,
+    d_related: Reals,
+    d_queries: Reals,
+    d_keys: Reals,
+    d_gain: Reals,
+    d_offset: Reals,
+) -> None:
+    """Set `d_gain` and `d_offset`, and add to `d_queries` and `d_keys`."""
+    pairs, channels = gain.shape
+    for pair in range(pairs):
+        v, u = receiver[pair], sender[pair]
+        # Short loops, each with one output, are the ones that the compiler vectorises.
+        for c in range(channels):
+            passed = d_related[pair, c]
+            d_offset[pair, c] = _ZERO if related[pair, c] <= _ZERO else passed
+        for c in range(channels):
+            s = (queries[v, c] + keys[u, c]) * gain[pair, c]
+            d_s = _HALF * d_offset[pair, c] / np.sqrt(abs(s))
+            d_gain[pair, c] = _ZERO if s == _ZERO else d_s
+        for c in range(channels):
+            d_sum = d_gain[pair, c] * gain[pair, c]
+            d_queries[v, c] += d_sum
+            d_keys[u, c] += d_sum
+        for c in range(channels):
+            d_gain[pair, c] *= queries[v, c] + keys[u, c]
