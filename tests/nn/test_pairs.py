@@ -67,12 +67,12 @@ def test_values_and_gradients(name, shapes, plain, make, transposed):
 
 
 @pytest.mark.parametrize("make", [edges, no_edges, everything])
-@pytest.mark.parametrize(("name", "shapes", "plain"), [OPERATIONS[4], OPERATIONS[8]])
+@pytest.mark.parametrize(("name", "shapes", "plain"), [OPERATIONS[k] for k in (4, 6, 8)])
 @pytest.mark.parametrize("c", [2, 7])
 def test_fused_sums_in_single_precision(name, shapes, plain, make, c):
     torch.manual_seed(0)
     pairs = make()
-    sizes = {"n": pairs.graphs.num_nodes, "p": len(pairs), "h": HEADS, "c": c}
+    sizes = {"n": pairs.graphs.num_nodes, "p": len(pairs), "h": HEADS, "c": c, "1": 1}
     inputs = [torch.randn([sizes[axis] for axis in s], requires_grad=True) for s in shapes]
 
     def derivatives(y):

@@ -22,10 +22,10 @@ def takes(*tensors: Tensor) -> bool:
 
 
 def suits(weights: Tensor, values: Tensor) -> bool:
-    """(pairs, heads) and (rows, heads, c): several heads, each with narrow values of its own."""
+    """(pairs, heads) and (rows, heads, c): each head has narrow values of its own."""
     return (
         takes(weights, values)
-        and 1 < weights.shape[1] == values.shape[1]
+        and weights.shape[1] == values.shape[1]
         and 0 < values.shape[2] <= _WIDEST_HEAD
     )
 
