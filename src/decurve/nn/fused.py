@@ -33,7 +33,7 @@ def suits(weights: Tensor, values: Tensor) -> bool:
 def weighted_sum(node: Tensor, row: Tensor, weights: Tensor, values: Tensor, nodes: int) -> Tensor:
     """sums[node[p]] += weights[p] · values[row[p]]."""
     sums = values.new_zeros(nodes, *values.shape[1:])
-    heads.add_weighted(*_arrays(node, row, weights, values, sums), _lanes(values))
+    heads.add_weighted(*_arrays(node, row, weights, values, sums, lanes=values.shape[2]))
     return sums
 
 
@@ -42,8 +42,8 @@ def gradients(
 ) -> tuple[Tensor, Tensor]:
     """Those of the weights and of the values of `weighted_sum`."""
     found = weights.new_empty(weights.shape), values.new_zeros(values.shape)
-    arrays = _arrays(node, row, weights, values, d_sums, *found)
-    heads.add_weighted_gradients(*arrays, _lanes(values))
+    arrays = _arrays(node, row, weights, values, d_sums, *found, lanes=values.shape[2])
+    heads.add_weighted_gradients(*arrays)
     return found
 
 
@@ -54,7 +54,7 @@ class HeadDot(Function):
     def forward(ctx: Any, values: Tensor, vectors: Tensor) -> Tensor:
         ctx.save_for_backward(values, vectors)
         dots = values.new_empty(values.shape[:2])
-        heads.head_dots(*_arrays(values, vectors, dots), _lanes(values))
+        heads.head_dots(*_arrays(values, vectors, dots, lanes=values.shape[2]))
         return dots
 
     @staticmethod
@@ -63,7 +63,7 @@ class HeadDot(Function):
         if torch.is_grad_enabled():
             return grad[:, :, None] * vectors, (grad[:, :, None] * values).sum(0)
         found = values.new_empty(values.shape), vectors.new_zeros(vectors.shape)
-        heads.head_dots_gradients(*_arrays(values, vectors, grad, *found), _lanes(values))
+        heads.head_dots_gradients(*_arrays(values, vectors, grad, *found, lanes=values.shape[2]))
         return found
 
 
@@ -89,9 +89,7 @@ class Modulate(Function):
         return None, *found
 
 
-def _arrays(*tensors: Tensor) -> list[Any]:
-    return [tensor.detach().contiguous().numpy() for tensor in tensors]
-
-
-def _lanes(values: Tensor) -> heads.Lanes:
-    return (True,) * values.shape[-1]
+def _arrays(*tensors: Tensor, lanes: int = 0) -> list[Any]:
+    """The tensors as arrays, and then the `lanes` of the kernels that take them."""
+    arrays = [tensor.detach().contiguous().numpy() for tensor in tensors]
+    return [*arrays, (True,) * lanes] if lanes else arrays
