@@ -71,7 +71,7 @@ class End:
             and (len(weights), len(values)) == lengths
             and self.in_range
         ):
-            return self.far if of_nodes else torch.arange(len(self.node))
+            return self.far if of_nodes else torch.arange(len(self.node), device="cpu")
         return None
 
     def _weighted_sum(self, weights: Tensor, values: Tensor, of_nodes: bool) -> Tensor:
