@@ -35,7 +35,7 @@ def test_the_core_measures_the_flights_without_torch(source, shared, tmp_path):
 
     flights = shared / "data/networks/flights-airport.csv"
     measured = run(tools / "decurve", "curvature", flights, "--plot", "f.png", cwd=tmp_path)
-    assert "0.3625" in measured.stdout, measured.stderr
+    assert "mean 0.362453" in measured.stdout, measured.stderr
     refused = run(tools / "decurve", "demo", cwd=tmp_path)
     assert refused.returncode == 1
     assert "[chem]" in refused.stderr
