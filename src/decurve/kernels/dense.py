@@ -55,8 +55,9 @@ def _admit_four(distance: Floats, size: int, first: int) -> None:
         a, b, c, d = row[first], row[second], row[third], row[last]
         if not first <= u <= last and min(a, b, c, d) < np.inf:
             for v in range(size):
-                through = min(min(a + from_a[v], b + from_b[v]), min(c + from_c[v], d + from_d[v]))
-                row[v] = min(row[v], through)
+                # With row[v] in the outer min, LLVM makes a masked store: 4× slower on AMD.
+                nearer = min(min(row[v], a + from_a[v]), b + from_b[v])
+                row[v] = min(nearer, min(c + from_c[v], d + from_d[v]))
 
 
 @lean_kernel
