@@ -31,11 +31,9 @@ def lower_bound(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> 
     parts = Components.holding(omega, labels, x[defined])
     x, y = parts.locate(np.stack([x[defined], y[defined]]))
     # One symmetric pattern holds μ and the pairs, so that all below is entry by entry.
-    asked = sparse.csr_array((np.full(len(x), 1j), (x, y)), shape=parts.omega.shape)
-    pattern = mean_kernel(parts, options.threads) + (asked + asked.T)
-    numbered = with_data(pattern, np.arange(pattern.nnz))
-    back, pair = numbered.T.tocsr().data, numbered[x, y]
-    mu = (1 - options.idleness) * pattern.data.real
+    pattern, pair = _holding(mean_kernel(parts, options.threads), x, y)
+    back = with_data(pattern, np.arange(pattern.nnz)).T.tocsr().data
+    mu = (1 - options.idleness) * pattern.data
     d = _distances(parts, rows_of(pattern), pattern.indices.astype(np.int64), options)
 
     leaving_y = _rest_of_row(pattern, mu * d)[back[pair]]
@@ -86,6 +84,17 @@ def _check_cycle_bound(omega: sparse.csr_array, x: Ints, y: Ints, options: Optio
             "this graph differ. Pass lengths='hops' (--lengths hops), or use kind='lower_bound'."
         )
     need_edges("cycle_bound", omega, x, y)
+
+
+def _holding(mu: sparse.csr_array, x: Ints, y: Ints) -> tuple[sparse.csr_array, Ints]:
+    """μ with a stored entry for each pair and its reverse, and where the pairs' entries are."""
+    place = with_data(mu, np.arange(1, mu.nnz + 1))[x, y] - 1
+    if not (absent := place < 0).any():
+        return mu, place
+    # Imaginary parts keep the entries whose mass is zero.
+    asked = sparse.csr_array((np.full(absent.sum(), 1j), (x[absent], y[absent])), shape=mu.shape)
+    wider = with_data(mu, mu.data + 1j) + (asked + asked.T)
+    return _holding(with_data(wider, wider.data.real), x, y)
 
 
 def _distances(parts: Components, x: Ints, y: Ints, options: Options) -> Floats:
