@@ -59,23 +59,33 @@ def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
     if matrix.ndim != 2:
         raise DecurveError(f"Expected one graph, but this is a stack of shape {matrix.shape}.")
     check_nodes(matrix.shape[0])
-    omega = sparse.csr_array(matrix, dtype=np.float64, copy=True)
-    omega.sum_duplicates()
-    omega.eliminate_zeros()
-    directed = bool((omega != omega.T).nnz)
-    entries = omega.tocoo()
-    listed = directed | (entries.row <= entries.col)
+    if sparse.issparse(matrix):
+        matrix = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+        matrix.sum_duplicates()
+    row, column, values = _entries(matrix)
+    directed = bool((matrix != matrix.T).sum())
+    listed = directed | (row <= column)
     return Graph(
         nodes=pd.RangeIndex(matrix.shape[0]) if nodes is None else nodes,
-        source=entries.row[listed].astype(np.int64),
-        target=entries.col[listed].astype(np.int64),
-        weight=None if (entries.data == 1).all() else entries.data[listed],
+        source=row[listed].astype(np.int64),
+        target=column[listed].astype(np.int64),
+        weight=None if (values == 1).all() else values[listed].astype(np.float64),
         directed=directed,
         notes=(
             "directed from row to column, because the matrix is not symmetric"
             if directed
             else "undirected, because the matrix is symmetric",
         ),
+    )
+
+
+def _entries(matrix: Any) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The rows, columns and values that are not zero, row by row."""
+    row, column = matrix.nonzero()
+    return (
+        row,
+        column,
+        matrix.data[matrix.data != 0] if sparse.issparse(matrix) else matrix[row, column],
     )
 
 
