@@ -62,7 +62,9 @@ def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
     if sparse.issparse(matrix):
         matrix = sparse.csr_array(matrix, dtype=np.float64, copy=True)
         matrix.sum_duplicates()
-    row, column, values = _entries(matrix)
+        matrix.eliminate_zeros()
+    row, column = matrix.nonzero()
+    values = matrix.data if sparse.issparse(matrix) else matrix[row, column]
     directed = bool((matrix != matrix.T).sum())
     listed = directed | (row <= column)
     return Graph(
@@ -76,16 +78,6 @@ def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
             if directed
             else "undirected, because the matrix is symmetric",
         ),
-    )
-
-
-def _entries(matrix: Any) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """The rows, columns and values that are not zero, row by row."""
-    row, column = matrix.nonzero()
-    return (
-        row,
-        column,
-        matrix.data[matrix.data != 0] if sparse.issparse(matrix) else matrix[row, column],
     )
 
 

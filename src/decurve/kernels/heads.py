@@ -10,12 +10,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-from decurve.arrays import Ints
+from decurve.arrays import Ints, Reals
 from decurve.kernels.compile import lean_kernel
 
-Reals = NDArray[Any]
 Lanes = tuple[bool, ...]
 
 

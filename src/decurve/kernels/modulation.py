@@ -5,9 +5,8 @@
 
 import numpy as np
 
-from decurve.arrays import Ints
+from decurve.arrays import Ints, Reals
 from decurve.kernels.compile import lean_kernel
-from decurve.kernels.heads import Reals
 
 _ZERO, _HALF = np.float32(0), np.float32(0.5)
 

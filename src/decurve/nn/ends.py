@@ -1,7 +1,8 @@
 """Gathering node values onto pairs and summing them back, without scatter.
 
 Each is the other's gradient. Sums run over a sorted list with `embedding_bag`, a fused gather,
-scale and add that is quick, and deterministic, on every device.
+scale and add that is quick, and deterministic, on every device. Weighted sums take a `fused`
+kernel instead, where one suits.
 """
 
 from functools import cached_property
@@ -58,19 +59,22 @@ class End:
             return self._weighted_sum(weights, values, opposite is not None)
         return _WeightedSum.apply(weights, values, self, opposite)
 
+    def indexes(self, of_pairs: Tensor, values: Tensor, of_nodes: bool) -> bool:
+        """Whether no index strays outside these, as the fused kernels need: they check none.
+
+        `values` must have a row for each node if `of_nodes`, and else for each pair.
+        """
+        lengths = len(self.node), self.num_nodes if of_nodes else len(self.node)
+        return (len(of_pairs), len(values)) == lengths and self._in_range
+
     @cached_property
-    def in_range(self) -> bool:
+    def _in_range(self) -> bool:
         ends = torch.stack([self.node, self.far])
         return bool(len(self.node)) and 0 <= ends.min().item() <= ends.max().item() < self.num_nodes
 
     def _fused_rows(self, weights: Tensor, values: Tensor, of_nodes: bool) -> Tensor | None:
-        """Each pair's row of `values`, if the fused kernel applies. It checks no index itself."""
-        lengths = len(self.node), self.num_nodes if of_nodes else len(self.node)
-        if (
-            fused.suits(weights, values)
-            and (len(weights), len(values)) == lengths
-            and self.in_range
-        ):
+        """Each pair's row of `values`, if the fused kernel applies."""
+        if fused.suits(weights, values) and self.indexes(weights, values, of_nodes):
             return self.far if of_nodes else torch.arange(len(self.node), device="cpu")
         return None
 

@@ -36,8 +36,7 @@ class Pairs:
 
     def indexes(self, of_nodes: Tensor, of_pairs: Tensor) -> bool:
         """Whether these have a row for every node and every pair, as unchecked kernels need."""
-        lengths = len(of_nodes), len(of_pairs)
-        return lengths == (self.graphs.num_nodes, len(self)) and self._receiving.in_range
+        return self._receiving.indexes(of_pairs, of_nodes, of_nodes=True)
 
     def from_edges(self, values: Tensor) -> Tensor:
         """(edges, c) → (pairs, c): each edge's values at its pair, and zero at other pairs."""
