@@ -13,6 +13,7 @@ from decurve import DecurveError
 from decurve.nn import GPNN, Connectivity, connectivity, preset
 from decurve.nn.adjacency import RRWP
 from decurve.nn.batch import memory
+from decurve.nn.blocks import InputNorm
 from tests.nn.samples import (
     NODE_TYPES,
     awkward,
@@ -217,13 +218,30 @@ def test_a_connectivity_of_the_wrong_shape_is_named():
 
 
 @pytest.mark.parametrize("name", ["gpnn-pe", "gps"])
-def test_a_structure_that_training_never_showed_is_not_magnified(name):
+@pytest.mark.parametrize("steps", [1, 120])
+def test_a_structure_that_training_never_showed_is_not_magnified(name, steps):
     """No path has a triangle, so the chance of returning in three steps has no variance."""
     torch.manual_seed(0)
     model = preset(name, layers=1, width=16, heads=2)
     paths = batch_of([undirected(nx.path_graph(n)) for n in range(3, 9)])
     with torch.no_grad():
-        for _ in range(230):
+        for _ in range(steps):
             model(paths)
         usual = model.eval().embed(paths).abs().max()
         assert model.embed(undirected(nx.lollipop_graph(3, 3))).abs().max() < 3 * usual
+
+
+@pytest.mark.parametrize("shown_at", [0, 5])
+def test_a_rare_input_is_predicted_at_the_scale_of_the_batch_that_had_it(shown_at):
+    norm, common, rare = InputNorm(1), torch.zeros(100, 1), torch.eye(100, 1)
+    trained = [norm(rare if step == shown_at else common) for step in range(80)][shown_at]
+    torch.testing.assert_close(norm.eval()(rare), trained, rtol=0.01, atol=0)
+
+
+@pytest.mark.parametrize("momentum", [0.1, None])
+def test_inputs_that_always_vary_are_normalised_as_by_torch(momentum):
+    torch.manual_seed(0)
+    ours, theirs = InputNorm(3, momentum=momentum), torch.nn.BatchNorm1d(3, momentum=momentum)
+    for batch in torch.rand(200, 10, 3):
+        torch.testing.assert_close(ours(batch), theirs(batch))
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

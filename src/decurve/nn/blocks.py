@@ -40,16 +40,29 @@ class BatchNorm(nn.BatchNorm1d):
 
 
 class InputNorm(BatchNorm):
-    """Batch normalisation of raw features, which ignores those that never varied in training.
+    """Batch normalisation of raw features, which does not magnify those that are rare or new.
 
-    Nothing has been learnt of such a feature, as of triangles from graphs that have none. Dividing
-    by its deviation would magnify it 316 times, and ruin the prediction.
+    The running variance of such a feature, as of triangles where few graphs have one, would decay
+    towards zero, and dividing by it would ruin the prediction. So a feature's statistics come only
+    from the batches in which it varied. If there were none, nothing was learnt, and it is ignored.
     """
 
+    running_mean: Tensor
+    running_var: Tensor
+    num_batches_tracked: Tensor
+
     def forward(self, input: Tensor) -> Tensor:
-        if not self.training and self.running_mean is not None and self.running_var is not None:
-            input = torch.where(self.running_var < _NO_VARIANCE, self.running_mean, input)
-        return super().forward(input)
+        if not self.training or len(input) < 2:
+            return super().forward(input.where(self.running_var >= _NO_VARIANCE, self.running_mean))
+        mean, variance = self.running_mean.clone(), self.running_var.clone()
+        output = batch_norm(input, mean, variance, self.weight, self.bias, True, 1.0, self.eps)
+        batches = self.num_batches_tracked.add_(1)
+        momentum = 1 / batches if self.momentum is None else self.momentum
+        share = (variance >= _NO_VARIANCE).to(variance.dtype) * momentum
+        share.masked_fill_((batches == 1) | (self.running_var < _NO_VARIANCE), 1)
+        self.running_mean.lerp_(mean, share)
+        self.running_var.lerp_(variance, share)
+        return output
 
 
 class Dropout(nn.Dropout):
