@@ -88,10 +88,11 @@ class _Affine(TensorFunction):
         return torch.from_numpy(product(*as_arrays(rows, weight.T, *start)))
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, Tensor | None]:
         rows, weight = ctx.saved_tensors
         d_bias = grad.sum(0) if ctx.needs_input_grad[2] else None
         if torch.is_grad_enabled():
             return grad @ weight, grad.T @ rows, d_bias
         d, x, w = as_arrays(grad, rows, weight)
-        return torch.from_numpy(product(d, w)), torch.from_numpy(product(d, x, turned=True)), d_bias
+        d_rows = torch.from_numpy(product(d, w)) if ctx.needs_input_grad[0] else None
+        return d_rows, torch.from_numpy(product(d, x, turned=True)), d_bias

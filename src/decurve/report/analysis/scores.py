@@ -78,7 +78,7 @@ def _roc(table: pd.DataFrame) -> Panel | None:
 
 def _roc_curve(pairs: pd.DataFrame, name: str, colour: str) -> Curve:
     """Equal probabilities pass the threshold together, and so make one slanted step."""
-    counts = pd.crosstab(-pairs["chance"], pairs["true"]).to_numpy()
+    counts = pairs.groupby([-pairs["chance"], "true"]).size().unstack(fill_value=0).to_numpy()
     x, y = np.pad(counts.cumsum(axis=0) / counts.sum(axis=0), ((1, 0), (0, 0))).T
     kept = np.unique(np.linspace(0, len(x) - 1, _MOST_CORNERS).round().astype(int))
     return Curve("", f"{name} (area {np.trapezoid(y, x):.3f})", x[kept], y[kept], colour)
