@@ -3,7 +3,8 @@ import torch
 from torch_geometric.nn import global_add_pool
 
 from decurve import data
-from decurve.train import fit, load
+from decurve.train import configure, fit, load
+from decurve.train.loop.schedule import learning_rate
 from decurve.train.loop.trainer import Trainer
 from tests.train.support import ATTENTION, BRIEF, outcome, parts, rings_and_paths
 
@@ -35,6 +36,15 @@ def test_the_statistics_are_the_training_sets_and_the_scale_goes_on_learning(tmp
     sizes = data.load(graphs).graphs.sizes[parts(tmp_path)["train"]]
     assert norm.running_mean.item() == pytest.approx(sizes.mean())
     assert norm.momentum == 0.1
+
+
+@pytest.mark.parametrize(("steps", "warming"), [(100, 200), (10, 50)])
+def test_the_rate_warms_up_again_when_the_norms_freeze(steps, warming):
+    settings = {"epochs": 40, "lr": 1, "schedule": "constant", "warmup_epochs": 0}
+    train = configure({"train": settings | {"frozen_norms": 0.5}}).train
+    rates = [learning_rate(train, *divmod(step, steps), steps) for step in range(40 * steps)]
+    rising = [(step + 0.5) / warming for step in range(warming)]
+    assert rates == pytest.approx([1] * 20 * steps + rising + [1] * (20 * steps - warming))
 
 
 @pytest.mark.parametrize("steps", [0, 2])
