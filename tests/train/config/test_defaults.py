@@ -42,6 +42,13 @@ def test_a_table_of_molecules_gets_its_recipe_with_fewer_epochs_for_more_atoms(c
     assert config.train.epochs == epochs
 
 
+@pytest.mark.parametrize(("labels", "expected"), [([0.1, 0.2], ("sum", 75)), ([0, 1], ("max", 25))])
+def test_molecules_with_classes_get_the_maximum_and_a_third_of_the_epochs(labels, expected):
+    table = pd.DataFrame({"smiles": ["C" * 150, "C" * 250] * 100, "y": labels * 100})
+    config = suited(configure({}), data.load(table))
+    assert (config.model.pooling, config.train.epochs) == expected
+
+
 @pytest.mark.parametrize(("width", "heads"), [(None, 6), (96, 6), (64, 4), (8, 4)])
 def test_the_heads_of_the_molecular_recipe_suit_the_users_width(width, heads):
     table = pd.DataFrame({"smiles": ["CC", "CCO"], "y": [0.1, 0.2]})

@@ -14,6 +14,8 @@ _SMALL_MODEL: FlatConfig = {"model.layers": 4, "model.width": 32, "model.heads":
 _MANY_PAIRS = 500_000
 # The atoms that a few minutes of training can visit, and the range of epochs that makes sense.
 _ATOM_VISITS, _LEAST_EPOCHS, _MOST_EPOCHS = 3_000_000, 10, 100
+# A class says less than a measurement does, and is learnt by heart in a third of the time.
+_CLASS_VISITS = _ATOM_VISITS // 3
 # An epoch on one network is a single step.
 _ONE_NETWORK: FlatConfig = {"train.epochs": 200, "train.lr": 0.01}
 _NODES_WITH_FEATURES: FlatConfig = {
@@ -45,11 +47,7 @@ def _model(config: Config, dataset: Dataset) -> FlatConfig:
     if config.model.connectivity is not None:
         return {"model.name": BARE_LAYER, "model.adjacency": "adjacency"}
     if isinstance(dataset.features, CanonicalMolecules):
-        epochs = min(max(_ATOM_VISITS // dataset.graphs.sizes.sum(), _LEAST_EPOCHS), _MOST_EPOCHS)
-        recipe = gather("molecules") | {"train.epochs": int(epochs)}
-        # A width that the user chose, such as 64, need not split into the recipe's heads.
-        splits = not (config.model.width or 0) % recipe["model.heads"]
-        return recipe if splits else recipe | {"model.heads": _SMALL_MODEL["model.heads"]}
+        return _molecular_model(config, dataset)
     all_pairs_fit = dataset.graphs.sizes.max() ** 2 <= 2 * (config.train.max_pairs or MAX_PAIRS)
     name = {"model.name": "gpnn-pe" if all_pairs_fit or config.model.scope else "gpnn-pe-local"}
     if config.model.given():
@@ -63,3 +61,14 @@ def _model(config: Config, dataset: Dataset) -> FlatConfig:
         return dict(_NODES_WITH_FEATURES)
     # A mean over neighbours cannot tell nodes without features apart, and a sum can.
     return {"model.name": "gin"}
+
+
+def _molecular_model(config: Config, dataset: Dataset) -> FlatConfig:
+    recipe, visits = gather("molecules"), _ATOM_VISITS
+    if dataset.task != "regression":
+        recipe, visits = recipe | {"model.pooling": "max"}, _CLASS_VISITS
+    epochs = min(max(visits // dataset.graphs.sizes.sum(), _LEAST_EPOCHS), _MOST_EPOCHS)
+    # A width that the user chose, such as 64, need not split into the recipe's heads.
+    if (config.model.width or 0) % recipe["model.heads"]:
+        recipe = recipe | {"model.heads": _SMALL_MODEL["model.heads"]}
+    return recipe | {"train.epochs": int(epochs)}
