@@ -235,7 +235,8 @@ def test_a_structure_that_training_never_showed_is_not_magnified(name, steps):
 def test_a_rare_input_is_predicted_at_the_scale_of_the_batch_that_had_it(shown_at):
     norm, common, rare = InputNorm(1), torch.zeros(100, 1), torch.eye(100, 1)
     trained = [norm(rare if step == shown_at else common) for step in range(80)][shown_at]
-    torch.testing.assert_close(norm.eval()(rare), trained, rtol=0.01, atol=0)
+    assert norm.eval()(rare).max().item() == pytest.approx(trained.max().item(), rel=0.01)
+    assert norm(common).abs().max() < 0.001
 
 
 @pytest.mark.parametrize("momentum", [0.1, None])

@@ -43,7 +43,7 @@ class InputNorm(BatchNorm):
     """Batch normalisation of raw features, which does not magnify those that are rare or new.
 
     The running variance of such a feature, as of triangles where few graphs have one, would decay
-    towards zero, and dividing by it would ruin the prediction. So a feature's statistics come only
+    towards zero, and dividing by it would ruin the prediction. So a feature's variance comes only
     from the batches in which it varied. If there were none, nothing was learnt, and it is ignored.
     """
 
@@ -58,10 +58,12 @@ class InputNorm(BatchNorm):
         output = batch_norm(input, mean, variance, self.weight, self.bias, True, 1.0, self.eps)
         batches = self.num_batches_tracked.add_(1)
         momentum = 1 / batches if self.momentum is None else self.momentum
-        share = (variance >= _NO_VARIANCE).to(variance.dtype) * momentum
-        share.masked_fill_((batches == 1) | (self.running_var < _NO_VARIANCE), 1)
+        # Format 1 began each variance at 1. What is left of that is no statistic, and must decay.
+        leftover = self.running_var.isclose(((1 - momentum) ** (batches - 1)).to(variance), 1e-4, 0)
+        fresh = (batches == 1) | (self.running_var < _NO_VARIANCE)
+        share = torch.where(fresh, 1.0, momentum).to(variance)
         self.running_mean.lerp_(mean, share)
-        self.running_var.lerp_(variance, share)
+        self.running_var.lerp_(variance, share * (fresh | leftover | (variance >= _NO_VARIANCE)))
         return output
 
 
