@@ -2,7 +2,7 @@
 
 python experiments/molecules/bbbp_inner.py $DATA
 
-The file is ordered by source, and the scaffold split tests only on its first third. So this table
+The scaffold split tests only on the first third of the file, which is unlike the rest. This table
 validates on the rare scaffolds of those rows. Its `test` part is the split's own validation part.
 """
 
