@@ -112,6 +112,23 @@ def test_dirichlet_energy_by_its_definition(scale, shift):
     assert companions.dirichlet_energy(states, source, target) == pytest.approx(expected, 1e-6, 0)
 
 
+def test_collapse_is_the_mean_cosine_whatever_each_nodes_scale():
+    states = np.random.default_rng(0).normal(0.5, size=(7, 4))
+    scaled = (states * np.logspace(-30, 30, 7)[:, None]).astype(np.float32)
+    assert companions.collapse(scaled) == pytest.approx(1 - pdist(states, "cosine").mean())
+    assert companions.collapse(np.zeros((5, 3))) == 1
+    assert companions.collapse(np.outer([1, -1] * 50, [2, 3])) == pytest.approx(0, abs=0.011)
+
+
+def test_collapse_sees_the_over_smoothing_that_the_energy_misses():
+    network = nx.star_graph(9)
+    looped = nx.to_numpy_array(network) + np.eye(10)
+    step = looped / np.sqrt(np.outer(looped.sum(0), looped.sum(0)))
+    smoothed = np.linalg.matrix_power(step, 64) @ np.random.default_rng(0).normal(size=(10, 4))
+    assert companions.dirichlet_energy(smoothed, *np.array(network.edges).T) > 1
+    assert companions.collapse(smoothed) == pytest.approx(1)
+
+
 def test_pooled_histograms_give_the_quantiles_of_a_heavy_tail():
     values = 1 - np.random.default_rng(0).lognormal(-1, 3, 20_000)
     parts = np.split(np.append(values, [np.nan] * 4), 4)

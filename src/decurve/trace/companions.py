@@ -51,6 +51,22 @@ def parked_share(heads: Heads, sinks: Sequence[int]) -> Floats:
     return _mean_over_rows(np.delete(shares, sinks, axis=1))
 
 
+def collapse(states: Floats) -> float:
+    """The mean cosine between the states (n, d) of two different nodes.
+
+    It ignores each node's scale, since a GCN's states converge to √(degree + 1) times one vector.
+    It is 1 once all point one way, and about 0 for independent states or for two opposite classes.
+    States of zero count as one more direction. It is NaN for one node, or for a width of 1.
+    """
+    n, width = states.shape
+    if min(n, width) < 2 or not np.isfinite(states).all():
+        return np.nan
+    lengths = np.sqrt(np.einsum("nd,nd->n", states, states, dtype=float))
+    alive = lengths > 0
+    total = np.einsum("n,nd->d", alive / np.where(alive, lengths, 1), states)
+    return float(min((total @ total + np.sum(~alive) ** 2 - n) / (n * (n - 1)), 1))
+
+
 def energy_of_all_pairs(states: Floats) -> float:
     """`dirichlet_energy` over all pairs, which is twice the variance of the states."""
     scale = np.square(states).sum(axis=1).mean()
@@ -63,7 +79,7 @@ def dirichlet_energy(states: Floats, source: Ints, target: Ints) -> float:
     """The mean of ‖h_u − h_v‖² over the given pairs, over the mean of ‖h_v‖².
 
     Scaling the states changes nothing. It is 0 once neighbours are alike, and about 2 for
-    independent states.
+    independent states. Where degrees differ it stays high in an over-smoothed GCN: see `collapse`.
     """
     pairs = np.column_stack([source, target])[source != target]
     scale = np.square(states).sum(axis=1).mean()

@@ -59,7 +59,7 @@ class Results:
         self.provenance: dict[int, StepOrigin] = {}
         self._layers: dict[int, list[str]] = {}
         self._homes: dict[int, dict[Place, Home]] = {}
-        self._energies: dict[int, dict[Place, float]] = {}
+        self._of_states: dict[int, dict[Place, Floats]] = {}
         self._sinks: dict[int, dict[Place, Sinks]] = {}
         self._in_memory: dict[Path, bytes] = {}
         selection = Selection(settings)
@@ -89,9 +89,9 @@ class Results:
         table.insert(0, "step", step)
         table.insert(1, "layer", pd.Categorical(layers, self._layers[step]))
         table.insert(3, "graph", graphs)
-        energies = np.repeat([self._energies[step][place] for place in found], sizes)
-        table.insert(table.columns.get_loc("nodes"), "dirichlet_energy", energies)
-        table["rule"] = self.provenance[step].rule
+        energy, collapse = np.repeat([self._of_states[step][place] for place in found], sizes, 0).T
+        table.insert(table.columns.get_loc("nodes"), "dirichlet_energy", energy)
+        table["rule"], table["collapse"] = self.provenance[step].rule, collapse
         return table.sort_values(["layer", "head", "graph"]).astype({"layer": str, "kind": str})
 
     def histograms(self, step: int, sinkless: bool = False) -> list[Histogram]:
@@ -142,13 +142,13 @@ class Results:
             yield _View(archive, k, sinkless)
 
     def _survey(self, step: int, recorded: Step, selection: Selection) -> None:
-        """Learn a step's sinks, and its energies, which change even where weights do not."""
-        path = measurements_path(self.folder, step) / f"survey-{recorded.recording}.npz"
+        """Learn a step's sinks, and how alike its states are, which changes even if no weight does."""
+        path = measurements_path(self.folder, step) / f"survey-2-{recorded.recording}.npz"
         if not is_sound(path):
             self.keep(path, survey(recorded))
         places = [(graph, layer) for graph in recorded.graphs for layer in recorded.sizes(graph)]
         with self._opened(path) as archive:
-            self._energies[step] = dict(zip(places, archive["table-0"], strict=True))
+            self._of_states[step] = dict(zip(places, archive["table-0"], strict=True))
             found: dict[Place, Sinks] = {}
             for number, position in archive["sinks"].tolist():
                 found[places[number]] = (*found.get(places[number], ()), position)

@@ -1,4 +1,4 @@
-"""One quick look at all of a step's layers: the energy of their states, and each graph's sinks."""
+"""One quick look at all of a step's layers: how alike their states are, and each graph's sinks."""
 
 from collections.abc import Iterator
 
@@ -15,18 +15,19 @@ from decurve.trace.store import Step
 def survey(recorded: Step) -> bytes:
     """An archive of a step, in which the layers are numbered through, graph by graph.
 
-    `table-0` holds each layer's Dirichlet energy, and `sinks` (sinks, 2) a layer's number and the
-    position of one of its sinks.
+    `table-0` holds each layer's Dirichlet energy and collapse, and `sinks` (sinks, 2) a layer's
+    number and the position of one of its sinks.
     """
-    energies: list[float] = []
+    of_states: list[tuple[float, float]] = []
     numbers: dict[tuple[int, str], int] = {}
 
     def layers() -> Iterator[Propagation]:
         for graph in recorded.graphs:
             input_graph = recorded.input_graph(graph)
             for layer in recorded.propagations(graph):
-                numbers[graph, layer.layer] = len(energies)
-                energies.append(state_energy(layer, input_graph))
+                numbers[graph, layer.layer] = len(of_states)
+                collapse = np.nan if layer.states is None else companions.collapse(layer.states)
+                of_states.append((state_energy(layer, input_graph), collapse))
                 yield layer
 
     sinks = [
@@ -35,7 +36,7 @@ def survey(recorded: Step) -> bytes:
         for position in tally.positions()
         for layer in tally.layers
     ]
-    return archive_of(**{"table-0": energies, "sinks": np.array(sinks, np.int64).reshape(-1, 2)})
+    return archive_of(**{"table-0": of_states, "sinks": np.array(sinks, np.int64).reshape(-1, 2)})
 
 
 def state_energy(layer: Propagation, input_graph: Graph | None) -> float:
