@@ -63,7 +63,7 @@ class Featuriser(BaseModel, ABC):
         return None
 
     def bond_orders(self, edge_attr: Array) -> Array | None:
-        """1, 2 or 3 for each edge of a molecule; an aromatic bond counts as 1."""
+        """1, 2 or 3 for each edge of a molecule; an aromatic bond has 1.5."""
         return None
 
 

@@ -49,6 +49,12 @@ def periodic_table() -> Any:
     return Chem.GetPeriodicTable()
 
 
+def atom_label(symbol: str, hydrogens: int, charge: int) -> str:
+    """An atom as a SMILES writes it between brackets, such as "NH3+", "O-" or "Cu+2"."""
+    attached = "H" * (hydrogens > 0) + str(hydrogens) * (hydrogens > 1)
+    return symbol + attached + {-1: "-", 0: "", 1: "+"}.get(charge, f"{charge:+}")
+
+
 def element_distance(a: int, b: int) -> tuple[int, int]:
     """Elements are near if they have as many outer electrons, and then by atomic number."""
     outer = periodic_table().GetNOuterElecs

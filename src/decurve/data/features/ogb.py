@@ -10,6 +10,7 @@ from decurve.data.features.base import Remarks, Vocabulary, remark, vocabulary
 from decurve.data.features.molecules import (
     BOND_TYPES,
     Molecules,
+    atom_label,
     element_distance,
     periodic_table,
     respell,
@@ -95,10 +96,10 @@ class OgbMolecules(Molecules):
         return {"node_types": list(_OGB_ATOM.values()), "edge_types": list(_OGB_BOND.values())}
 
     def node_names(self, x: Array) -> tuple[str, ...] | None:
-        return tuple(map(_ogb_symbol, x[:, 0].tolist())) if find_spec("rdkit") else None
+        return tuple(map(_ogb_label, x.tolist())) if find_spec("rdkit") else None
 
     def bond_orders(self, edge_attr: Array) -> Array:
-        return np.array([1, 2, 3, 1, 1])[edge_attr[:, 0]]
+        return np.array([1, 2, 3, 1.5, 1])[edge_attr[:, 0]]
 
 
 class CanonicalMolecules(OgbMolecules):
@@ -117,6 +118,14 @@ def _atomic_number(ogb_element: int) -> int:
 
 def _ogb_symbol(element: int) -> str:
     return str(periodic_table().GetElementSymbol(_atomic_number(element)))
+
+
+def _ogb_label(atom: list[int]) -> str:
+    """Hydrogens are written only where the bonds do not tell them, as in pyrrole's NH."""
+    element, _, _, charge, hydrogens, radicals, _, aromatic, _ = atom
+    symbol, charge = _ogb_symbol(element), charge - 5 if charge < 11 else 0
+    is_unusual = charge or radicals or (aromatic and symbol != "C")
+    return atom_label(symbol, hydrogens if is_unusual else 0, charge)
 
 
 def _within(field: Ragged, seen: dict[str, tuple[int, ...]], remarks: Remarks) -> Ragged:

@@ -8,6 +8,7 @@ from decurve.data.features.base import Remarks, remark
 from decurve.data.features.molecules import (
     BOND_TYPES,
     Molecules,
+    atom_label,
     element_distance,
     periodic_table,
     respell,
@@ -25,6 +26,13 @@ class ZincAtom(NamedTuple):
         hydrogens = f"H{self.explicit_hydrogens}" * (self.explicit_hydrogens > 0)
         charge = {-1: "-", 0: "", 1: "+"}[self.charge_sign]
         return f"{periodic_table().GetElementSymbol(self.element)}{hydrogens}{charge}"
+
+    @property
+    def label(self) -> str:
+        """What a drawing writes on the atom. A neutral carbon's hydrogen follows from its bonds."""
+        is_plain = self.element == 6 and not self.charge_sign
+        hydrogens = 0 if is_plain else self.explicit_hydrogens
+        return atom_label(_SYMBOLS[self.element], hydrogens, self.charge_sign)
 
     def distance(self, other: "ZincAtom") -> tuple[int, ...]:
         return (
@@ -118,7 +126,7 @@ class ZincMolecules(Molecules):
         return {"node_types": self.types, "edge_types": ZINC_BOND_TYPES}
 
     def node_names(self, x: Array) -> tuple[str, ...]:
-        return tuple(_SYMBOLS[ZINC_ATOMS[kind].element] for kind in x[:, 0].tolist())
+        return tuple(ZINC_ATOMS[kind].label for kind in x[:, 0].tolist())
 
     def bond_orders(self, edge_attr: Array) -> Array:
         return edge_attr.astype(np.int64)
