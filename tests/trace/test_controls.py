@@ -2,6 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse, stats
+from scipy.spatial.distance import pdist
 
 from decurve import Propagation
 from decurve.geometry.walk.spectrum import spectral_gap

@@ -187,6 +187,7 @@ def test_a_graph_that_recurs_is_measured_once(tmp_path, monkeypatch):
     expected = np.nanmedian(decurve.curvature(attention(0)[1]).to_matrix())
     assert flow.query("layer != 'learned'")["median"].tolist() == pytest.approx([expected] * 6)
     assert flow.query("layer == 'b'")["dirichlet_energy"].nunique() == 3
+    assert flow.query("layer == 'b'")["collapse"].nunique() == 3
 
 
 def test_a_dask_cluster_gives_the_same_file(tmp_path):

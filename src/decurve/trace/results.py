@@ -142,7 +142,7 @@ class Results:
             yield _View(archive, k, sinkless)
 
     def _survey(self, step: int, recorded: Step, selection: Selection) -> None:
-        """Learn a step's sinks, and how alike its states are, which changes even if no weight does."""
+        """Learn a step's sinks, and how alike its states are, which no digest of weights tells."""
         path = measurements_path(self.folder, step) / f"survey-2-{recorded.recording}.npz"
         if not is_sound(path):
             self.keep(path, survey(recorded))
