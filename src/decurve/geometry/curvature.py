@@ -35,7 +35,9 @@ def curvature(
 
     μ_x spreads one unit of mass over the neighbours of x (`geometry.mean_transition_kernel`). d is
     the shortest directed distance, and W₁ is the least cost of carrying μ_x to μ_y along the graph.
-    κ is near 1 where x and y have the same neighbours, and negative across a bottleneck.
+    κ is near 1 where x and y have the same neighbours, and negative where their neighbours lie
+    farther apart than they do. A heavy edge is a short one, so the default kind, CURC, is lowest on
+    strong ties whose neighbourhoods lie apart. `kind="bottleneck"` is lowest at bridges instead.
 
     Self-loops are dropped, signs are removed, and repeated edges add up. Each strongly connected
     component is a graph of its own, and pairs across components are NaN.
@@ -44,13 +46,14 @@ def curvature(
         graph: A `Graph`, NetworkX graph, SciPy sparse matrix, PyG Data, DataFrame or
             `Propagation`, or an array or tensor (..., n, n) with arcs from row to column. It may
             also be a list or dict of these, a PyG batch or data set, or a whole capture.
-        kind: "curc", "lly", "ollivier", "lower_bound", "cycle_bound", "forman", "balanced_forman"
-            or "resistance".
+        kind: "curc", "bottleneck", "lly", "ollivier", "lower_bound", "cycle_bound", "forman",
+            "balanced_forman" or "resistance".
         pairs: "edges", "all", or a list of pairs of nodes.
         idleness: The mass p that stays put: μ_x becomes (1 − p) μ_x + p δ_x.
         weight: The attribute or column that holds the weights; None ignores them.
         lengths: "reciprocal" takes weights as strengths ω, with arcs of length 1/ω. "hops" makes
             every arc 1 long. "weights" takes the numbers as lengths, and ω as their reciprocals.
+            "bottleneck" always counts distances in hops.
         epsilon: If given, no distance exceeds 1/ε. The walk is unchanged.
         symmetrize: Measure ω + ωᵀ.
         threads: How many cores to use; all by default. The values do not depend on it.

@@ -11,6 +11,7 @@ import pandas as pd
 from decurve.checks import check_choice, check_count
 from decurve.errors import DecurveError
 from decurve.geometry.components import strong_labels
+from decurve.geometry.kinds import as_curc
 from decurve.geometry.kinds.ollivier import ollivier_problems
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import choose_pairs
@@ -98,7 +99,7 @@ def explain(
         lengths: As in `curvature`.
         epsilon: As in `curvature`.
         symmetrize: As in `curvature`.
-        kind: "curc" or "ollivier".
+        kind: "curc", "bottleneck" or "ollivier". For "bottleneck", distances are in hops.
         metric: As in `curvature`.
         exclude: As in `curvature`.
         head: Which head of a `Propagation`, or which matrix of a stack, to explain.
@@ -110,7 +111,7 @@ def explain(
         >>> explain([[0, 1, 1], [1, 0, 1], [1, 1, 0]], 0, 1)
         κ(0, 1) = 1 − 0.5 / 1 = 0.5, by a plan of 2 moves
     """
-    check_choice("kind with a transport plan", kind, ("curc", "ollivier"))
+    check_choice("kind with a transport plan", kind, ("curc", "bottleneck", "ollivier"))
     options = Options(idleness, lengths, epsilon, symmetrize)
     request = Request(kind, [(x, y)], weight, options, metric, exclude)
     subject = _one_head(request.subject(graph), head)
@@ -120,8 +121,9 @@ def explain(
         (plan,) = plans_of(ollivier_problems(subject, *ends, options), 1)
         labels = np.zeros(len(subject.nodes), np.int64)
     else:
+        omega, options = as_curc(kind, subject.omega, options)
         # A table would allow a narrower arithmetic, in which the shortest moves lose their digits.
-        (plan,) = plans_of(weighted_problems(subject.omega, *ends, options, tabulated=False), 1)
+        (plan,) = plans_of(weighted_problems(omega, *ends, options, tabulated=False), 1)
         labels = strong_labels(subject.omega)
     if plan is None:
         raise nothing_defined(subject)

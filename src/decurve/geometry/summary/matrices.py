@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry.kinds.curc import limit_options
+from decurve.geometry.kinds import CURC_KINDS, as_curc
 from decurve.geometry.kinds.ollivier import ollivier_problems
 from decurve.geometry.pairs import choose_pairs
 from decurve.geometry.request import Request
@@ -84,7 +84,7 @@ class Summarizer:
     def _worth_sampling(self, subject: Subject) -> Bools:
         """The blocks that are dense, and may have more pairs than a summary would solve anyway."""
         cells, arcs = np.diff(subject.bounds) ** 2, np.diff(subject.omega.indptr[subject.bounds])
-        if self.sample is None or self.request.kind not in ("curc", "lly", "ollivier"):
+        if self.sample is None or self.request.kind not in (*CURC_KINDS, "ollivier"):
             return np.zeros(subject.count, np.bool_)
         dense = (cells <= MOST_CELLS_PER_ARC * arcs) | (self.request.kind == "ollivier")
         return np.asarray(dense & (cells > 2 * self.sample))
@@ -143,8 +143,8 @@ class Summarizer:
         kind, options = self.request.kind, self.request.options
         if kind == "ollivier":
             return ollivier_problems(one, x, y, options)
-        options = limit_options(options) if kind == "lly" else options
-        return weighted_problems(one.omega, x, y, options, tabulated=True)
+        omega, options = as_curc(kind, one.omega, options)
+        return weighted_problems(omega, x, y, options, tabulated=True)
 
     def _mean(self, population: Population, lots: Floats, cut: float) -> estimates.WithInterval:
         """The sample's pairs are drawn again by the same lots, so they are solved only once."""
