@@ -7,8 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm
 
-from decurve.nn.products import Linear
-
 _NO_VARIANCE = 1e-10
 
 
@@ -97,7 +95,7 @@ def widened(values: Tensor) -> Tensor:
 
 def xavier(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
     """A linear map with Xavier's initialisation."""
-    linear = Linear(inputs, outputs, bias)
+    linear = nn.Linear(inputs, outputs, bias)
     nn.init.xavier_normal_(linear.weight)
     return linear
 
@@ -108,5 +106,5 @@ def mlp(*widths: int, normalise: bool = False) -> nn.Sequential:
     for inputs, outputs in pairwise(widths):
         if steps:
             steps += [BatchNorm(inputs), nn.ReLU(True)] if normalise else [nn.ReLU(True)]
-        steps.append(Linear(inputs, outputs))
+        steps.append(nn.Linear(inputs, outputs))
     return nn.Sequential(*steps)

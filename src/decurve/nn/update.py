@@ -16,7 +16,6 @@ from torch import Tensor, nn
 
 from decurve.nn.blocks import BatchNorm, Dropout, mlp
 from decurve.nn.parts import Plan, Update
-from decurve.nn.products import Linear
 
 
 class Replace(Update):
@@ -42,7 +41,7 @@ class Projected(Update):
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self.linear = Linear(plan.message, plan.width)
+        self.linear = nn.Linear(plan.message, plan.width)
 
     def forward(self, h: Tensor, m: Tensor) -> Tensor:
         projected: Tensor = self.linear(m)

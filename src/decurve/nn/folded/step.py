@@ -20,7 +20,6 @@ from torch.nn.functional import linear
 from decurve.arrays import Reals
 from decurve.kernels.attention import heads, modulation, pair_step
 from decurve.nn.pairs.fused import Modulate, as_arrays, head_layout
-from decurve.nn.products import add_product, is_quicker, product
 
 # The numbers in one array's tile. The backward pass has five such tiles in use at once.
 TILE = 2**17
@@ -69,8 +68,7 @@ class PairStep(torch.autograd.Function):
 
 
 def _tiles(states: Tensor) -> Iterator[slice]:
-    # Torch's products need large tiles to repay their set-up, and our own gain by smaller ones.
-    height = max(TILE // (4 if is_quicker(states.shape[1]) else 1) // states.shape[1], 1)
+    height = max(TILE // states.shape[1], 1)
     return (slice(first, first + height) for first in range(0, len(states), height))
 
 
@@ -79,8 +77,14 @@ def _viewed(operands: Operands) -> Any:
     return Operands._make(None if each is None else as_arrays(each)[0] for each in operands)
 
 
-def _turned(weight: Reals | None) -> Any:
-    return None if weight is None else np.ascontiguousarray(weight.T)
+def _product(a: Reals, b: Reals, out: Reals | None = None) -> Reals:
+    """a b, on torch's threads. NumPy's would compete with them."""
+    into = None if out is None else torch.from_numpy(out)
+    return torch.mm(torch.from_numpy(a), torch.from_numpy(b), out=into).numpy()
+
+
+def _add_product(total: Reals, a: Reals, b: Reals) -> None:
+    torch.from_numpy(total).addmm_(torch.from_numpy(a), torch.from_numpy(b))
 
 
 def _biases(arrays: Any) -> Any:
@@ -96,21 +100,20 @@ def _results(index: Tensor, counts: Tensor, x: Operands) -> list[Tensor]:
     updated = x.states.new_empty(0 if x.update is None else rows, width)
     moments = x.states.new_zeros(2, width, dtype=torch.float64)
     a, sizes = _viewed(x), head_layout(x.score)
-    weight, gain, update = map(_turned, (a.weight, a.gain, a.update))
     (v, u), count, r, dots, following, sums = as_arrays(
         index, counts, related, logits, updated, moments
     )
     for tile in _tiles(x.states):
         z = a.states[tile]
-        relation = product(z, weight, out=r[tile])
+        relation = _product(z, a.weight.T, out=r[tile])
         if x.gain is None:
             pair_step.rectify(a.bias, relation)
         else:
-            gains = product(z, gain)
+            gains = _product(z, a.gain.T)
             modulation.modulate(v[tile], u[tile], a.queries, a.keys, gains, _biases(a), relation)
         heads.head_dots(relation, a.score, dots[tile], sizes)
         if x.update is not None:
-            change = product(relation, update, out=following[tile])
+            change = _product(relation, a.update.T, out=following[tile])
             pair_step.add_residual(z, a.scale, a.update_bias, count[tile], change, sums)
     if x.update is None:
         return [related, logits]
@@ -125,7 +128,6 @@ def _gradients(
     others = (None if each is None else each.new_zeros(each.shape) for each in x[1:])
     d = Operands._make([d_updated[0] if d_updated else x.states.new_zeros(x.states.shape), *others])
     a, d_a, sizes = _viewed(x), _viewed(d), head_layout(x.score)
-    gain = _turned(a.gain)
     (v, u), count, r, d_r, d_dots = as_arrays(index, counts, related, d_related, d_logits)
     if d_updated:
         (updated, mean, _), (_, d_mean, d_variance) = results[2:], d_updated
@@ -136,20 +138,20 @@ def _gradients(
         if d_updated:
             given = z, following[tile], count[tile], d_moments
             pair_step.add_residual_gradients(*given, d_z, d_a.scale, d_a.update_bias)
-            add_product(d_a.update, d_z, relation, turned=True)
-            add_product(d_relation, d_z, a.update)
+            _add_product(d_a.update, d_z.T, relation)
+            _add_product(d_relation, d_z, a.update)
             pair_step.rescale(d_z, a.scale)
         heads.head_dots_gradients(relation, a.score, d_dots[tile], d_relation, d_a.score, sizes)
         pair_step.rectify_gradients(relation, d_relation, d_a.bias)
-        add_product(d_a.weight, d_relation, z, turned=True)
-        add_product(d_z, d_relation, a.weight)
+        _add_product(d_a.weight, d_relation.T, z)
+        _add_product(d_z, d_relation, a.weight)
         if x.gain is not None:
-            gains = product(z, gain)
+            gains = _product(z, a.gain.T)
             d_gain = np.empty_like(gains)
             roots = v[tile], u[tile], a.queries, a.keys, gains, _biases(a), d_relation
             modulation.root_gradients(*roots, d_a.queries, d_a.keys, d_gain, d_a.gain_bias)
-            add_product(d_a.gain, d_gain, z, turned=True)
-            add_product(d_z, d_gain, a.gain)
+            _add_product(d_a.gain, d_gain.T, z)
+            _add_product(d_z, d_gain, a.gain)
     return d
 
 

@@ -18,16 +18,15 @@ from decurve.nn.layer import Layer, Stream
 from decurve.nn.message import PairValues
 from decurve.nn.pairs import Pairs, fused
 from decurve.nn.pairs.ends import End
-from decurve.nn.products import Linear
 from decurve.nn.relation import Modulated, Structural
 from decurve.nn.update import AddNorm, Projected
 
 # For each part of a layer: the classes that it may have, and those of the modules inside it.
 _FOLDABLE: dict[str, tuple[set[type], set[type]]] = {
     "connectivity": ({PairAttention}, set()),
-    "relation": ({Structural, Modulated}, {Linear}),
-    "message": ({PairValues}, {Linear}),
-    "pair_update": ({AddNorm}, {Projected, Linear, Dropout, BatchNorm}),
+    "relation": ({Structural, Modulated}, {nn.Linear}),
+    "message": ({PairValues}, {nn.Linear}),
+    "pair_update": ({AddNorm}, {Projected, nn.Linear, Dropout, BatchNorm}),
 }
 _HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
 
@@ -70,9 +69,7 @@ def _can_merge(pairs: Pairs, encoder: AddedPairs, layers: Sequence[Layer]) -> bo
     return (
         not any(layer.feature_dependent for layer in layers)
         and not (pairs.features.requires_grad or (edges is not None and edges.requires_grad))
-        and _is_stock(
-            encoder, {AddedPairs}, {Categories, Linear, nn.Linear, nn.Sequential, InputNorm}
-        )
+        and _is_stock(encoder, {AddedPairs}, {Categories, nn.Linear, nn.Sequential, InputNorm})
     )
 
 

@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch_geometric.nn import Linear
 
 from decurve.nn import GPNN
-from decurve.nn.products import stacked_product
 from decurve.train.config.schema import TrainSection
 
 _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
@@ -72,8 +71,8 @@ def orthogonalised(stack: Tensor) -> Tensor:
     a, b, c = _NEWTON_SCHULZ
     x: Tensor = stack / torch.linalg.matrix_norm(stack, keepdim=True).clamp(min=1e-7)
     for _ in range(_ROUNDS):
-        gram = stacked_product(x, x.mT)
-        factor = stacked_product(gram, gram).mul_(c).add_(gram, alpha=b)
+        gram = x @ x.mT
+        factor = gram.baddbmm(gram, gram, beta=b, alpha=c)
         factor.diagonal(dim1=1, dim2=2).add_(a)
-        x = stacked_product(factor, x)
+        x = factor @ x
     return x
