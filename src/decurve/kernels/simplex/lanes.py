@@ -159,9 +159,19 @@ def with_low_bits(typing: Any, values: Any, others: Any, mask: Any) -> Any:
 def dot(typing: Any, values: Any, others: Any) -> Any:
     """The sum of the products of fixed-point numbers, as a float. They have at most 256 bits."""
 
+    index, floats = ir.IntType(32), ir.VectorType(ir.DoubleType(), LANES)
+
+    def as_floats(builder: Any, integers: Any) -> Any:
+        if integers.type.element.width == 64:
+            return builder.sitofp(integers, floats)
+        vector = floats(ir.Undefined)
+        for lane in map(index, range(LANES)):
+            item = wide.emit_float(builder, builder.extract_element(integers, lane))
+            vector = builder.insert_element(vector, item, lane)
+        return vector
+
     def emit(builder: Any, *operands: Any) -> Any:
-        index, floats = ir.IntType(32), ir.VectorType(ir.DoubleType(), LANES)
-        sums = builder.fmul(*(builder.sitofp(each, floats) for each in operands))
+        sums = builder.fmul(*(as_floats(builder, each) for each in operands))
         for gap in (4, 2, 1):
             across = ir.VectorType(index, LANES)([lane ^ gap for lane in range(LANES)])
             sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, across))
@@ -177,7 +187,8 @@ def fixed(typing: Any, value: Any, like: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         integer, value = context.get_value_type(like.dtype), operands[0]
-        return builder.fptosi(builder.fmul(value, value.type(wide.scale(integer.width))), integer)
+        scaled = builder.fmul(value, value.type(wide.scale(integer.width)))
+        return wide.emit_integer(builder, scaled, integer)
 
     return like.dtype(types.float64, like), emit
 

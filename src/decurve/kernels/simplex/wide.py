@@ -19,6 +19,9 @@ from numpy.typing import NDArray
 WIDTHS = (64, 256, 1024)
 HEADROOM = 4  # bits above the fixed point, for signs and sums
 
+_WORD, _DOUBLE = ir.IntType(64), ir.DoubleType()
+_FRACTION_BITS, _BIAS = 52, 1023  # of a double
+
 Exact = NDArray[Any]
 """An array of integers of one of the widths."""
 
@@ -134,14 +137,51 @@ def one(context: Any, like: Any) -> Any:
     return kind(like), emit
 
 
+# LLVM converts between floats and integers of over 128 bits only on x86, and aborts on ARM. So
+# these two go through 64 bits, and round exactly as its own conversions do.
+
+
+def emit_float(builder: Any, integer: Any) -> Any:
+    """The code that gives the float nearest to a signed integer of any width."""
+    kind = integer.type
+    if kind == _WORD:
+        return builder.sitofp(integer, _DOUBLE)
+    is_negative = builder.icmp_signed("<", integer, kind(0))
+    size = builder.select(is_negative, builder.neg(integer), integer)
+    leading = builder.ctlz(builder.or_(size, kind(1)), ir.IntType(1)(1))
+    aligned = builder.shl(size, leading)
+    top = builder.trunc(builder.lshr(aligned, kind(kind.width - 64)), _WORD)
+    # The lowest bit stands for all that were cut off, so that what is not a tie rounds as none.
+    cut = builder.icmp_unsigned("!=", builder.shl(aligned, kind(64)), kind(0))
+    rounded = builder.uitofp(builder.or_(top, builder.zext(cut, _WORD)), _DOUBLE)
+    exponent = builder.sub(_WORD(kind.width - 64), builder.trunc(leading, _WORD))
+    value = builder.fmul(rounded, _emit_power_of_two(builder, exponent))
+    return builder.select(is_negative, builder.fneg(value), value)
+
+
+def emit_integer(builder: Any, value: Any, kind: Any) -> Any:
+    """The code that gives the integer part of a float, in an integer of any width."""
+    if kind == _WORD:
+        return builder.fptosi(value, kind)
+    biased = builder.lshr(builder.bitcast(value, _WORD), _WORD(_FRACTION_BITS))
+    zeros = builder.sub(builder.and_(biased, _WORD(2 * _BIAS + 1)), _WORD(_BIAS + _FRACTION_BITS))
+    zeros = builder.select(builder.icmp_signed("<", zeros, _WORD(0)), _WORD(0), zeros)
+    digits = builder.fmul(value, _emit_power_of_two(builder, builder.neg(zeros)))
+    return builder.shl(builder.sext(builder.fptosi(digits, _WORD), kind), builder.zext(zeros, kind))
+
+
+def _emit_power_of_two(builder: Any, exponent: Any) -> Any:
+    biased = builder.add(exponent, _WORD(_BIAS))
+    return builder.bitcast(builder.shl(biased, _WORD(_FRACTION_BITS)), _DOUBLE)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def real(context: Any, value: Any) -> Any:
     """A fixed-point number as a float, so that `real(one(array))` is 1."""
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        double, (integer,) = ir.DoubleType(), operands
-        unit = double(2.0 ** (HEADROOM - integer.type.width))
-        return builder.fmul(builder.sitofp(integer, double), unit)
+        (integer,) = operands
+        return builder.fmul(emit_float(builder, integer), _DOUBLE(1 / scale(integer.type.width)))
 
     return types.float64(value), emit
 
