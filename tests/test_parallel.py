@@ -45,7 +45,13 @@ def test_an_error_or_a_dead_process_spares_the_other_tasks(tmp_path):
     assert (tmp_path / "0").read_text() == "a"
 
 
-def test_workers_end_with_a_killed_parent():
+@pytest.mark.parametrize("as_on_windows", [False, True])
+def test_workers_end_with_a_killed_parent(as_on_windows, tmp_path, monkeypatch):
+    if as_on_windows:  # There a process keeps the number of its parent after that has died.
+        (tmp_path / "sitecustomize.py").write_text(
+            "import os\nos.getppid = lambda first=os.getppid(): first"
+        )
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     program = (
         "import os, time\n"
         "from decurve.parallel import isolated\n"

@@ -3,6 +3,7 @@
 from itertools import count
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import decurve
@@ -41,3 +42,11 @@ def test_curvature_of_a_dense_stack_names_summarize(said, monkeypatch):
     monkeypatch.setattr("decurve.geometry.request._PAIRS_AT_ONCE", 6)
     decurve.curvature(np.ones((100, 3, 3)))
     assert "decurve.summarize" in said[0]
+
+
+def test_quiet_hides_progress_but_not_that_data_were_left_out(monkeypatch, capsys):
+    monkeypatch.setenv("DECURVE_QUIET", "1")
+    progress.status("Compiling.")
+    edges = pd.DataFrame({"from": ["a", "b"], "to": ["b", "c"], "time": [0, 25]})
+    assert len(decurve.studies.windows(edges, 10)) == 2
+    assert capsys.readouterr().err.startswith("Empty windows are left out: 1 of 3")

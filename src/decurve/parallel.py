@@ -9,16 +9,17 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import joblib
+import psutil
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from decurve.checks import check_count
 from decurve.errors import DecurveError, require
-from decurve.progress import say, track
+from decurve.progress import status, track
 
 Result = TypeVar("Result")
 Arguments = tuple[Any, ...]
@@ -173,7 +174,7 @@ def _dask(scheduler: str) -> Iterator[Any]:
         raise DecurveError(f"Cannot reach a Dask scheduler at {scheduler!r}: {error}") from error
     with client:
         if not client.nthreads():
-            say(f"Waiting for a worker to join {scheduler}.")
+            status(f"Waiting for a worker to join {scheduler}.")
         yield client
 
 
@@ -191,8 +192,11 @@ def _end_with(parent: int) -> None:
     """Make this worker exit once its parent is gone. A killed parent cannot see to that itself."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_SECONDS_BETWEEN_LOOKS_AT_PARENT)
+        # On Windows, `os.getppid` goes on naming a parent that has died.
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_SECONDS_BETWEEN_LOOKS_AT_PARENT)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

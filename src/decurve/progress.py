@@ -28,14 +28,25 @@ _console = _Console(stderr=True, markup=False, highlight=False)
 _display = threading.Lock()
 
 
-def _quiet() -> bool:
+def is_quiet() -> bool:
+    """Whether the user has asked, with DECURVE_QUIET, to see no progress."""
     return os.environ.get("DECURVE_QUIET", "0") not in ("", "0")
 
 
 def say(message: str) -> None:
-    """Tell the user something, above any bar."""
-    if not _quiet():
-        _console.print(message, soft_wrap=True)
+    """Tell the user what bears on the result, such as that data were left out, above any bar."""
+    _console.print(message, soft_wrap=True)
+
+
+def status(message: str) -> None:
+    """Tell the user how the work is going, unless DECURVE_QUIET is set."""
+    if not is_quiet():
+        say(message)
+
+
+def mute() -> None:
+    """Say nothing more in this process, because another one speaks for it."""
+    _console.quiet = True
 
 
 class Bar:
@@ -54,21 +65,21 @@ class Bar:
         self._done, self._hint = done, hint
         self._start = self._last_line = monotonic()
         self._first_step: tuple[float, float] | None = None
-        self._status = ""
+        self._detail = ""
         self._bar: Progress | None = None
         self._parent, self._lock = parent, threading.Lock()
 
-    def advance(self, amount: float = 1, status: str | None = None) -> None:
-        """Count `amount` more as done; `status` replaces the text after the bar.
+    def advance(self, amount: float = 1, detail: str | None = None) -> None:
+        """Count `amount` more as done; `detail` replaces the text after the bar.
 
         Several threads may call this at once.
         """
         with self._lock:
-            self._advance(amount, status)
+            self._advance(amount, detail)
 
-    def _advance(self, amount: float, status: str | None) -> None:
+    def _advance(self, amount: float, detail: str | None) -> None:
         self._done += amount
-        self._status = self._status if status is None else status
+        self._detail = self._detail if detail is None else detail
         if self._parent and self._total:
             self._parent.advance(amount / self._total)
         if not self._shown:
@@ -85,7 +96,7 @@ class Bar:
                 self._draw()
         elif paced and now - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line, left = now, timedelta(seconds=round(self._seconds_left(now)))
-            say(f"{self._description}: {self._done / self._total:.0%}, {left} left {self._status}")
+            say(f"{self._description}: {self._done / self._total:.0%}, {left} left {self._detail}")
 
     @contextmanager
     def part(self, amount: float, description: str | None = None) -> Iterator[None]:
@@ -126,14 +137,14 @@ class Bar:
                 BarColumn(),
                 TaskProgressColumn(),
                 TimeRemainingColumn(),
-                TextColumn("{task.fields[status]}", markup=False),
+                TextColumn("{task.fields[detail]}", markup=False),
                 console=_console,
                 transient=True,
                 redirect_stdout=False,
             )
-            self._bar.add_task(self._description, total=self._total, status="")
+            self._bar.add_task(self._description, total=self._total, detail="")
             self._bar.start()
-        self._bar.update(self._bar.task_ids[0], completed=self._done, status=self._status)
+        self._bar.update(self._bar.task_ids[0], completed=self._done, detail=self._detail)
 
 
 @dataclass
@@ -160,7 +171,7 @@ def track(description: str, total: float, done: float = 0, hint: str = "") -> It
 
     With a `hint`, which names a quicker way, work that will take over a minute says so early.
     """
-    shown = not _quiet() and _display.acquire(blocking=False)
+    shown = not is_quiet() and _display.acquire(blocking=False)
     part = _open_part.get()
     parent = part if part and part.description == description else None
     bar, token = (

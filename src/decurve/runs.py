@@ -100,6 +100,12 @@ def belongs_to_trainer(folder: StrPath) -> bool:
     return path.is_file() and b'"data_fingerprint"' in path.read_bytes()
 
 
+def holds_results(folder: StrPath) -> bool:
+    """Whether this very folder is that of a run, a trace, a sweep, or two inspected models."""
+    marks = "trace/step-*.npz", "trace/measured", "sweep.json", "1-*/trace/step-*.npz"
+    return belongs_to_trainer(folder) or any(any(Path(folder).glob(mark)) for mark in marks)
+
+
 def recorded_steps(folder: StrPath) -> list[int]:
     """The steps at which a run has recorded its propagation graphs.
 

@@ -142,3 +142,26 @@ def test_the_trainers_callback_records_and_resumes(tmp_path):
     assert run.scalars.loc[4, "loss"] == pytest.approx(logged[4])
     trained([callback()], str(tmp_path / "checkpoints/checkpoint-2"))
     assert trace.steps(tmp_path / "run") == trace.steps(tmp_path / "run/earlier-1") == [0, 1, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("names", "file"), [(["gpt"], "pairs.csv"), (["gpt", "other"], "comparison.png")]
+)
+def test_the_users_own_files_in_the_folder_are_kept(models, tmp_path, cli, names, file):
+    arguments = "inspect", *(models / name for name in names), "--text", TEXT, "-o", tmp_path
+    (tmp_path / file).write_text("mine")
+    assert "not written by decurve" in cli(*arguments).err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    (tmp_path / file).unlink()
+    assert [cli(*arguments).code for _ in range(2)] == [0, 0]
+    given = "--image" if file.endswith("png") else "--text-file"
+    assert "never replaced" in cli(*arguments[:-4], given, tmp_path / file, "-o", tmp_path).err
+
+
+@pytest.mark.parametrize("quiet", ["0", "1"])
+def test_quiet_hides_the_bar_of_transformers(models, tmp_path, cli, monkeypatch, quiet):
+    monkeypatch.setenv("DECURVE_QUIET", quiet)
+    transformers.logging.enable_progress_bar()
+    said = cli("inspect", models / "gpt", "--text", TEXT, "-o", tmp_path).err
+    assert ("Loading weights" in said) == (quiet == "0")
+    assert transformers.logging.is_progress_bar_enabled()

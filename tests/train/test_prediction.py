@@ -158,3 +158,11 @@ def test_folds_predict_as_an_ensemble_with_their_spread(boiling, run, cli, molec
     assert errors.groupby(held_out["fold"]).mean().mean() == pytest.approx(read(out)["test"]["mae"])
     with pytest.raises(DecurveError, match="must predict the same"):
         load([out / "fold-1", run])
+
+
+def test_predictions_never_replace_the_labels_that_were_read(cli, tmp_path):
+    (club := tmp_path / "club").mkdir()
+    (club / "edges.csv").write_text("source,target\na,b\n")
+    (labels := club / "nodes.csv").write_text("node,label\na,x\nb,y\n")
+    assert "never replaced" in cli("predict", tmp_path / "run", club, "-o", labels).err
+    assert labels.read_text() == "node,label\na,x\nb,y\n"

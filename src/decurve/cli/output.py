@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,20 +57,15 @@ def printable(value: object) -> str:
 
 def check_outputs(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse, before any work, outputs that would lose an input, each other or protected data."""
+    from decurve.overwriting import check_overwriting
     from decurve.tables.writing import check_replaceable
 
     if outputs.count(STANDARD_STREAM) > 1:
         raise DecurveError("Only one output can go to standard output.")
     paths = [path for path in outputs if path is not None and path != STANDARD_STREAM]
-    sources = [path for path in inputs if path is not None]
-    for place, path in enumerate(paths):
-        if any(_is_same_file(source, path) for source in sources):
-            raise DecurveError(
-                f"{path} is the input, which is never replaced. Choose another name."
-            )
-        if path.resolve() in [other.resolve() for other in paths[:place]]:
-            raise DecurveError(f"Two outputs are both named {path}.")
+    for path in paths:
         check_replaceable(path)
+    check_overwriting(named=paths, inputs=filter(None, inputs))
 
 
 def write_then_show(
@@ -81,20 +75,21 @@ def write_then_show(
 
     In this order nothing that happens to the console can lose a file.
     """
-    files = [path for path in writers if path != STANDARD_STREAM]
-    for path in files:
-        writers[path](path)
+    from decurve.files import FileInUse
+
+    files, in_use = [], []
+    for path in (path for path in writers if path != STANDARD_STREAM):
+        try:
+            writers[path](path)
+            files.append(path)
+        except FileInUse as error:
+            in_use.append(str(error))
     closing = ["", f"Wrote {', '.join(map(str, files))}"] if files else []
     show(*summary(), *closing, err=STANDARD_STREAM in writers)
     if STANDARD_STREAM in writers:
         writers[STANDARD_STREAM](STANDARD_STREAM)
-
-
-def _is_same_file(source: Path, output: Path) -> bool:
-    with suppress(OSError, ValueError, AttributeError):
-        status = os.fstat(sys.stdin.fileno()) if source == STANDARD_STREAM else source.stat()
-        return os.path.samestat(status, output.stat())
-    return False
+    if in_use:
+        raise DecurveError("\n".join(in_use))
 
 
 def _rendered(part: "Table") -> str:

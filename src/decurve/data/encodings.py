@@ -10,7 +10,7 @@ import torch
 from decurve.data import cache
 from decurve.data.packed import PackedGraphs, Ragged, holds_nodes
 from decurve.parallel import in_order
-from decurve.progress import say
+from decurve.progress import status
 
 if TYPE_CHECKING:
     from decurve.nn import GPNN
@@ -43,7 +43,7 @@ def with_encodings(
         return graphs
     size = sum(map(model.encoding_bytes, graphs.sizes.tolist(), graphs.edge_counts.tolist()))
     if size > max_bytes:
-        say(f"Encodings would take up to {size / 1e9:.1f} GB, so each batch computes its own.")
+        status(f"Encodings would take up to {size / 1e9:.1f} GB, so each batch computes its own.")
         return graphs
     inputs = graphs.without("y")
 

@@ -16,7 +16,7 @@ import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
 
-from decurve.progress import say
+from decurve.progress import status
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -85,7 +85,7 @@ def _part(function: Function, forceinline: bool) -> Function:
 
 @cache
 def _announce() -> None:
-    say("Compiling decurve's kernels. This takes some seconds, and the result is kept.")
+    status("Compiling decurve's kernels. This takes some seconds, and the result is kept.")
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

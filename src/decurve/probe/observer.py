@@ -47,9 +47,13 @@ class Observer:
         self._inputs = None if inputs is None else dict(enumerate(inputs))
         self.begin()
 
-    def begin(self, after: StepOrigin | None = None) -> None:
-        """Start a new run, or go on with the one whose last step was recorded as `after` says."""
+    def begin(self, after: StepOrigin | None = None, modes_are_known: bool = False) -> None:
+        """Start a new run, or go on with the one whose last step was recorded as `after` says.
+
+        With `modes_are_known`, training need not show which layers the user keeps frozen.
+        """
         self._liveness = Liveness(runnable(self._model), None if after is None else after.refitted)
+        self._liveness.has_seen_training = modes_are_known
         self._before_training: dict[int, StepOrigin] = {}
 
     def record(

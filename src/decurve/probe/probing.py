@@ -16,7 +16,7 @@ from decurve.graph import Graph, Propagation
 from decurve.probe.capturing import Capture, warn_of
 from decurve.probe.observer import Forward, NodeNames, Observer
 from decurve.progress import say
-from decurve.trace.folder import set_aside
+from decurve.trace.folder import check_room, set_aside
 from decurve.trace.provenance import StepOrigin
 from decurve.trace.store import latest_provenance
 
@@ -88,6 +88,7 @@ class Probe:
             raise DecurveError(f"`Probe` takes a torch module first, not {type(model).__name__}.")
         self.model, self.out = model, Path(out)
         refuse_trainers_folder(self.out)
+        check_room(self.out)
         self._observer = Observer(
             model, batch, self.out, forward=forward, names=names, inputs=inputs, titles=titles
         )
@@ -113,7 +114,7 @@ class Probe:
         latest, is_first = self._continued_by(step), self._run is None
         resumes, restarts = is_first and latest is not None, not is_first and latest is None
         if resumes or restarts:
-            self._observer.begin(after=latest)
+            self._observer.begin(latest, modes_are_known=resumes and len(trace.steps(self.out)) > 1)
         if latest is not None:
             self._options = {**latest.options, **self._options}
         run = (latest and latest.run) or uuid4().hex

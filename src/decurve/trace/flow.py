@@ -11,8 +11,9 @@ import pandas as pd
 
 from decurve.errors import DecurveError, Undefined
 from decurve.files import StrPath, atomic_write
+from decurve.overwriting import check_overwriting
 from decurve.parallel import core_count, pool
-from decurve.progress import say, track
+from decurve.progress import status, track
 from decurve.runs import runs_within
 from decurve.tables import guard
 from decurve.trace.folder import damage_reported
@@ -70,6 +71,7 @@ def measure(
         [0.75]
     """
     core_count(jobs)
+    check_overwriting(implied=[Path(folder, "flow.csv")])
     results = Results(folder, given_settings(folder).changed(**options), save=True)
     _complete(results, jobs, scheduler)
     settings, flow = results.settings, Path(folder, "flow.csv")
@@ -175,7 +177,7 @@ def _complete(results: Results, jobs: int | None = None, scheduler: str | None =
         total, hint = len(results.parts), _quicker_way(results.settings)
         seconds = expected_seconds(results, missing) / core_count(jobs)
         if seconds > _SECONDS_WORTH_A_WARNING and scheduler is None:
-            say(f"Measuring will take roughly {_duration(seconds)}. {hint}")
+            status(f"Measuring will take roughly {_duration(seconds)}. {hint}")
             hint = ""
         with (
             pool(len(missing), jobs, scheduler) as workers,

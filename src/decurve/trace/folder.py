@@ -2,13 +2,14 @@
 
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 from decurve.errors import DecurveError
 from decurve.files import StrPath
+from decurve.overwriting import check_overwriting
 from decurve.progress import say
 from decurve.runs import recorded_steps
 
@@ -25,6 +26,11 @@ def step_path(folder: StrPath, step: int) -> Path:
 def measurements_path(folder: StrPath, step: int) -> Path:
     """The folder of everything that was measured on one step."""
     return Path(folder, "trace", "measured", f"step-{step:08d}")
+
+
+def check_room(folder: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """Refuse a folder in which the tables and the report of a trace would replace other files."""
+    check_overwriting(implied=[Path(folder, name) for name in _DERIVED], inputs=inputs)
 
 
 def discard_steps(folder: StrPath, after: int = -1) -> None:

@@ -24,7 +24,7 @@ from decurve.files import StrPath, atomic_write
 from decurve.graph import Graph, Propagation
 from decurve.graph.propagation import readable_names
 from decurve.runs import recorded_steps
-from decurve.trace.folder import damage_reported, measurements_path, step_path
+from decurve.trace.folder import check_room, damage_reported, measurements_path, step_path
 from decurve.trace.provenance import StepOrigin
 
 FORMAT_VERSION = 1
@@ -67,6 +67,7 @@ def write_step(
         ([3], 2)
     """
     step = check_count("step", step)
+    check_room(folder)
     graphs = inputs if isinstance(inputs, Mapping) else dict(enumerate(inputs))
     with atomic_write(step_path(folder, step)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         entries = [_write_propagation(archive, i, p) for i, p in enumerate(propagations)]

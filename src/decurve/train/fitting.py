@@ -8,7 +8,7 @@ from typing import Any
 from decurve import data
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.progress import say
+from decurve.progress import say, status
 from decurve.runs import EMBEDDINGS_FILE, METRICS_FILE, SCORES, Metrics
 from decurve.train import results
 from decurve.train.config.defaults import suited
@@ -71,8 +71,9 @@ def fit(
     asked = configure(begun, {"data.path": asked.data.path})  # Each rank reads its own copy.
     with borrowed(asked.machine, ranks.device):
         source = read_dataset(asked, dataset)
-        for line in (f"{_described(source)}.", *source.notes):
-            say(line)
+        status(f"{_described(source)}.")
+        for note in source.notes:
+            say(note)
         chosen = suited(asked, source)
         ranks.lead(lambda: folder.check(chosen))
         fitting = _Fitting(source, ranks, None if isinstance(model, str) else model)
@@ -134,7 +135,7 @@ class _Fitting:
                 folds.append(fold)
                 if (score := fold["test"].get(metric := fold["metric"])) is not None:
                     outcome = f"{SCORES[metric].short} {score:.4g} at epoch {fold['best_epoch']}"
-                    say(f"{name}: test {outcome}.")
+                    status(f"{name}: test {outcome}.")
             summary = cross_validation(folds)
             paths = [folder.fold(number).path for number in range(1, count + 1)]
             self.ranks.lead(lambda: results.join_test_predictions(paths, folder.path))
@@ -166,7 +167,7 @@ def _announce(run: Prepared, ranks: Ranks) -> None:
         if dataset.nodes is not None:
             counts = {p: int((batches.labels(ids) >= 0).sum()) for p, ids in batches.parts.items()}
         sizes = ", ".join(f"{count:,} {part}" for part, count in counts.items())
-        say(f"{model.config.model.name}, {size:,} parameters, on {ranks.device.type}: {sizes}.")
+        status(f"{model.config.model.name}, {size:,} parameters, on {ranks.device.type}: {sizes}.")
         if model.config.model.name == "gcn" and dataset.nodes is not None:
             say(
                 "gcn has an encoder, norms and a head, which overfit few labels. The published "

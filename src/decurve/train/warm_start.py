@@ -12,7 +12,7 @@ from decurve.data.features.stored import restore
 from decurve.data.rows import from_dataset
 from decurve.errors import DecurveError
 from decurve.nn import GPNN
-from decurve.progress import say
+from decurve.progress import status
 from decurve.train.config.layering import flatten, with_defaults
 from decurve.train.config.own_code import as_stored
 from decurve.train.config.schema import Config
@@ -81,7 +81,7 @@ def take_weights(model: TaskNetwork, saved: dict[str, Any]) -> None:
             )
     model.load_state_dict(taken, strict=False)
     outputs = "" if same_outputs else " It predicts something else, so the outputs start afresh."
-    say(f"Starting from the weights of {model.config.train.start_from}.{outputs}")
+    status(f"Starting from the weights of {model.config.train.start_from}.{outputs}")
 
 
 def _resized(old: torch.Tensor, new: torch.Tensor, counts: tuple[int, int]) -> bool:

@@ -10,6 +10,7 @@ import zipfile
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import certifi
 import numpy as np
 import pytest
 import torch
@@ -137,6 +138,16 @@ def test_download_then_load_by_name(server, cli, home):
     assert ["PTC_MR"] in listed
     server.files.clear()
     assert cli("download", "MUTAG", "--mirror", server.url).code == 0
+
+
+def test_a_python_without_roots_of_its_own_trusts_certifis(
+    server, certificate, tmp_path, monkeypatch
+):
+    monkeypatch.delenv("SSL_CERT_FILE")
+    with pytest.raises(DecurveError, match="CERTIFICATE_VERIFY_FAILED"):
+        data.download("MUTAG", tmp_path, mirror=server.url)
+    monkeypatch.setattr(certifi, "where", lambda: certificate[0])
+    assert data.download("MUTAG", tmp_path, mirror=server.url).exists()
 
 
 def test_zinc(server, tmp_path):

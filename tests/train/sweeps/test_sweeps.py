@@ -92,6 +92,7 @@ def test_a_sweep_tabulates_skips_what_is_done_and_outlives_a_failure(cli, boilin
 
 def test_each_worker_gets_a_gpu_of_its_own(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
     assert [each["CUDA_VISIBLE_DEVICES"] for each in running._environments(3)] == ["5", "7", "5"]
 

@@ -55,12 +55,20 @@ def inspect(
     )
 
     import decurve
+    from decurve.overwriting import check_overwriting
     from decurve.tables import read_text
+    from decurve.trace.folder import check_room
 
     texts = [*(text or ()), *(read_text(file).rstrip("\n") for file in text_file or ())]
     names = [Path(model).resolve().name for model in models]
     out = out or Path("runs", "-and-".join(names))
     folders = [out] if len(models) == 1 else [out / f"{k}-{n}" for k, n in enumerate(names, 1)]
+    files = [*(text_file or ()), *(image or ())]
+    for folder in folders:
+        check_room(folder, files)
+    if len(models) == 2:
+        compared = [out / f"comparison.{suffix}" for suffix in ("csv", "png", "html")]
+        check_overwriting(implied=compared, inputs=files)
     options |= {"image": image, "tokens": tokens, "device": device, "jobs": jobs}
     found = [
         decurve.inspect(model, texts or None, out=folder, **options)
@@ -102,12 +110,13 @@ def _compare(found: list["Inspection"], out: Path) -> Iterator[Any]:
 
     from decurve.report import compare_heads, plot_comparison, write_report
     from decurve.report.finding.wording import number
+    from decurve.report.plots.network import write_figure
     from decurve.tables import write_table
 
     heads, figure = compare_heads(*found), Figure((6, 5), layout="constrained")
     write_table(heads, out / "comparison.csv")
     plot_comparison(heads, ax=figure.add_subplot())
-    figure.savefig(out / "comparison.png", dpi=150)
+    write_figure(figure, out / "comparison.png")
     page = f" and {write_report(found, out / 'comparison.html').name}" if len(found) == 2 else ""
     active = heads[~(heads["idle_first"] & heads["idle_second"])]
     rows = (

@@ -43,7 +43,7 @@ def predict(
     check_format(out, TABLE_SUFFIXES)
     if embeddings:
         check_format(embeddings, (*TABLE_SUFFIXES, ".npy"))
-    check_outputs(out, embeddings, inputs=[file])
+    check_outputs(out, embeddings, inputs=[file, *run.rglob("checkpoint.pt")])
     from decurve import train
     from decurve.data.sources.source import Choices
 

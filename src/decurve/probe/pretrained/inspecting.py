@@ -18,6 +18,7 @@ from decurve.probe.calling import copy_to
 from decurve.probe.capturing import capture
 from decurve.probe.probing import begin_anew, refuse_trainers_folder, stored_options
 from decurve.report.inspection.result import Inspection
+from decurve.trace.folder import check_room
 from decurve.trace.provenance import StepOrigin
 
 
@@ -71,6 +72,7 @@ def inspect(
     core_count(jobs)
     if out is not None:
         refuse_trainers_folder(out)
+        check_room(out, [each for each in several if for_images and isinstance(each, str | Path)])
     # The weights load last, so that a mistake in anything else shows at once.
     config = loading.load_config(model)
     processor = loading.load_processor(model, for_images) if processor is None else processor

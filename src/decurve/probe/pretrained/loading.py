@@ -17,7 +17,7 @@ from PIL import Image, ImageOps
 
 from decurve.errors import DecurveError
 from decurve.probe.readers.huggingface import is_model
-from decurve.progress import say
+from decurve.progress import is_quiet, say
 
 # A head's weights and its distances each take memory in proportion to the square of this.
 MOST_TOKENS = 2048
@@ -139,6 +139,8 @@ def _explained(what: str) -> Iterator[None]:
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
+    if hides_bars := is_quiet() and logging.is_progress_bar_enabled():
+        logging.disable_progress_bar()
     try:
         yield
     except Exception as error:  # Each library beneath transformers has errors of its own.
@@ -151,3 +153,5 @@ def _explained(what: str) -> Iterator[None]:
         raise DecurveError(f"Cannot load {what}: {reason}") from error
     finally:
         logging.set_verbosity(verbosity)
+        if hides_bars:
+            logging.enable_progress_bar()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from decurve.files import StrPath
+from decurve.overwriting import check_overwriting
 from decurve.report.analysis.panels import has_sinks, run_colour
 from decurve.report.analysis.run import RunContents, Runs, as_runs
 from decurve.report.analysis.scores import scores
@@ -94,9 +95,10 @@ def report_path(named: Sequence[RunContents | StrPath], out: StrPath | None) -> 
     """Where the report of these runs goes."""
     if out is not None:
         return page_path(out)
-    if len(named) != 1:
-        return Path("comparison.html")
-    return Path(named[0].folder if isinstance(named[0], RunContents) else named[0], "report.html")
+    folders = [each.folder if isinstance(each, RunContents) else each for each in named]
+    path = Path(folders[0], "report.html") if len(folders) == 1 else Path("comparison.html")
+    check_overwriting(implied=[path])
+    return path
 
 
 def _explorers(runs: Sequence[RunContents], graph: int | None) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from decurve import trace
 from decurve.arrays import Ints
 from decurve.data import Dataset, PackedGraphs
 from decurve.errors import DecurveError, Undefined
+from decurve.files import skipped_if_in_use
 from decurve.probe import schedule
 from decurve.probe.capturing import NoGraphError, warn_of
 from decurve.probe.observer import Observer
@@ -77,6 +78,7 @@ class Monitor:
         chosen = probed_graphs(batches.graphs, held_out, settings.graphs, dense=batches.dense)
         if len(chosen):
             molecules = [m for graph in chosen if (m := dataset.molecule(graph)) is not None]
+            model.train()
             self._observer = Observer(
                 model.network,
                 batches.graphs.batch(chosen),
@@ -85,13 +87,14 @@ class Monitor:
                 inputs=molecules if molecules and not model.config.rewire else None,
                 titles=[dataset.smiles[graph] for graph in chosen] if dataset.smiles else (),
             )
+            # Training's own modes fix the rule of recording, wherever the run is later resumed.
+            self._observer.begin(modes_are_known=True)
 
     def resume(self, epoch: int | None) -> None:
         """Forget what was noted after the checkpoint at `epoch`, or everything if there is none."""
         trace.discard_steps(self._folder, after=-1 if epoch is None else epoch)
         if self._observer and (latest := latest_provenance(self._folder)):
             self._run = latest.run or self._run
-            self._observer.begin(after=latest)
         if self._config.output.tensorboard:
             from torch.utils.tensorboard import SummaryWriter
 
@@ -118,7 +121,8 @@ class Monitor:
     def _probe(self, observer: Observer, epoch: int) -> dict[str, float]:
         try:
             found = observer.record(epoch, StepOrigin(self._run, options=self._options))
-            trace.measure(self._folder, jobs=self._config.machine.threads)
+            with skipped_if_in_use():
+                trace.measure(self._folder, jobs=self._config.machine.threads)
         except (NoGraphError, Undefined) as error:
             say(f"Training goes on without the probe. {error}")
             trace.discard_steps(self._folder)

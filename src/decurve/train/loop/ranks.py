@@ -1,7 +1,6 @@
 """The processes that share a run, through Lightning Fabric. Rank 0 leads: it alone writes."""
 
 import logging
-import os
 from collections.abc import Callable
 from typing import Literal, TypeVar, cast
 
@@ -12,6 +11,7 @@ from lightning_fabric.strategies.ddp import DDPStrategy
 from torch import Tensor, distributed, nn
 
 from decurve.errors import DecurveError
+from decurve.progress import mute, say
 from decurve.train.config.schema import MachineSection
 
 Value = TypeVar("Value")
@@ -47,7 +47,7 @@ class Ranks:
         # Flags travel between the CPUs, since reading one from a GPU would wait for its work.
         self._hosts = distributed.new_group(backend="gloo") if self.count > 1 else None
         if not self.leads:
-            os.environ["DECURVE_QUIET"] = "1"
+            mute()
 
     def lead(self, work: Callable[[], Value]) -> Value:
         """The leader does `work` and all get its result. If it fails, the leader says why."""
@@ -95,14 +95,33 @@ def is_follower() -> bool:
     )
 
 
+def gpu_count() -> int:
+    """The cards that this build of torch can reach. The driver counts those that it cannot, too."""
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
+
+def _why_no_gpu(machine: MachineSection) -> str | None:
+    if not gpu_count():
+        return "its driver does not suit this build of torch."
+    # Only a kernel shows that a card is too old. Every rank's trial would take the first's memory.
+    if machine.devices == 1:
+        try:
+            torch.ones(1, device="cuda").add(1).item()
+        except RuntimeError as error:
+            return str(error).partition("\n")[0]
+    return None
+
+
 def _accelerator(machine: MachineSection) -> str:
     if machine.accelerator == "cpu":
         return "cpu"
-    found = torch.cuda.device_count()
-    if machine.accelerator == "auto" and not found:
+    found = gpu_count()
+    if machine.accelerator == "auto" and (trouble := _why_no_gpu(machine)) is not None:
+        if torch.cuda.device_count():
+            say(f"Training on the CPU, because torch cannot use this machine's GPU: {trouble}")
         return "cpu"
     if machine.devices > found:
-        raise DecurveError(f"The run needs {machine.devices} CUDA devices, and {found} are here.")
+        raise DecurveError(f"The run needs {machine.devices} CUDA devices; torch can use {found}.")
     return "cuda"
 
 

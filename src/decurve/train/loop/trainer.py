@@ -1,6 +1,7 @@
 """The training loop, which can stop after any step and go on exactly as it would have."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from itertools import chain
@@ -14,8 +15,9 @@ from torch.optim.swa_utils import update_bn
 
 from decurve.arrays import Ints
 from decurve.errors import DecurveError
+from decurve.files import FileInUse, skipped_if_in_use
 from decurve.generators import generator_states, restore_generators, seed_generators
-from decurve.progress import Bar, say, track
+from decurve.progress import Bar, say, status, track
 from decurve.runs import METRICS_FILE, Metrics
 from decurve.train.config.schema import Part
 from decurve.train.folder import RunFolder
@@ -82,11 +84,11 @@ class Trainer:
         """
         epochs = self.config.train.epochs
         with self._memory:
-            status = self._start()
+            detail = self._start()
             steps = self.batches.steps_per_epoch
             done = self.progress.epoch * steps + self.tally.steps
             with track(description, epochs * steps, done) as bar:
-                bar.advance(0, status)
+                bar.advance(0, detail)
                 while self.progress.epoch < epochs:
                     self._train_epoch(bar)
                     self._end_epoch(bar)
@@ -140,9 +142,9 @@ class Trainer:
         if saved is None:
             seed_generators(self.config.seed, self.ranks.rank)
             self.ranks.lead(lambda: self.monitor.resume(epoch=None))
-            status = self.ranks.lead(lambda: self.monitor.observe(0, {}))
+            detail = self.ranks.lead(lambda: self.monitor.observe(0, {}))
             self._save(self._snapshot())
-            return status
+            return detail
         load_weights(self.model, saved["last"], self.folder)
         for optimizer, state in zip(self._optimizers, saved["optimizers"], strict=True):
             optimizer.load_state_dict(state)
@@ -152,9 +154,9 @@ class Trainer:
         self._write_metrics()
         restore_generators(saved["generators"][self.ranks.rank], self.ranks.device)
         if self.progress.final:
-            say(f"{self.folder.path} is already trained.")
+            status(f"{self.folder.path} is already trained.")
         else:
-            say(f"Resuming {self.folder.path} at {self._position(self.tally.steps)}.")
+            status(f"Resuming {self.folder.path} at {self._position(self.tally.steps)}.")
         return f"epoch {self.progress.epoch}/{self.config.train.epochs}"
 
     def _train_epoch(self, bar: Bar) -> None:
@@ -233,10 +235,10 @@ class Trainer:
         if badness is None or progress.least_badness is None or badness < progress.least_badness:
             progress.best_epoch, progress.least_badness = progress.epoch, badness
             self._best = self._weights()
-        status, save = self.ranks.lead(
+        detail, save = self.ranks.lead(
             lambda: (self.monitor.observe(progress.epoch, entry), self._save_is_due())
         )
-        bar.advance(0, status)
+        bar.advance(0, detail)
         if save:
             self._save(self._snapshot())
 
@@ -262,11 +264,23 @@ class Trainer:
         }
 
     def _save(self, snapshot: dict[str, Any]) -> None:
-        self.ranks.lead(lambda: self.folder.write_checkpoint(snapshot))
+        self._write(lambda: self.folder.write_checkpoint(snapshot))
         self._write_metrics()
 
     def _write_metrics(self) -> None:
-        self.ranks.lead(lambda: self.folder.write_json(METRICS_FILE, self.metrics()))
+        self._write(lambda: self.folder.write_json(METRICS_FILE, self.metrics()))
+
+    def _write(self, write: Callable[[], None]) -> None:
+        """Have the leader write a file. A program that is reading it does not end the run."""
+
+        def patiently() -> None:
+            try:
+                with nullcontext() if self.progress.final else skipped_if_in_use():
+                    write()
+            except FileInUse as held:
+                say(f"{held} Close it and train again, which only finishes the run.")
+
+        self.ranks.lead(patiently)
 
     def _position(self, step: int) -> str:
         return f"epoch {self.progress.epoch + 1}, step {step + 1}"

@@ -9,14 +9,13 @@ from typing import Any
 
 import joblib
 import pandas as pd
-import torch
 
 from decurve import data
 from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.generators import generators_kept
 from decurve.parallel import core_count, isolated
-from decurve.progress import say, track
+from decurve.progress import say, status, track
 from decurve.tables import write_table
 from decurve.train.config.defaults import suited
 from decurve.train.config.layering import FlatConfig, configure, with_defaults
@@ -27,6 +26,7 @@ from decurve.train.folder import RunFolder
 from decurve.train.loop.batches import with_chosen_nodes
 from decurve.train.loop.monitor import require_loggers
 from decurve.train.loop.pass_size import SHARERS
+from decurve.train.loop.ranks import gpu_count
 from decurve.train.model import Model
 from decurve.train.network import About
 from decurve.train.preparation import READING_KEYS, read_dataset
@@ -73,7 +73,7 @@ def sweep(
     builders = {} if model is None or isinstance(model, str) else {name_of(model): model}
     asked = expand(source, settings, name_of(model), imports)
     planned, waiting = _plan(asked, root.path, builders, imports)
-    say(f"Runs already finished: {len(planned) - len(waiting)} of {len(planned)}.")
+    status(f"Runs already finished: {len(planned) - len(waiting)} of {len(planned)}.")
     with root.locked():
         root.write_json("sweep.json", {"runs": [job.folder.as_posix() for job in planned]})
         tasks = [
@@ -153,14 +153,14 @@ def _execute(
             if error is not None:
                 errors[folder] = str(error) if isinstance(error, DecurveError) else repr(error)
                 outcome = f"failed. {errors[folder]}"
-            say(f"[{count}/{len(waiting)}] {folder}: {outcome}")
+            (status if error is None else say)(f"[{count}/{len(waiting)}] {folder}: {outcome}")
             if bar:
                 bar.advance()
     return errors
 
 
 def _default_jobs() -> int:
-    return torch.cuda.device_count() or core_count()
+    return gpu_count() or core_count()
 
 
 def _environments(workers: int) -> list[dict[str, str]]:
@@ -170,7 +170,7 @@ def _environments(workers: int) -> list[dict[str, str]]:
     threads = str(max(1, core_count() // workers))
     limits = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"
     shared = dict.fromkeys(limits, threads) | {"DECURVE_QUIET": "1"}
-    if not (count := torch.cuda.device_count()):
+    if not (count := gpu_count()):
         return [shared | {SHARERS: str(workers)}] * workers
     shared[SHARERS] = str(-(-workers // count))
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")

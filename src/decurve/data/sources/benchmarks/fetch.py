@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 from urllib.request import BaseHandler, HTTPSHandler, Request, build_opener
 
+import certifi
+
 from decurve.errors import DecurveError
 from decurve.progress import track
 
@@ -22,7 +24,9 @@ class _OnlyHttps(BaseHandler):
 
 
 def fetch(url: str, file: Path) -> None:
-    opener = build_opener(_OnlyHttps, HTTPSHandler(context=ssl.create_default_context()))
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())  # python.org's build for Macs has no roots.
+    opener = build_opener(_OnlyHttps, HTTPSHandler(context=context))
     try:
         with opener.open(url, timeout=_TIMEOUT_SECONDS) as response, file.open("wb") as out:
             size = int(response.headers.get("Content-Length", 0))
