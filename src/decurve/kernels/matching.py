@@ -7,10 +7,11 @@ pairs at distance 1, and one over the pairs whose saving its minimum cut leaves 
 Columns are the nodes around a hub, rows those around its neighbour, and sets of columns are bits.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from decurve.arrays import Bools, Floats, Ints
@@ -118,6 +119,29 @@ def _augment(flow: MaxFlow, end: int, column: int) -> None:
         column = entries[entry, 1]
 
 
+@step
+def _fill(flow: MaxFlow, rows: int) -> None:
+    """Let each row in turn take what room it finds. That places most of the mass."""
+    entries, entry = flow.entries, flow.counters[0]
+    for row in range(rows):
+        need, word = flow.need[row], 0
+        while need and word < len(flow.seen) and entry < len(entries):
+            bits = flow.allowed[row, word] & flow.has_room[word]
+            if not bits:
+                word += 1
+                continue
+            column = np.uint64(64 * word + trailing_zeros(bits))
+            amount = min(need, flow.room[column])
+            need -= amount
+            flow.room[column] -= amount
+            flow.has_room[word] ^= int(flow.room[column] == 0) << trailing_zeros(bits)
+            new = entries[np.uint64(entry)]
+            new[0], new[1], new[2], new[3] = row, column, amount, flow.first_entry[column]
+            flow.first_entry[column], entry = entry, entry + 1
+        flow.need[row] = need
+    flow.counters[0] = entry
+
+
 @routine
 def _maximise(flow: MaxFlow, rows: int, cancelled: Bools) -> float:
     """Raise the flow to its maximum, and give the mass left over; −1 if the lists ran out.
@@ -128,20 +152,17 @@ def _maximise(flow: MaxFlow, rows: int, cancelled: Bools) -> float:
         flow.closed[word] = 0
     for row in range(rows):
         flow.visit[row] = 0
+    _fill(flow, rows)
     left_over = 0
-    for searching in range(2):  # most of the mass finds room at once
-        for row in range(rows):
-            flow.trail[0, 0] = row
-            while flow.need[row] and flow.visit[row] != _STUCK:
-                if flow.counters[0] + rows > len(flow.entries) or cancelled[0]:
-                    return -1.0
-                end, column = 0, _column_with_room(flow, row)
-                if column == _NONE and searching:
-                    end, column = _search(flow)
-                if column == _NONE:
-                    break
+    for row in range(rows):
+        flow.trail[0, 0] = row
+        while flow.need[row] and flow.visit[row] != _STUCK:
+            if flow.counters[0] + rows > len(flow.entries) or cancelled[0]:
+                return -1.0
+            end, column = _search(flow)
+            if column != _NONE:
                 _augment(flow, end, column)
-            left_over += searching * flow.need[row]
+        left_over += flow.need[row]
     return real(left_over)  # type: ignore[no-any-return]
 
 
@@ -186,6 +207,37 @@ def _within_2(measures: Measures, around: Around, v: int) -> int:
     return int(line)
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _count_ones(_: Any, bits: Any) -> Any:
+    return bits(bits), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@step
+def _fewest_choices_first(around: Around, flow: MaxFlow, nodes: Ints, rows: int) -> None:
+    """Sort the rows by how many columns with room they are next to, and fill in `allowed`.
+
+    In this order `_fill` seldom gives away room that a later row needs, which spares most searches.
+    """
+    unsorted, places = flow.trail, flow.visit
+    for row in range(rows):
+        places[row] = 0
+    for row in range(rows):
+        line, choices = around.line[nodes[row]], 0
+        for word in range(len(flow.seen)):
+            choices += _count_ones(around.within_1[line, word] & flow.has_room[word])
+        choices = min(choices, rows - 1)
+        unsorted[row, 0], unsorted[row, 1], unsorted[row, 2] = nodes[row], flow.need[row], choices
+        places[choices] += 1
+    for choices in range(1, rows):
+        places[choices] += places[choices - 1]
+    for old in range(rows):
+        places[unsorted[old, 2]] -= 1
+        row, line = places[unsorted[old, 2]], around.line[unsorted[old, 0]]
+        nodes[row], flow.need[row] = unsorted[old, 0], unsorted[old, 1]
+        for word in range(len(flow.seen)):
+            flow.allowed[row, word] = around.within_1[line, word] & flow.has_room[word]
+
+
 @routine
 def _edge_cost(
     measures: Measures, around: Around, flow: MaxFlow, y: int, nodes: Ints, cancelled: Bools
@@ -200,13 +252,13 @@ def _edge_cost(
             flow.room[column], need = max(surplus, 0), max(-surplus, 0)
         if need:
             nodes[rows], flow.need[rows] = v, need
-            for word in range(words):
-                flow.allowed[rows, word] = around.within_1[around.line[v], word]
             rows, moved = rows + 1, moved + need
     for word in range(words):
-        flow.has_room[word] = 0
-    for column in range(len(around.mass)):
-        flow.has_room[column >> 6] |= int(flow.room[column] > 0) << (column & 63)
+        room, bits = flow.room[64 * word : 64 * word + 64], 0
+        for bit in range(len(room)):
+            bits |= int(room[bit] > 0) << bit
+        flow.has_room[word] = bits
+    _fewest_choices_first(around, flow, nodes, rows)
     flow.counters[0] = 0
     beyond_1 = _maximise(flow, rows, cancelled)
     for row in range(rows):
