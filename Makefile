@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --disable-pip-version-check --quiet --constraint constraints.txt
+PIP_INSTALL := pip install --disable-pip-version-check --quiet
+INSTALL_TESTED := $(BIN)/$(PIP_INSTALL) --constraint constraints.txt
 # Without bytecode, every process that a test starts would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-core lint docs device-check
+.PHONY: demo test test-core test-newest lint docs device-check
 
 demo: .venv/has-chem
 	$(BIN)/decurve demo
@@ -14,7 +15,7 @@ test: .venv/has-dev
 
 # The core alone, from its wheel, at the lowest version of each dependency that pyproject.toml allows.
 CORE := .venv-core
-CORE_INSTALL := $(CORE)/bin/pip install --disable-pip-version-check --quiet --no-compile
+CORE_INSTALL := $(CORE)/bin/$(PIP_INSTALL) --no-compile
 CORE_TESTS := tests/test_install.py tests/tables tests/graph/formats \
 	tests/geometry/kinds/test_curc.py tests/cli/test_curvature.py tests/cli/test_output.py
 
@@ -27,6 +28,19 @@ $(CORE)/installed: pyproject.toml
 	sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml > $(CORE)/pins.txt
 	$(CORE_INSTALL) --requirement $(CORE)/pins.txt pytest hypothesis pot
 	touch $@
+
+# The wheel and its extras at the newest versions that they allow, as a newcomer gets them today.
+NEWEST := .venv-newest
+
+test-newest:
+	$(PYTHON) -m venv $(NEWEST)
+	$(NEWEST)/bin/$(PIP_INSTALL) --no-compile --upgrade --upgrade-strategy eager '.[all]' pytest
+	$(NEWEST)/bin/python --version
+	$(NEWEST)/bin/pip list --disable-pip-version-check
+	rm -rf build/newest
+	$(NEWEST)/bin/decurve demo --epochs 2 --out build/newest
+	$(NEWEST)/bin/decurve predict build/newest build/newest/test_predictions.csv -o build/newest/again.csv
+	$(NEWEST)/bin/pytest --quiet --pyargs decurve
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -41,9 +55,11 @@ device-check: .venv/has-dev
 docs: .venv/has-dev
 	$(BIN)/mkdocs build
 
-# Installs the extra that the stem names. Torch goes first, so that it has the tested version.
+# Installs the extra that the stem names, at the tested versions where this system has them. CI
+# takes no others.
 .venv/has-%: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(INSTALL) torch==2.13.0
-	$(INSTALL) --editable '.[$*]'
+	$(INSTALL_TESTED) torch==2.13.0 && $(INSTALL_TESTED) --editable '.[$*]' || { \
+		test -z "$$CI" && echo "The tested versions are not to be had here, so pip will choose." && \
+		$(BIN)/$(PIP_INSTALL) --editable '.[$*]'; }
 	touch $@
