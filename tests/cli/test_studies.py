@@ -160,21 +160,27 @@ def test_edges_are_chosen_by_their_weights_before_those_are_dropped(cli, source)
 
 def test_other_negative_weights_are_no_question(cli):
     signed = opposed_modules()
-    sparse = np.where(abs(signed) > 0.5, signed, 0) - np.eye(8)
     uneven, votes = np.triu(signed) + np.tril(signed, -1) / 2, np.sign(signed) - np.eye(8)
-    for matrix in abs(signed), 3 * signed, uneven, sparse, votes:
+    for matrix in abs(signed), 3 * signed, uneven, votes:
         np.save("m.npy", matrix)
         assert cli("curvature", "m.npy").code == 0
 
 
 def test_unequal_nodes_stop_a_comparison_and_are_a_note_otherwise(cli):
-    np.savetxt("all/scan-3_rest.csv", STACK[3, :4, :4], delimiter=",")
-    message = "'scan-3_rest' with 4 lacks 4."
+    for number, matrix in enumerate(STACK):
+        frame = pd.DataFrame(matrix, REGIONS, REGIONS)
+        frame.iloc[int(number == 3) :, int(number == 3) :].to_csv(f"all/scan-{number}_rest.csv")
+    message = "'scan-3_rest' with 4 lacks 'V1'."
     assert message in cli("compare", "all", "--groups", "groups.csv").err
     assert message in cli("curvature", "all").out
-    assert (
-        "4 nodes, but there are 5 labels" in cli("curvature", "all", "--labels", "regions.txt").err
-    )
+
+
+def test_an_unlabelled_matrix_of_another_size_is_refused(cli):
+    np.savetxt("all/scan-3_rest.csv", STACK[3, :4, :4], delimiter=",")
+    for arguments in "compare all --groups groups.csv", "curvature all --labels regions.txt":
+        assert "'scan-3_rest' has 4 rows in place of 5" in cli(*arguments.split()).err
+    assert "cannot be aligned" in cli("curvature", "all").err
+    assert cli("curvature", "all/scan-2_rest.csv", "all/scan-3_rest.csv").code == 0
 
 
 @pytest.mark.parametrize(
@@ -191,7 +197,7 @@ def test_unequal_nodes_stop_a_comparison_and_are_a_note_otherwise(cli):
         ("curvature all --window month", "--window needs one file"),
         ("curvature all --density 10", "between 0 and 1"),
         ("curvature all --density 0.5 --lengths weights", "takes the weights as strengths"),
-        ("curvature flat.csv --series", "flat.csv: The series 'b' is constant"),
+        ("curvature flat.csv --series", "flat.csv: Fewer than two series vary"),
         ("surprise all", "for one graph"),
         ("surprise missing.csv --null weight", "Did you mean 'weights'"),
     ],

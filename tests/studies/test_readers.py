@@ -3,12 +3,24 @@ import pandas as pd
 import pytest
 
 from decurve import DecurveError
+from decurve.graph.options import ReadOptions
+from decurve.studies.readers import labels, measurements
 from decurve.studies.readers.groups import read_groups
-from decurve.studies.readers.labels import read_labels
-from decurve.studies.readers.measurements import read_points, read_series
 
 NAMES = ["Left Amygdala", "Área 1", "V2"]
 FILES = ["sub-01_rest", "sub-02_rest", "sub-10_rest", "sub-11_rest"]
+
+
+def read_labels(path, **options):
+    return labels.read_labels(path, ReadOptions(**options)).index.tolist()
+
+
+def read_points(path, **options):
+    return measurements.read_points(path, ReadOptions(**options))
+
+
+def read_series(path, **options):
+    return measurements.read_series(path, ReadOptions(**options))
 
 
 @pytest.fixture
@@ -38,11 +50,11 @@ def test_labels_as_people_save_them(saved, text):
 
 
 def test_labels_in_an_encoding_that_is_given(saved):
-    assert read_labels(saved("кора\nмост\n", "cp1251"), "cp1251") == ["кора", "мост"]
+    assert read_labels(saved("кора\nмост\n", "cp1251"), encoding="cp1251") == ["кора", "мост"]
 
 
 def test_two_columns_that_may_be_the_labels_are_a_question(saved):
-    with pytest.raises(DecurveError, match="Head one column 'name'"):
+    with pytest.raises(DecurveError, match="--name-column 1, or --name-column 2"):
         read_labels(saved("a,x\nb,y\nc,z\n"))
 
 
@@ -58,13 +70,13 @@ def test_two_columns_that_may_be_the_labels_are_a_question(saved):
     ],
 )
 def test_groups_as_people_save_them(saved, text):
-    groups = read_groups(saved(text), FILES).groups()
+    groups = read_groups(saved(text), FILES).groups
     assert groups[FILES].tolist() == ["control", "control", "ill", "ill"]
 
 
 @pytest.mark.parametrize("text", ["a\na\nb\nb\n", "group\na\na\nb\nb\n", "1,a\n2,a\n3,b\n4,b\n"])
 def test_the_groups_of_a_stack_go_in_order(saved, text):
-    assert read_groups(saved(text), range(4)).groups().tolist() == list("aabb")
+    assert read_groups(saved(text), range(4)).groups.tolist() == list("aabb")
 
 
 @pytest.mark.parametrize(
@@ -81,7 +93,7 @@ def test_the_groups_of_a_stack_go_in_order(saved, text):
 )
 def test_groups_in_doubt_are_a_question(saved, text, names, message):
     with pytest.raises(DecurveError, match=message):
-        read_groups(saved(text), names).groups()
+        read_groups(saved(text), names)
 
 
 @pytest.mark.parametrize(
@@ -128,13 +140,13 @@ def test_a_slip_in_a_number_is_named(saved):
 def test_a_header_of_numbers_is_told_from_values_or_is_a_question(saved):
     series = read_series(saved("1001,1002,1005,1006\n0.5,1.5,2.5,3.5\n0.1,0.2,0.3,0.4\n"))
     assert (len(series), series.columns[2]) == (2, "1005")
-    with pytest.raises(DecurveError, match="Pass --header or --no-header"):
+    with pytest.raises(DecurveError, match="Pass --header if it is"):
         read_points(saved("0,1\n1.5,2\n3,4.5\n"))
     assert len(read_points(saved("0,1\n1.5,2\n3,4.5\n"), header=False)) == 3
 
 
 def test_a_missing_first_value_is_no_corner_of_a_header(saved):
-    with pytest.raises(DecurveError, match="Pass --header or --no-header"):
+    with pytest.raises(DecurveError, match="Pass --header if it is"):
         read_series(saved(",2.5,1\n1.5,2,7\n3,4.5,2\n"))
     assert read_series(saved(",2.5,1\n1.5,2,7\n3,4.5,2\n"), header=False).shape == (3, 3)
     assert read_points(saved(",0,1\n0,2.5,7\n1,4.5,2\n")).shape == (2, 2)
@@ -160,5 +172,5 @@ def test_a_stray_capital_or_full_stop_makes_no_new_group(tmp_path):
     (path := tmp_path / "groups.csv").write_text(
         "file,group\na,control\nb,Control.\nc,patient\nd,patient\n"
     )
-    groups = read_groups(path, list("abcd")).groups()
+    groups = read_groups(path, list("abcd")).groups
     assert groups.tolist() == ["control", "control", "patient", "patient"]

@@ -65,14 +65,14 @@ def test_the_months_of_a_real_network(shared):
 @pytest.mark.parametrize(
     ("edges", "window", "message"),
     [
-        (edges_at(["01/02/2024", "03/04/2024"]), "month", "may be 2024-01-02 or 2024-02-01"),
+        (edges_at(["01/02/2024", "03/04/2024"]), "month", "for 2024-01-02, or .* for 2024-02-01"),
         (edges_at(["2024-01-01", "soon"]), "month", r"Edge \(1, 2\): the time 'soon'"),
         (edges_at(["2024-01-01", None]), "month", "the time is missing"),
         (edges_at(["2024-01-01", "2024-01-02"]), 7, "give the window a unit"),
         (edges_at([1, 2]), "month", "do not look like dates"),
         (edges_at([1, 2]), "fortnight", "The units are"),
         (edges_at([1, 10**9]), 1, "more than 100,000 windows"),
-        (edges_at([1, 2]).assign(date=[3, 4]), 1, "Which of 'time', 'date'"),
+        (edges_at([1, 2]).assign(date=[3, 4]), 1, "Is 'time' or 'date'"),
         (edges_at([1, 2]).drop(columns="time"), 1, "no column of times"),
         (edges_at([1, 2], "count"), 1, "no column of times"),
     ],
@@ -121,12 +121,17 @@ def test_a_series_that_begins_late_joins_the_windows_that_it_mostly_fills(series
     assert "applies to 'b', 2 times" in capsys.readouterr().err
 
 
-def test_a_series_without_a_correlation_is_named_with_its_window(series):
+def test_a_constant_or_empty_series_is_left_out_and_named(series, capsys):
     series.iloc[10:20, 2] = 0.1
-    with pytest.raises(DecurveError, match="'c' is constant from 2024-01-11 to 2024-01-20"):
-        correlations(series, 10)
-    with pytest.raises(DecurveError, match="'b' has under 3 values"):
-        correlations(series.assign(b=series.b[:2]))
+    assert ["c" in matrix for matrix in correlations(series, 10).values()] == [True, False]
+    assert "applies to 'c', 1 times" in capsys.readouterr().err
+    holed = series.assign(a=3.0, b=np.nan)
+    pd.testing.assert_frame_equal(correlations(holed), holed.corr())
+    assert "constant or without values: 'a', 'b'" in capsys.readouterr().err
+    assert decurve.graph.as_graph(correlations(holed)).nodes.tolist() == list("abcd")
+
+
+def test_unsound_windows_of_series_are_named(series):
     with pytest.raises(DecurveError, match="no dates"):
         correlations(series.to_numpy(), "week")
     with pytest.raises(DecurveError, match="No window has 3 rows"):

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from decurve.tables import parse_numbers, read_table
+from decurve.tables import Layout, parse_numbers, read_table
+
+HEADED = Layout(is_heading="smiles".__eq__, is_record=lambda cells: "smiles" not in cells)
 
 
 def test_plain_table(tmp_path):
@@ -14,7 +16,7 @@ def test_plain_table(tmp_path):
     (tmp_path / "c.tsv").write_text("id\tname\ty\n1\tacetic acid\t\n#2\tethanol\t\n# note\n")
     assert read_table(tmp_path / "c.tsv")["name"].tolist() == ["acetic acid", "ethanol"]
     (tmp_path / "a.smi").write_text("CCO\nC#N nitrile\nCC\n")
-    table = read_table(tmp_path / "a.smi", header=lambda cells: "smiles" in cells)
+    table = read_table(tmp_path / "a.smi", layout=HEADED)
     assert table.to_dict("list") == {
         "column 1": ["CCO", "C#N", "CC"],
         "column 2": ["", "nitrile", ""],
@@ -37,5 +39,5 @@ def test_plain_table(tmp_path):
 )
 def test_every_row_is_kept_when_asked(tmp_path, text, expected):
     (path := tmp_path / "a.csv").write_text(text)
-    table = read_table(path, header=lambda cells: "smiles" in cells, every_row=True)
+    table = read_table(path, layout=HEADED, every_row=True)
     assert table.to_dict("list") == expected

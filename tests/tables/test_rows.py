@@ -13,5 +13,5 @@ def test_the_fast_parser_agrees_with_the_plain_one(delimiter):
         lines = [rng.choices(cells, k=rng.choice([0, 2, 3, 3, 3])) for _ in range(6)]
         text = "\n".join(map(delimiter.join, [["a", "b", "c"], *lines]))
         table = rows.read_cells(text, delimiter, 5, 3).map(str.strip)
-        expected = {line: [*row, "", ""][:3] for line, row in rows.scan(text, delimiter, 5)}
+        expected = {line: [*row, "", ""][:3] for line, row, _ in rows.scan(text, delimiter, 5)}
         assert dict(zip(table.index, table.to_numpy().tolist(), strict=True)) == expected, text

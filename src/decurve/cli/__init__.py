@@ -10,18 +10,20 @@ import typer
 from typer.core import TyperCommand
 
 from decurve.cli import commands
+from decurve.cli.meaning import LENGTHS_UNSAID
 from decurve.errors import DecurveError
 
 
 class _Command(TyperCommand):
-    """Refuses a second path for an option that takes one, where Click would drop the first."""
+    """Refuses a second value for an option that takes one, where Click would drop the first."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        given = self.make_parser(ctx).parse_args(args=list(args))[2]
-        for option in given:
-            is_path = option.name == "out" or option.metavar in ("FILE", "DIR")
-            if is_path and not option.multiple and given.count(option) > 1:
-                raise DecurveError(f"{' or '.join(option.opts)} can be given only once.")
+        given: list[Any] = self.make_parser(ctx).parse_args(args=list(args))[2]
+        for option in (each for each in given if given.count(each) > 1 and not each.multiple):
+            spellings = [*option.opts, *option.secondary_opts]
+            if not option.is_flag or len(set(spellings) & set(args)) > 1:
+                raise DecurveError(f"{' or '.join(spellings)} can be given only once.")
+        LENGTHS_UNSAID.set(any(p.name == "lengths" and p not in given for p in self.params))
         return super().parse_args(ctx, args)
 
 
@@ -47,4 +49,7 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="decurve")
     except DecurveError as error:
         typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)
+    except MemoryError:
+        typer.echo("Error: The memory ran out. Try fewer or smaller graphs at a time.", err=True)
         sys.exit(1)

@@ -1,6 +1,6 @@
 """The FILE argument and the reading options that every command on a network shares."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,9 +66,9 @@ class GraphFile:
 
     def read(self, err: bool = False) -> "Graph":
         """The graph. Says how it was read, on standard error if `err`."""
-        from decurve.graph import read_graph
+        from decurve.graph.formats.reading import read_one_graph
 
-        graph = read_graph(self.path, **asdict(self._options()))
+        graph = read_one_graph(self.path, self._options())
         show(self._summary(graph), err=err)
         return graph
 
@@ -84,7 +84,7 @@ class GraphFile:
 
         if self.unweighted and self.weight is not None:
             raise DecurveError("Give --weight or --unweighted, not both.")
-        options = {each.name: getattr(self, each.name) for each in fields(ReadOptions)}
+        options = {each.name: getattr(self, each.name, None) for each in fields(ReadOptions)}
         options["weight"] = None if self.unweighted else self.weight or DEFAULT_WEIGHT
         return ReadOptions(**options)
 

@@ -193,18 +193,27 @@ def _loops(graph: Graph) -> Floats:
 
 
 def _as_strengths(graph: Graph, options: Options) -> Graph:
+    if (
+        options.lengths == "weights"
+        and not graph.provenance.weights_ignored
+        and (pair := graph.provenance.stored_zero)
+    ):
+        raise _no_distance(pair, 0)
     if options.lengths != "weights" or graph.weight is None:
         return graph
     loop = graph.source == graph.target
     with np.errstate(divide="ignore", over="ignore"):
         strength = 1 / np.where(loop, 1, graph.weight)
     if len(short := np.flatnonzero(np.isinf(strength))):
-        x, y = graph.nodes[[graph.source[short[0]], graph.target[short[0]]]].tolist()
-        raise DecurveError(
-            f"Edge ({x!r}, {y!r}) has length {graph.weight[short[0]]:g}, but distinct nodes must "
-            "be some distance apart. Merge the two nodes, or remove the edge."
-        )
+        raise _no_distance(graph.ends(short[0]), graph.weight[short[0]])
     return replace(graph, weight=strength)
+
+
+def _no_distance(ends: tuple[Hashable, ...], length: float) -> DecurveError:
+    return DecurveError(
+        f"Edge {ends} has length {length:g}, but distinct nodes must be some distance apart. Merge "
+        "the two nodes, or remove the edge."
+    )
 
 
 def _from_stack(

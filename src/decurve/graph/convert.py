@@ -12,13 +12,12 @@ from scipy import sparse
 from decurve.errors import DecurveError
 from decurve.graph.graph import Graph
 from decurve.graph.matrix import as_array, from_matrix, from_tensor, is_tensor, node_index
-from decurve.graph.options import DEFAULT_WEIGHT, ReadOptions
+from decurve.graph.options import DEFAULT_WEIGHT, READ_GRAPH, ReadOptions
 from decurve.graph.pyg import from_pyg, is_pyg
-from decurve.graph.tabular.shapes import from_sheet
-from decurve.graph.tabular.sheet import Sheet
+from decurve.graph.tabular.shapes import from_table
 from decurve.graph.tabular.vocabulary import names_ends
 from decurve.graph.tabular.weights import reweigh, weigh
-from decurve.tables.names import Column, unnamed
+from decurve.tables import Column, Table, unnamed
 
 
 def as_graph(data: Any, weight: Column | None = DEFAULT_WEIGHT) -> Graph:
@@ -80,7 +79,7 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions) -> Graph:
     if (square and options.format == "matrix") or (numeric and has_labels and frame.size):
         cells = frame.set_axis(node_index([*frame.columns]).astype(object), axis=1)
         cells.insert(0, unnamed(0), node_index(frame.index).to_numpy(), allow_duplicates=True)
-    return from_sheet(Sheet(cells, lambda row: f"Row {frame.index[row]}"), options)
+    return from_table(Table(cells, READ_GRAPH, unit="Row"), options)
 
 
 def from_networkx(network: Any) -> Graph:

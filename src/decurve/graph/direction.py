@@ -7,7 +7,7 @@ from scipy import sparse
 
 from decurve.arrays import Bools
 from decurve.graph.graph import Graph, noted
-from decurve.graph.questions import question
+from decurve.graph.options import question
 
 
 def orient(graph: Graph, asked: bool | None, stated: bool | Bools | None = None) -> Graph:

@@ -14,10 +14,11 @@ from scipy import sparse
 from decurve.arrays import Ints
 from decurve.errors import DecurveError
 from decurve.graph.convert import as_graph, is_networkx
-from decurve.graph.graph import Graph
-from decurve.graph.matrix import from_tensor, is_tensor, node_index
+from decurve.graph.graph import Graph, noted
+from decurve.graph.matrix import from_tensor, is_tensor, node_index, refuse_anndata
 from decurve.graph.propagation import Propagation
 from decurve.graph.pyg import is_pyg, unmatched_arcs, weight_attribute
+from decurve.tables.opening import concerning
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class GraphUnion:
 
 def is_collection(data: Any) -> bool:
     """Whether `data` holds several graphs. A list of arrays of one shape is a stack instead."""
+    refuse_anndata(data)
     if isinstance(data, list | tuple):
         shapes = {_shape(item) for item in data}
         return None in shapes or (len(shapes) > 1 and all(len(s or ()) > 1 for s in shapes))
@@ -78,7 +80,8 @@ def keys_and_members(collection: Any) -> tuple[pd.Index, Sequence[Any]]:
 def naming_graph(key: Hashable) -> Iterator[None]:
     """Say in any error of the block which graph of a collection it concerns."""
     try:
-        yield
+        with concerning(f"Graph {key!r}"):
+            yield
     except DecurveError as error:
         raise type(error)(f"Graph {key!r}: {error}") from error
 
@@ -142,6 +145,8 @@ def _union_of(members: Sequence[int], graphs: Sequence[Graph]) -> GraphUnion:
     weights = [graph.weight for graph in graphs if graph.weight is not None]
     weight = np.concatenate(weights) if weights else None
     whole = Graph(pd.RangeIndex(bounds[-1]), source, target, weight, graphs[0].directed)
+    if zeros := [graph.provenance.stored_zero for graph in graphs if graph.provenance.stored_zero]:
+        whole = noted(whole, stored_zero=zeros[0])
     names = node_index(name for graph in graphs for name in graph.nodes.tolist())
     return GraphUnion(whole, np.array(members), bounds, names)
 

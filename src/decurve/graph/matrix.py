@@ -1,6 +1,6 @@
 """Weight matrices, dense or sparse, and stacks of them."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from decurve.arrays import Bools, Floats, Ints
 from decurve.errors import DecurveError
 from decurve.graph.graph import Graph
 from decurve.graph.provenance import Provenance
+from decurve.tables import listed, tell
 from decurve.tables.limits import check_nodes
 
 # The relative difference that counts as rounding, by the bytes of a float. Sums that nearly cancel,
@@ -21,6 +22,14 @@ _ROUNDING = {4: 1e-6, 8: 1e-9}
 
 def is_tensor(data: object) -> bool:
     return hasattr(data, "detach") and hasattr(data, "is_floating_point")
+
+
+def refuse_anndata(data: object) -> None:
+    if type(data).__name__ == "AnnData":
+        raise DecurveError(
+            "An AnnData is not read as a whole. Its neighbour graph is "
+            'adata.obsp["connectivities"], and its points are such arrays as adata.obsm["X_pca"].'
+        )
 
 
 def from_tensor(tensor: Any) -> NDArray[Any]:
@@ -43,8 +52,10 @@ def as_array(data: Any, loops: bool = False) -> NDArray[np.floating[Any]]:
 
     float32 stays as it is, to spare a copy of a large stack, and all else becomes float64. The
     result may share memory with `data`. NaN or infinity on a diagonal becomes 0, since loops are
-    dropped anyway, unless the caller says that it uses the `loops`.
+    dropped anyway, unless the caller says that it uses the `loops`. A node whose row and column
+    are all NaN loses its edges.
     """
+    refuse_anndata(data)
     try:
         array = np.asarray(_untensored(data))
         if array.dtype == object and array.ndim:
@@ -64,10 +75,32 @@ def as_array(data: Any, loops: bool = False) -> NDArray[np.floating[Any]]:
         array = array.astype(np.float64, copy=False)
     if (finite := np.isfinite(array)).all():
         return array
-    if not (allowed := finite | (np.eye(array.shape[-1], dtype=bool) & (not loops))).all():
+    holes = find_holes(np.isnan(array), range(array.shape[-1]))
+    allowed = finite | holes[..., None] | holes[..., None, :]
+    if not (allowed := allowed | (np.eye(array.shape[-1], dtype=bool) & (not loops))).all():
         entry = tuple(map(int, np.unravel_index(np.argmin(allowed), array.shape)))
         raise DecurveError(f"The weight at entry {entry} is {array[entry]}; it must be finite.")
     return np.where(finite, array, 0)
+
+
+def find_holes(
+    missing: Bools, nodes: Sequence[Hashable] | pd.Index, empty: Bools | None = None
+) -> Bools:
+    """The nodes of matrices (..., n, n) whose rows and columns are all `missing`, which is told.
+
+    Where other cells are `empty` too, an empty row is only a node without edges.
+    """
+    gaps = missing | np.eye(missing.shape[-1], dtype=bool)
+    holes = np.asarray(gaps.all(axis=-1) & gaps.all(axis=-2))
+    holes &= (~holes).sum(axis=-1, keepdims=True) > 1
+    if empty is not None and holes.any() and empty[holes].any():
+        holes &= not (empty & ~np.eye(len(holes), dtype=bool))[~holes][:, ~holes].any()
+    for *matrix, _ in np.argwhere(holes.any(axis=-1, keepdims=True)).tolist():
+        names = listed(pd.Index(nodes)[holes[tuple(matrix)]].tolist())
+        where = f" of matrix {', '.join(map(str, matrix))}" * bool(matrix)
+        counted = " (counting from 0)" * isinstance(nodes, range)
+        tell(f"Left out, having no values: {names}{where}{counted}.")
+    return holes
 
 
 def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
@@ -86,13 +119,15 @@ def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
     reason = "because the matrix is symmetric" + " but for rounding" * rounded
     if evened is None:
         reason = "from row to column, because the matrix is not symmetric"
+    nodes = pd.RangeIndex(matrix.shape[0]) if nodes is None else nodes
+    zero = tuple(nodes[_stored_zero(matrix, len(values))].tolist())
     return Graph(
-        nodes=pd.RangeIndex(matrix.shape[0]) if nodes is None else nodes,
+        nodes=nodes,
         source=row[listed],
         target=column[listed],
         weight=None if (values == 1).all() else weight[listed],
         directed=evened is None,
-        provenance=Provenance("matrix", direction=reason, evened=rounded),
+        provenance=Provenance("matrix", direction=reason, evened=rounded, stored_zero=zero),
     )
 
 
@@ -108,6 +143,27 @@ def even_out(
         gap = np.where(loops, 0.0, backward - forward)
     return (
         forward + gap / 2 if ((np.abs(gap) <= tolerance * np.abs(forward)) | loops).all() else None
+    )
+
+
+def _stored_zero(matrix: Any, entries: int) -> list[int]:
+    """The ends of a zero off the diagonal that is a value, and not the absence of an edge.
+
+    A sparse matrix stores it. In a dense one that is nearly full, it joins two identical rows.
+    """
+    if sparse.issparse(matrix):
+        if matrix.format in ("bsr", "dia") or matrix.nnz == entries:  # These two pad with zeros.
+            return []
+        stored = sparse.coo_array(matrix)
+        pairs = np.transpose(stored.coords)[(stored.data == 0) & (stored.row != stored.col)]
+        return [*pairs[:1].flat]
+    if not 0.8 * len(matrix) * (len(matrix) - 1) <= entries < len(matrix) * (len(matrix) - 1):
+        return []
+    x, y = ((matrix == 0) & ~np.eye(len(matrix), dtype=bool)).nonzero()
+    return (
+        [x[0], y[0]]
+        if np.allclose(matrix[x[0]], matrix[y[0]]) and np.ptp(matrix[matrix != 0] * 1.0)
+        else []
     )
 
 

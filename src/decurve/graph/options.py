@@ -1,18 +1,25 @@
-"""What a user can say about how to read a graph."""
+"""What a user can say about how to read a graph, and the questions that ask for it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from decurve.errors import unknown
-from decurve.tables.names import Column
+from decurve.tables import Column, questions
 
 DEFAULT_WEIGHT = "weight"
 # The ways in which a table can hold a graph.
 TABLE_FORMATS = ("edgelist", "matrix", "crosstab", "adjlist", "sif", "edgeindex")
+READ_GRAPH = "decurve.read_graph"
+EDGES: questions.Answer = {"format": "edgelist"}, "if each row is an edge"
+MATRIX: questions.Answer = {"format": "matrix"}, "for a matrix"
+
+question = partial(questions.question, call=READ_GRAPH)
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The options of `read_graph`, which describes them."""
+    """The options of `read_graph`, which describes them, and from `time` on those of studies."""
 
     directed: bool | None = None
     weight: Column | None = DEFAULT_WEIGHT
@@ -23,6 +30,12 @@ class ReadOptions:
     encoding: str | None = None
     part: str | int | None = None
     format: str | None = None
+    time: Column | None = None
+    date_format: str | None = None
+    name_column: Column | None = None
+    order_column: Column | None = None
+    keep: Sequence[Column] | None = None
+    ignore: Sequence[Column] | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

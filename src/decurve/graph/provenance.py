@@ -22,9 +22,11 @@ class Provenance:
         weight: The column or attribute that holds the weights.
         weights_filled: How many edges lacked that attribute, and so weigh 1.
         weights_ignored: Whether the user asked for no weights.
-        unused: The edges' other attributes.
+        time: The column or attribute that was named as the edges' times.
+        unused: The other columns, or attributes of the edges.
         direction: Why the graph is directed, or why it is not.
         evened: Whether the weights were symmetric but for rounding, and were made symmetric.
+        stored_zero: Two nodes between which a matrix has a zero that cannot mean "no edge".
         remarks: What is particular to the format, for people to read.
     """
 
@@ -38,9 +40,11 @@ class Provenance:
     weight: Hashable | None = None
     weights_filled: int = 0
     weights_ignored: bool = False
+    time: Hashable | None = None
     unused: tuple[Hashable, ...] = ()
     direction: str = ""
     evened: bool = False
+    stored_zero: tuple[Hashable, ...] = ()
     remarks: tuple[str, ...] = ()
 
     def sentences(self, directed: bool, weighted: bool) -> tuple[str, ...]:
@@ -79,4 +83,5 @@ class Provenance:
             text = f"weight from {'the entries' if self.weight is None else repr(self.weight)}"
         if self.weights_filled:
             text += f", taken as 1 on the {self.weights_filled:,} edges without one"
+        text += f"; times from {self.time!r}" * (self.time is not None)
         return text + f"; not used: {listed(self.unused)}" * bool(self.unused)

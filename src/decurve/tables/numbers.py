@@ -1,7 +1,7 @@
 """Numbers as people write them: with decimal points or commas, and with thousands marked."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from math import isnan
 
@@ -34,11 +34,17 @@ def is_number(cell: str) -> bool:
     return any(notation.fullmatch(cell) for notation in _NOTATIONS.values())
 
 
-def numbers_among(cells: pd.Series) -> pd.Series:
+def numbers_among(cells: Iterable[object]) -> Floats:
     """A rough value for each cell that is a number in some notation, and NaN for the others."""
-    texts = (str(cell).strip() for cell in cells.tolist())
-    values = [_parsed(text, ",") if isnan(value := _parsed(text, ".")) else value for text in texts]
-    return pd.Series(values, dtype=np.float64)
+    texts = np.array([*map(str, cells)], dtype=object)
+    values = np.array(pd.to_numeric(texts, errors="coerce"), np.float64)
+    for place in np.flatnonzero(~np.isfinite(values)):
+        values[place] = rough_value(texts[place].strip())
+    return values
+
+
+def rough_value(text: str) -> float:
+    return _parsed(text, ",") if isnan(value := _parsed(text, ".")) else value
 
 
 def parse_numbers(column: pd.Series, what: str) -> Floats:
@@ -46,10 +52,7 @@ def parse_numbers(column: pd.Series, what: str) -> Floats:
     given = (column != "").to_numpy()
     lines = column.index[given]
     values = np.full(len(column), np.nan)
-    semicolons = column.attrs.get("semicolons", False)
-    values[given] = parse_weights(
-        column[given], lambda i: f"Line {lines[i]}", None, semicolons, what
-    )
+    values[given] = parse_weights(column[given], lambda i: f"Line {lines[i]}", None, what)
     return values
 
 
@@ -57,17 +60,17 @@ def parse_weights(
     cells: pd.Series,
     locate: Locate,
     decimal: str | None = None,
-    semicolons: bool = False,
     what: str = "weight",
     optional: Bools | None = None,
 ) -> Floats:
-    """Finite numbers, all in one notation. `semicolons` between cells suggest decimal commas.
+    """Finite numbers, all in one notation. Where `optional` is true, any other cell counts as 0.
 
-    Where `optional` is true, a cell that holds no finite number counts as 0.
+    The attribute "semicolons" says that those separated the cells, which suggests decimal commas.
     """
+    semicolons = cells.attrs.get("semicolons", False)
     if optional is not None and optional.any():
         absent = optional.copy()
-        absent[optional] = ~np.isfinite(numbers_among(cells[optional]).to_numpy())
+        absent[optional] = ~np.isfinite(numbers_among(cells[optional]))
         if absent.any():
             cells = cells.astype(np.float64 if cells.dtype.kind == "f" else object).mask(absent, 0)
     values = None
@@ -118,7 +121,7 @@ def _only_reading(
         return readings[","]
     remedy = (
         "Give the decimal mark with --decimal . or --decimal , (in Python, decimal=)."
-        if what == "weight"
+        if what in ("weight", "value")
         else "Save the file with commas between cells, decimal points and no thousands marks."
     )
     raise DecurveError(

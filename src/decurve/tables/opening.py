@@ -9,6 +9,7 @@ import sys
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -17,6 +18,7 @@ import chardet
 
 from decurve.errors import DecurveError, unknown
 from decurve.files import StrPath
+from decurve.progress import say
 from decurve.tables import limits
 from decurve.tables.names import listed
 from decurve.tables.writing import format_suffix
@@ -25,6 +27,7 @@ from decurve.tables.writing import format_suffix
 File = StrPath | zipfile.Path
 Part = TypeVar("Part")
 
+_SUBJECT = ContextVar("subject", default="")
 _CHUNK = 4 * limits.MIB
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -45,11 +48,27 @@ def display_name(path: File) -> str:
     return "standard input" if str(path) == "-" else str(path)
 
 
+def tell(notice: str) -> None:
+    """Say what is left out of the file or the graph that is being read."""
+    say(_SUBJECT.get() + notice)
+
+
 @contextmanager
-def naming(path: File) -> Iterator[None]:
-    """Put the file's name in front of every error of the block."""
+def concerning(name: str) -> Iterator[None]:
+    """Put a name in front of what `tell` says in the block."""
+    token = _SUBJECT.set(f"{name}: ")
     try:
         yield
+    finally:
+        _SUBJECT.reset(token)
+
+
+@contextmanager
+def naming(path: File) -> Iterator[None]:
+    """Put the file's name in front of every error and notice of the block."""
+    try:
+        with concerning(display_name(path)):
+            yield
     except DecurveError as error:
         raise DecurveError(f"{display_name(path)}: {error}") from error.__cause__
     except OSError as error:
@@ -98,6 +117,11 @@ def read_bytes(path: File) -> tuple[bytes, str]:
     """The contents of a file, unpacked and within the limits, and the suffix of their format."""
     file, piped = path if isinstance(path, zipfile.Path) else Path(path), str(path) == "-"
     suffix = format_suffix(file.name)
+    if suffix == ".h5ad":
+        raise DecurveError(
+            "This is an AnnData file, which is not read. Save its neighbour graph, and pass that: "
+            'scipy.sparse.save_npz("graph.npz", anndata.read_h5ad(FILE).obsp["connectivities"])'
+        )
     limit = limits.MAX_ARRAY_BYTES if suffix in _ARRAY_SUFFIXES else limits.MAX_FILE_BYTES
     if isinstance(file, zipfile.Path):
         with parsing("ZIP data"):

@@ -1,4 +1,4 @@
-"""A table of any kind, as a DataFrame of text."""
+"""From a file to its table."""
 
 from collections.abc import Callable
 
@@ -6,33 +6,32 @@ import pandas as pd
 
 from decurve.tables.comments import end_of_top, is_marked, remove_comments
 from decurve.tables.delimiter import find_delimiter
+from decurve.tables.header import Layout, Preview
 from decurve.tables.names import tidy
+from decurve.tables.numbers import is_number
 from decurve.tables.opening import File, decode, naming, read_bytes
-from decurve.tables.rows import SPACES, cells_below, first_lines, first_rows, split_line
+from decurve.tables.rows import SPACES, first_lines, split_line, without_margin
+from decurve.tables.table import Table
 from decurve.tables.workbook import sheet_as_csv
 
-IsHeader = Callable[[list[str]], bool]
+_HEADED = Layout(is_record=lambda cells: False)
 
 
 def read_table(
-    path: File,
-    encoding: str | None = None,
-    header: IsHeader | None = None,
-    *,
-    every_row: bool = False,
+    path: File, encoding: str | None = None, layout: Layout = _HEADED, *, every_row: bool = False
 ) -> pd.DataFrame:
     """Read a table in delimited text or xlsx, which may be compressed.
 
     Args:
         path: The file, or "-" for standard input.
         encoding: The encoding of the text. By default it is detected.
-        header: Says whether a row of cells names the columns. By default the first row below any
-            title does. Without a header, the columns are `column 1`, `column 2` and so on.
+        layout: What is known of the header. By default it is the first row below any titles.
+            Without a header, the columns are `column 1`, `column 2` and so on.
         every_row: Keep all lines from the first row to the last, so that results can be set
             beside the input. Otherwise comments, empty rows and repeats of the header are left out.
 
     Returns:
-        The cells as text, indexed by their line numbers.
+        The cells as tidy text, indexed by their line numbers.
 
     Examples:
         >>> from pathlib import Path
@@ -43,18 +42,33 @@ def read_table(
         {2: {'name': 'water', 'mass': '18,0'}}
     """
     with naming(path):
-        data, suffix = read_bytes(path)
-        if suffix == ".xlsx":
-            return _columns(sheet_as_csv(data, None)[0], ",", header, every_row)
-        text = decode(data, encoding)[0]
-        unmarked = [line for line in first_lines(text[end_of_top(text) :]) if not is_marked(line)]
-        return _columns(text, find_delimiter(unmarked), header, every_row)
+        return open_table(path, layout, encoding, every_row=every_row).cells.map(tidy)
 
 
-def _columns(text: str, delimiter: str, header: IsHeader | None, every_row: bool) -> pd.DataFrame:
+def open_table(
+    path: File,
+    layout: Layout,
+    encoding: str | None,
+    header: bool | None = None,
+    part: str | int | None = None,
+    *,
+    every_row: bool = False,
+    prepare: Callable[[str], tuple[str, str | None]] = lambda text: (text, None),
+) -> Table:
+    """The table in a file. `prepare` may rewrite its text, and say what its delimiter then is."""
+    data, suffix = read_bytes(path)
+    if suffix == ".xlsx":
+        text, given = sheet_as_csv(data, part)[0], ","
+    else:
+        text, given = prepare(decode(data, encoding)[0])
     top_end = end_of_top(text)
-    first = split_line(next(iter(first_lines(text[top_end:])), ""), delimiter)
-    has_own_header = header is not None and any(first) and header(first)
+    lines = [line for line in first_lines(text[top_end:]) if not is_marked(line)] or [""]
+    delimiter = given or find_delimiter(lines)
+    first, *rows = (split_line(line, delimiter) for line in lines)
+    is_headed = any(first) and layout.is_record(first) is False
+    if delimiter == SPACES and len(first) == 1 and is_headed and '"' not in lines[0]:
+        # In a table of one column, spaces belong to the cells.
+        delimiter = "\t" if layout.is_heading(first[0]) or len(set(map(len, rows))) > 1 else SPACES
 
     def is_row(line: str, offset: int) -> bool:
         if every_row and offset >= top_end:
@@ -63,19 +77,7 @@ def _columns(text: str, delimiter: str, header: IsHeader | None, every_row: bool
         fills = delimiter != SPACES and line.replace(", ", "").count(delimiter) + 1 >= len(first)
         return fills and delimiter in line and (offset >= top_end or not has_own_header)
 
-    text, _ = remove_comments(text, is_row)
-    rows = first_rows(text, delimiter)
-    # A title is one cell above the header. Without a header, such a cell may be a short row.
-    full = (row for row in rows if sum(map(bool, row.cells)) > 1)
-    top = rows[0] if delimiter == SPACES else next(full, rows[0])
-    if header is None or header(top.cells):
-        if len(top.cells) == 1 and delimiter == SPACES:
-            delimiter = "\t"  # In a table of one column, spaces belong to the cells.
-        below = [row for row in rows if row.line > top.line]
-        cells = cells_below(text, delimiter, below, top.cells, top.line + 1 if every_row else None)
-    else:
-        blank = [""] * max(len(row.cells) for row in rows)
-        cells = cells_below(text, delimiter, rows, blank, rows[0].line if every_row else None)
-    frame = cells.map(tidy)
-    frame.attrs["semicolons"] = delimiter == ";"
-    return frame
+    has_own_header = is_headed and layout is not _HEADED
+    has_own_header |= layout.is_record(first) is None and not any(map(is_number, first[1:]))
+    text = without_margin(remove_comments(text, is_row)[0], delimiter)
+    return Preview(text, delimiter, layout).table(header, every_row=every_row)

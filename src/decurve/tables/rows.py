@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from itertools import chain, islice
 from typing import NamedTuple
@@ -28,7 +28,8 @@ _FREE_LINES = 100_000
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: list[str]  # without empty ones at the end
+    width: int  # with them
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -56,8 +57,8 @@ def scan(text: str, delimiter: str, first_line: int = 1) -> Iterator[Row]:
         for cells in reader:
             if cells and reader.line_num > count:
                 raise DecurveError(f"Line {line}: a quotation mark is never closed.")
-            if cells := _trimmed(cells):
-                yield Row(line, cells)
+            if trimmed := _trimmed(cells):
+                yield Row(line, trimmed, len(cells))
             line = first_line + reader.line_num
     except csv.Error as error:
         raise DecurveError(f"Line {line}: a cell has no end; is a quotation left open?") from error
@@ -79,13 +80,16 @@ def without_margin(text: str, delimiter: str) -> str:
     return re.sub(rf"(?m)^[{delimiter}]{{{least}}}", "", text)
 
 
-def first_rows(text: str, delimiter: str) -> list[Row]:
+def first_rows(text: str, delimiter: str, check_width: Callable[[int], None]) -> list[Row]:
     """The first rows that are not empty, by which the layout of a table is judged."""
     if (lines := text.count("\n")) > _FREE_LINES + len(text) // 2:
         raise DecurveError(f"The file has {lines:,} lines, most of them empty.")
     first = re.search(r"[^\s,;|]", text)
     line = text.count("\n", 0, first.start() if first else None) + 1
-    rows = list(islice(scan(text_from(text, line), delimiter, line), SAMPLE_ROWS))
+    rows = []
+    for row in islice(scan(text_from(text, line), delimiter, line), SAMPLE_ROWS):
+        check_width(len(row.cells))
+        rows.append(row)
     if not (first and rows):
         raise DecurveError("The file is empty: it has no rows.")
     return rows
@@ -101,7 +105,7 @@ def cells_below(
     """
     if not rows:
         raise DecurveError("The table is empty: there is a header, but no row below it.")
-    header, line = with_corner(header, rows), rows[0].line
+    line = rows[0].line
     cells = read_cells(text_from(text, line), delimiter, line, len(header))
     if keep_from is not None:
         cells = _with_empty_rows(cells, keep_from, text.rstrip("\n").count("\n") + 1)
@@ -109,14 +113,6 @@ def cells_below(
         cells = drop_rows(cells, header)
     used = [place for place, name in enumerate(header) if name or not is_blank(cells[place])]
     return cells[used].set_axis(distinct_names([header[place] for place in used]), axis=1)
-
-
-def with_corner(header: list[str], rows: Sequence[Row]) -> list[str]:
-    """The header with an empty name in front, where R has left out that of its row numbers."""
-    labels = [row.cells[0] for row in rows]
-    numbered = all(map(str.isdigit, labels)) and len(set(labels)) == len(labels)
-    wider = usual_width([row.cells for row in rows]) == len(header) + 1
-    return [""] * bool(numbered and wider and header[0]) + header
 
 
 def is_blank(column: pd.Series) -> bool:
@@ -180,7 +176,7 @@ def _read_regular(text: str, delimiter: str, width: int) -> pd.DataFrame | None:
 
 def _read_irregular(text: str, delimiter: str, first_line: int, width: int) -> pd.DataFrame:
     lines, flat = [], []
-    for line, cells in scan(text, delimiter, first_line):
+    for line, cells, _ in scan(text, delimiter, first_line):
         if len(cells) > width:
             raise DecurveError(
                 f"Line {line}: there are {len(cells)} cells, but the table has {width} columns. "

@@ -72,7 +72,7 @@ def test_new_tables_get_the_same_features_without_labels(tables):
         ({"age": [1.5, 2, "", 4, 5]}, "Line 4: .*age"),
         ({"vector": ["0.5 1"] * 4 + ["0.5 1 2"]}, "Line 6: 'vector' must hold 2 numbers"),
         ({"words": ["1 2"] * 4 + ["3 4 99999999999"]}, "past the limit"),
-        ({"label": None}, "with --target"),
+        ({"label": None}, "Pass --target"),
     ],
 )
 def test_bad_tables(tables, changes, message):

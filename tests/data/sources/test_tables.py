@@ -182,7 +182,7 @@ def test_copies_of_a_molecule_stay_in_one_part():
         (table(), {}, "no column of targets"),
         (table(y=LOGS, split=["train"] * 5 + ["tset"]), {}, "Line 7: 'split' is 'tset'"),
         (table(y=LOGS, split=["train"] * 6), {}, "some to test"),
-        ("name,y\nethanol,1.5\nbenzene,2.5\n", {}, "None of 'name', 'y' holds the SMILES"),
+        ("name,y\nethanol,1.5\nbenzene,2.5\n", {}, "None of 'name', 'y' is .* SMILES"),
         ("smiles,y\nxx,1.5\n", {}, "No row has a readable SMILES"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 
 from decurve import DecurveError, curvature, read_graph
 from decurve.graph.arcs import arcs
-from decurve.tables import read_table
+from decurve.tables import Layout, read_table
 from tests.graph.advice import is_read_or_asked
 from tests.graph.records import records
 
@@ -82,7 +82,10 @@ def test_refusals(inputs, name, message):
 )
 def test_tables_keep_every_row(inputs, name, shape):
     table = read_table(
-        inputs / f"predict-{name}.csv", None, lambda row: "smiles" in row, every_row=True
+        inputs / f"predict-{name}.csv",
+        None,
+        Layout(is_record=lambda row: "smiles" not in row),
+        every_row=True,
     )
     assert (table.shape, "smiles" in table) == (shape, True)
 

@@ -28,6 +28,9 @@ class Grouping:
     group_column: Annotated[
         str | None, Option(metavar="COLUMN", help="The column of that table with the groups.")
     ] = None
+    key_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of that table that names the graphs.")
+    ] = None
     between: Annotated[
         tuple[str, str] | None,
         Option(metavar="FIRST SECOND", help="The two groups. Differences are SECOND less FIRST."),
@@ -51,16 +54,17 @@ class Grouping:
         from decurve.studies.readers.groups import read_groups
 
         if self.groups is not None:
-            rows = read_groups(self.groups, names, sources.encoding)
-            groups = rows.groups(self.group_column)
-            subjects = rows.subjects(groups, self.subject_column) if self.paired else None
-            notes = [
-                f"groups from {groups.name!r}",
-                *([] if subjects is None else [f"subjects from {subjects.name!r}"]),
-                "in the order of the stack" if rows.key is None else f"graphs from {rows.key!r}",
-                *[f"rows without a graph: {rows.unused:,}"] * bool(rows.unused),
-            ]
-            show(f"Read {self.groups.name}: {'; '.join(notes)}", err=err)
+            rows = read_groups(
+                self.groups,
+                names,
+                sources.encoding,
+                self.key_column,
+                self.group_column,
+                self.paired,
+                self.subject_column,
+            )
+            groups, subjects = rows.groups, rows.subjects
+            show(f"Read {self.groups.name}: {rows.note}", err=err)
         elif all("/" in str(name) for name in names):
             groups = {name: str(name).partition("/")[0] for name in names}
             subjects = {name: str(name).partition("/")[2] for name in names}

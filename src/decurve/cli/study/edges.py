@@ -2,20 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
+from decurve.cli.meaning import ask_about_weights
 from decurve.cli.output import show
 from decurve.cli.reading import GraphFile
 from decurve.errors import DecurveError
 
-if TYPE_CHECKING:
-    from decurve.graph import Graph
-
 File = TypeVar("File", bound=GraphFile)
-
-_LARGEST_Z = 4  # Fisher's z of a correlation of 0.9993
 
 
 @dataclass(frozen=True)
@@ -68,8 +64,7 @@ class EdgeChoice:
     def _chosen(self, data: Any, err: bool) -> Any:
         from decurve.graph import Graph
 
-        if self.signs is None:
-            _ask_about_signs(data)
+        ask_about_weights(data, self.signs)
         if self._given() in ({}, {"signs": "magnitude"}):
             return data
         from decurve.studies import select_edges
@@ -95,37 +90,3 @@ def _without_weights(data: Any) -> Any:
     if isinstance(data, dict):
         return {name: _without_weights(graph) for name, graph in data.items()}
     return [*map(_without_weights, data)] if isinstance(data, list) else replace(data, weight=None)
-
-
-def _ask_about_signs(data: Any) -> None:
-    """Stop at correlations of both signs, whose magnitudes would join anticorrelated nodes."""
-    from decurve.graph import Graph, as_graph
-
-    graphs: Iterable[Graph]
-    if isinstance(data, Graph | dict):
-        graphs = [data] if isinstance(data, Graph) else data.values()
-    else:
-        matrices = data.reshape(-1, *data.shape[-2:])
-        graphs = (as_graph(matrix) for matrix in matrices if matrix.min() < 0)
-    if any(map(_holds_signed_correlations, graphs)):
-        raise DecurveError(
-            "The weights are correlations, and some are negative. Pass --signs positive to keep "
-            "the positive ones, --signs negative to keep the negative ones, or --signs magnitude "
-            "to count both by their size, which puts anticorrelated nodes close together."
-        )
-
-
-def _holds_signed_correlations(graph: "Graph") -> bool:
-    """Whether this is a symmetric, partly negative matrix of r, or of Fisher's z = artanh(r).
-
-    Without ones on its diagonal it must be nearly full, and most of its values must lie within ±1.
-    """
-    if graph.weight is None or graph.directed or "matrix" not in graph.provenance.format.lower():
-        return False
-    loop = graph.source == graph.target
-    diagonal, others, size = graph.weight[loop], graph.weight[~loop], graph.num_nodes
-    if not (others < 0).any() or abs(others).max() > _LARGEST_Z:
-        return False
-    if diagonal.any() and (diagonal <= _LARGEST_Z).any():
-        return bool((abs(diagonal - 1) < 1e-3).all() and abs(others).max() <= 1 + 1e-6)
-    return len(others) >= 0.9 * size * (size - 1) / 2 and bool((abs(others) < 1).mean() > 0.5)

@@ -1,9 +1,9 @@
 """From the files on the command line to one graph, one stack, or many graphs by name."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,7 +15,13 @@ from decurve.cli.study.edges import EdgeChoice, span
 from decurve.errors import DecurveError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from decurve.graph import Graph
+
+
+def _column(help: str) -> Any:
+    return Option(metavar="COLUMN", help=help)
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,17 @@ class Sources(GraphFile):
         str | None,
         Option(metavar="SPAN", help="From one window to the next. By default, its span."),
     ] = None
-    time: Annotated[str | None, Option(metavar="COLUMN", help="The times of the edges.")] = None
+    time: Annotated[str | None, _column("The times of the edges, or of the series' rows.")] = None
+    date_format: Annotated[
+        str | None,
+        Option(metavar="FORMAT", help="Such as %y-%m-%d. By default, the one that fits."),
+    ] = None
+    keep: Annotated[list[str] | None, _column("A series or a coordinate, whatever it holds.")] = (
+        None
+    )
+    ignore: Annotated[list[str] | None, _column("No series or coordinate. May be repeated.")] = None
+    name_column: Annotated[str | None, _column("The names of the points, or in --labels.")] = None
+    order_column: Annotated[str | None, _column("The numbers that order --labels, or none.")] = None
 
     @property
     def paths(self) -> list[Path]:
@@ -80,7 +96,9 @@ class Sources(GraphFile):
         for option, given, needed, present in [
             ("--distance", self.distance, "--neighbours", self.neighbours is not None),
             ("--step", self.step, "--window", self.window),
-            ("--time", self.time, "--window over a list of edges", self.window and not self.series),
+            ("--time", self.time, "--window or --series", self.window or self.series),
+            ("--date-format", self.date_format, "--window or --series", self.window or self.series),
+            ("--order-column", self.order_column, "--labels", self.labels),
             ("--window", self.window, "one file", not self.is_cohort),
         ]:
             if given and not present:
@@ -94,14 +112,35 @@ class Sources(GraphFile):
 
             check_spans(_span(self.window), _span(self.step or self.window))
 
-    def load(self, edges: EdgeChoice, err: bool, skip: Path | None = None) -> Any:
+    def load(
+        self, edges: EdgeChoice, err: bool, skip: Path | None = None, labels: Any = None
+    ) -> Any:
         """A graph, a stack, or a dict of graphs. Says how they were read, as `read` does.
 
-        `skip` is a file that may lie among the graphs but is none.
+        `skip` is a file that may lie among the graphs but is none. `labels` are the names of
+        `read_labels`, if the caller has them already.
         """
-        return edges.of(self, lambda sources: sources._read_all(edges.join, err, skip), err)
+        if (self.keep or self.ignore) and not self.series and self.neighbours is None:
+            raise DecurveError("--keep and --ignore need --series or --neighbours.")
+        if labels is None and self.labels is not None:
+            labels = self.read_labels().index
+        return edges.of(self, lambda sources: sources._read_all(edges.join, err, skip, labels), err)
 
-    def _read_all(self, join: str | None, err: bool, skip: Path | None) -> Any:
+    def read_labels(self, system: str | None = None) -> "pd.Series":
+        """The cells of the column `system` of --labels, by the names of the nodes in order."""
+        from decurve.studies.readers.labels import read_labels
+
+        assert self.labels is not None
+        return read_labels(self.labels, self._options(), system)
+
+    def points(self, ignore: Sequence[str] = (), path: Path | None = None) -> "pd.DataFrame":
+        """FILE as a table of numbers with a row for each point or subject."""
+        from decurve.studies.readers.measurements import read_points
+
+        options = replace(self._options(), ignore=[*(self.ignore or ()), *ignore])
+        return read_points(path or self.path, options)
+
+    def _read_all(self, join: str | None, err: bool, skip: Path | None, labels: Any) -> Any:
         from decurve.graph import Graph
 
         data: Any
@@ -118,43 +157,48 @@ class Sources(GraphFile):
             from decurve.studies.graphs.cohort import as_read
 
             data = as_read(data, self.path, self.axis)
-        if self.labels is not None:
+        if labels is not None:
             from decurve.studies import cohort
 
             single = isinstance(data, Graph)
-            data = cohort([data] if single else data, self.labels, encoding=self.encoding)
+            data = cohort([data] if single else data, labels)
             data = data[0] if single else data
         return data
 
     def _read_many(self, join: str | None, skip: Path | None) -> "dict[Hashable, Graph]":
         from decurve.graph import as_graph
+        from decurve.graph.graph import noted
         from decurve.studies import correlations
         from decurve.studies.graphs.cohort import read_files
         from decurve.studies.readers.folders import named_files
         from decurve.studies.readers.measurements import read_series
-        from decurve.tables import naming
+        from decurve.tables import listed, naming
 
         files = named_files(self.paths, [self.labels, skip])
         if self.neighbours is not None:
             return {name: self._neighbours(path, join) for name, path in files.items()}
         if not self.series:
             return read_files(files, self._options(), self.axis)
-        matrices: dict[Hashable, Any] = {}
+        graphs: dict[Hashable, Graph] = {}
         for name, path in files.items():
-            table = read_series(path, self.encoding, self.header, self.decimal)
+            table = read_series(path, self._options())
             with naming(path):
                 spans = (each and _span(each) for each in (self.window, self.step))
                 found = correlations(table, *spans)  # type: ignore[arg-type]
-            matrices |= found if self.window else {name: found}
-        return {name: as_graph(each, self._options().weight) for name, each in matrices.items()}
+            clock = f"; times from {table.index.name!r}" * (table.index.name is not None)
+            format = f"Pearson correlations between {listed(table.columns.tolist())}{clock}"
+            for key, matrix in (found if self.window else {name: found}).items():
+                graphs[key] = noted(
+                    as_graph(matrix.fillna(0), self._options().weight), format=format
+                )
+        return graphs
 
     def _neighbours(self, path: Path, join: str | None) -> "Graph":
         from decurve.graph.graph import noted
         from decurve.studies import nearest_neighbours
-        from decurve.studies.readers.measurements import read_points
         from decurve.tables import naming
 
-        points = read_points(path, self.encoding, self.header, self.decimal)
+        points = self.points(path=path)
         with naming(path):
             graph = nearest_neighbours(
                 points,
@@ -166,7 +210,8 @@ class Sources(GraphFile):
         columns = points.columns.tolist()
         return noted(
             graph,
-            f"{len(columns):,} coordinates, from {columns[0]!r} to {columns[-1]!r}",
+            f"{len(columns):,} coordinates, from {columns[0]!r} to {columns[-1]!r}"
+            + f"; names from {points.index.name!r}" * (points.index.name is not None),
             format=f"points, each joined to its {self.neighbours} nearest",
             weight=f"1 / {self.distance or 'euclidean'} distance",
         )
@@ -177,18 +222,14 @@ class Sources(GraphFile):
 
         if not isinstance(data, Graph):
             raise DecurveError("--window needs edges with times, or --series, and this is a stack.")
-        window = _span(self.window or "")
-        return windows(data, window, _span(self.step) if self.step else window, time=self.time)
+        window, step = _span(self.window or ""), _span(self.step or self.window or "")
+        time = None if data.provenance.time is not None else self.time
+        return windows(data, window, step, time=time, date_format=self.date_format)
 
     def _summary_of_many(self, graphs: "dict[Hashable, Graph]") -> str:
-        from decurve.tables.names import listed
-
         count = f"{len(graphs):,} {'windows' if self.window else 'graphs'} of " * (len(graphs) > 1)
         notes = Counter(note for graph in graphs.values() for note in graph.notes)
         lines = [note + f" (in {n:,})" * (n < len(graphs)) for note, n in notes.most_common(12)]
-        if self.series:
-            names = next(iter(graphs.values())).nodes.tolist()
-            lines = [f"weight from the Pearson correlations between {listed(names)}"]
         return "\n  ".join([f"Read {self.title}: {count}{_sizes(graphs)}", *lines])
 
 

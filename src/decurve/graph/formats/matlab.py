@@ -15,9 +15,7 @@ from decurve.errors import DecurveError
 from decurve.graph.formats.numpy_files import graph_of_matrix, stack_as_asked
 from decurve.graph.graph import Graph, noted
 from decurve.graph.matrix import as_array
-from decurve.graph.options import ReadOptions
-from decurve.graph.questions import question
-from decurve.graph.tabular.shapes import MATRIX
+from decurve.graph.options import MATRIX, ReadOptions, question
 from decurve.tables import limits
 from decurve.tables.opening import choose_part, parsing
 
@@ -26,18 +24,20 @@ _COMPRESSED = 15
 
 
 def read_matlab(data: bytes, options: ReadOptions) -> Graph | Reals:
-    """A square matrix, which may lie in a struct. An n × n × k array is a stack of k matrices."""
+    """A square matrix, perhaps in a struct. An n × n × k array or k cells are a stack of k."""
     from scipy.io import loadmat
 
     with parsing("MATLAB data"):
         _check_expansion(data)
-        matrices = dict(_matrices(loadmat(BytesIO(data), simplify_cells=True)))
+        matrices = dict(_matrices(loadmat(BytesIO(data), simplify_cells=True, spmatrix=False)))
         if not matrices:
             raise DecurveError("The file holds no square matrix of numbers.")
         matrix = matrices[name := choose_part("array", list(matrices), options.part)]
         # SciPy's compiled code trusts the indices.
-        if hasattr(matrix, "check_format"):
-            matrix.check_format(full_check=True)
+        for each in filter(sparse.issparse, matrix if isinstance(matrix, list) else [matrix]):
+            each.check_format(full_check=True)
+    if isinstance(matrix, list):
+        return stack_as_asked(_stacked(matrix, name), options)
     if matrix.ndim > 2:
         return stack_as_asked(as_array(np.moveaxis(matrix, (0, 1), (-2, -1))), options)
     if options.format != "matrix" and _may_list_edges(matrix):
@@ -60,10 +60,33 @@ def _matrices(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[
     for name, value in variables.items():
         if isinstance(value, dict):
             yield from _matrices(value, f"{prefix}{name}.")
-        elif isinstance(value, np.ndarray) or sparse.issparse(value):
-            square = value.ndim > 1 and value.shape[0] == value.shape[1] > 1
-            if square and value.dtype.kind in "biufc":
-                yield prefix + name, value
+        elif _is_matrix(value):
+            yield prefix + name, value
+        elif isinstance(value, list) or getattr(value, "dtype", None) == np.dtype(object):
+            cells = [*(value.flat if isinstance(value, np.ndarray) else value)]
+            if cells and all(isinstance(cell, dict) for cell in cells):
+                fields = {field: [cell.get(field) for cell in cells] for field in cells[0]}
+                yield from _matrices(fields, f"{prefix}{name}.")
+            elif any(map(_is_matrix, cells)):
+                yield prefix + name, cells
+
+
+def _is_matrix(value: Any) -> bool:
+    is_array = (isinstance(value, np.ndarray) or sparse.issparse(value)) and value.ndim > 1
+    return bool(is_array and value.shape[0] == value.shape[1] > 1 and value.dtype.kind in "biufc")
+
+
+def _stacked(cells: list[Any], name: str) -> Reals:
+    """The matrices of a cell array, or of one field of a struct array."""
+    shape = next(filter(_is_matrix, cells)).shape[:2]
+    for number, cell in enumerate(cells, 1):
+        if not _is_matrix(cell) or cell.shape != shape:
+            raise DecurveError(
+                f"Element {number} of {name!r} is no matrix of shape {shape} like the others, so "
+                "their nodes cannot be aligned. Fill the rows and columns that it lacks with NaN."
+            )
+    limits.check_size(8 * len(cells) * shape[0] ** 2, limits.MAX_ARRAY_BYTES)
+    return as_array(np.stack([cell.toarray() if sparse.issparse(cell) else cell for cell in cells]))
 
 
 def _check_expansion(data: bytes) -> None:

@@ -133,7 +133,7 @@ def _nodes(vertices: dict[int, list[str]], count: int) -> tuple[pd.Index, pd.Dat
         }
         if not placed:
             break
-        data[axis] = numbers_among(pd.Series(placed)).set_axis(list(placed))
+        data[axis] = pd.Series(numbers_among(placed.values()), list(placed))
     data = data.reindex(range(count))
     if len(described) < count or not data["label"].is_unique:
         return numbers, data

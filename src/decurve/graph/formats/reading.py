@@ -40,6 +40,7 @@ def read_graph(
     encoding: str | None = None,
     part: str | int | None = None,
     format: str | None = None,
+    time: Column | None = None,
 ) -> Graph:
     """Read the graph in a file or in a DataFrame.
 
@@ -60,6 +61,7 @@ def read_graph(
         part: The name of a sheet or an array, or the number of a graph, where there are several.
         format: How a table holds the graph: "edgelist", "matrix", "crosstab", "adjlist", "sif" or
             "edgeindex".
+        time: The column or attribute of the edges' times, which then has no other role.
 
     Returns:
         The graph. Its `notes` say how it was read.
@@ -72,9 +74,15 @@ def read_graph(
         >>> read_graph(edges, directed=True)
         Graph(3 nodes, 2 edges, directed, weighted)
     """
-    options = ReadOptions(directed, weight, source, target, header, decimal, encoding, part, format)
+    options = ReadOptions(
+        directed, weight, source, target, header, decimal, encoding, part, format, time
+    )
     if isinstance(path, pd.DataFrame):
         return from_frame(path, options)
+    return read_one_graph(path, options)
+
+
+def read_one_graph(path: StrPath, options: ReadOptions) -> Graph:
     graph = read_graph_or_stack(path, options)
     if not isinstance(graph, Graph):
         raise DecurveError(

@@ -25,7 +25,7 @@ _READ: list[tuple[str, bytes | None, str]] = [
 _REFUSED: list[tuple[str, bytes | None, str]] = [
     ("a pickle, which can run code", rb"\x80[\x02-\x05]", ".pkl .pickle .gpickle .pt .pth"),
     ("MATLAB's version 7.3 (save it again with -v7)", rb"MATLAB 7\.3", ""),
-    ("HDF5", rb"\x89HDF", ".h5 .hdf5 .h5ad"),
+    ("HDF5", rb"\x89HDF", ".h5 .hdf5"),
     ("R's own data", rb"RD[XAB][23]\n|X\n\x02|X\n\x03", ".rds .rdata .rda"),
     ("Parquet or Arrow", rb"PAR1\x15|ARROW1", ".parquet .feather .arrow"),
     ("an SQLite database", rb"SQLite format", ""),

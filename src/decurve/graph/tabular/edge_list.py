@@ -11,14 +11,14 @@ from decurve.arrays import Bools, Ints
 from decurve.errors import DecurveError
 from decurve.graph.direction import orient
 from decurve.graph.graph import Graph, noted
-from decurve.graph.options import DEFAULT_WEIGHT, ReadOptions
-from decurve.graph.questions import EDGES, Answer, question
-from decurve.graph.tabular.ends import choose_ends
-from decurve.graph.tabular.sheet import Sheet
-from decurve.graph.tabular.vocabulary import is_index_name, names_ends
-from decurve.graph.tabular.weights import weigh
-from decurve.tables.names import find_column, is_total, unnamed
+from decurve.graph.options import EDGES, ReadOptions, question
+from decurve.graph.tabular.ends import role_of_ends
+from decurve.graph.tabular.vocabulary import names_ends
+from decurve.graph.tabular.weights import edge_roles, with_weight
+from decurve.tables import Role, Table, assign
+from decurve.tables.names import is_total
 from decurve.tables.numbers import Locate
+from decurve.tables.questions import Answer
 
 _DIRECTION_COLUMNS = {
     "type": {"directed": True, "undirected": False, "mutual": False},
@@ -30,66 +30,70 @@ _THOUSANDS = re.compile(r"\d{1,3}([,.'’\s]\d{3})+")
 
 
 def from_edge_list(
-    sheet: Sheet, options: ReadOptions, other_readings: Sequence[Answer] = ()
+    table: Table,
+    options: ReadOptions,
+    other_readings: Sequence[Answer] = (),
+    directed: bool | None = None,
 ) -> Graph:
-    """The graph of the rows. A question about the columns also offers the `other_readings`."""
-    sheet = _with_cytoscape_ends(sheet)
-    columns = list(sheet.cells.columns)
-    if not len(sheet.cells):
+    """The graph of the rows, for which the file may state that they are `directed`.
+
+    A question about the columns also offers the `other_readings`.
+    """
+    table = _with_cytoscape_ends(table)
+    if not len(table.cells):
         raise DecurveError("The graph is empty: there are no edges.")
-    ends = choose_ends(sheet, options, other_readings)
-    nodes, source, target = _number_nodes(sheet, ends)
-    if sheet.is_text:
+    named = [Role(each.option, each.what, each.asked) for each in edge_roles(table, options)]
+    x, y = assign(table, role_of_ends(table, options, other_readings), *named)[0]
+    ends = x.name, y.name
+    nodes, source, target = _number_nodes(table, ends)
+    if table.delimiter:
         _check_brackets(nodes)
         if options.format is None:
             _ask_about_thousands(nodes)
-            _ask_about_strays(nodes, source, target, sheet.locate)
+            _ask_about_strays(nodes, source, target, table.locate)
     elif nodes.dtype == object and (twice := nodes.map(str).duplicated()).any():
         raise DecurveError(
             f"The node {nodes[twice][0]!r} is there both as text and as a number. Give "
             f"{ends[0]!r} and {ends[1]!r} one type."
         )
-    dropped = list(ends)
-    if options.weight == DEFAULT_WEIGHT:
-        dropped += [name for name in columns if is_index_name(name)]
-        dropped += [unnamed(0)] * (sheet.has_header and unnamed(0) in columns)
-    elif options.weight is not None:
-        # Column numbers count the ends too.
-        options = replace(options, weight=str(find_column(columns, options.weight, "weight")))
-    attributes = sheet.cells.drop(columns=dropped).reset_index(drop=True)
-    stated = _pop_direction(attributes, sheet.locate)
+    # Which column is the weight depends on where the ends stand.
+    roles = Role("source", "ends", ends), *edge_roles(table, options, ends)
+    _, times, weights, unused = assign(table, *roles)
+    dropped = [*ends, *(column.name for column in unused if table.heads_index(column.name))]
+    attributes = table.cells.drop(columns=dropped).reset_index(drop=True)
+    stated = _pop_direction(attributes, table.locate)
+    unused = [each for each in unused if each.name in attributes or each.name in dropped]
     graph = Graph(nodes, source, target, None, True, edge_data=attributes)
-    leading = columns[: max(map(columns.index, ends))]
-    graph = weigh(graph, options, sheet.locate, sheet.semicolons, leading)
-    graph = orient(graph, options.directed, sheet.directed if stated is None else stated)
+    graph = with_weight(graph, options, times, weights, unused, table.locate)
+    graph = orient(graph, options.directed, directed if stated is None else stated)
     return noted(graph, format="edge list", ends=ends)
 
 
-def _with_cytoscape_ends(sheet: Sheet) -> Sheet:
+def _with_cytoscape_ends(table: Table) -> Table:
     """Cytoscape's table of edges has their ends only in its names, such as `a (binds) b`."""
-    cells = sheet.cells
+    cells = table.cells
     if not {"shared name", "interaction"} <= set(cells) or names_ends(list(cells)):
-        return sheet
+        return table
     named = zip(cells["shared name"], cells["interaction"], strict=True)
     ends = [str(name).partition(f" ({relation}) ")[::2] for name, relation in named]
-    cells = cells.join(pd.DataFrame(ends, cells.index, ["source", "target"], dtype=object))
+    cells = cells.assign(source=[x for x, _ in ends], target=[y for _, y in ends])
     return replace(
-        sheet, cells=cells.drop(columns=["SUID", "shared name", "name"], errors="ignore")
+        table, cells=cells.drop(columns=["SUID", "shared name", "name"], errors="ignore")
     )
 
 
-def _number_nodes(sheet: Sheet, ends: tuple[Hashable, Hashable]) -> tuple[pd.Index, Ints, Ints]:
+def _number_nodes(table: Table, ends: tuple[Hashable, Hashable]) -> tuple[pd.Index, Ints, Ints]:
     """The nodes in order of appearance, and the positions of each edge's ends among them."""
-    source, target = (sheet.cells[end].to_numpy() for end in ends)
+    source, target = (table.cells[end].to_numpy() for end in ends)
     alike = source.dtype == target.dtype
     codes, names = pd.factorize(np.stack([source, target], 1, dtype=None if alike else "O").ravel())
-    if sheet.is_text:
-        tidy = np.array([name or None for name in sheet.names(names)], dtype=object)
+    if table.delimiter:
+        tidy = np.array([name or None for name in table.names(names)], dtype=object)
         merged, names = pd.factorize(tidy)
         codes = merged[codes]
     if (codes < 0).any():
         row, end = divmod(int(np.argmin(codes)), 2)
-        raise DecurveError(f"{sheet.locate(row)}: the {('source', 'target')[end]} is missing.")
+        raise DecurveError(f"{table.locate(row)}: the {('source', 'target')[end]} is missing.")
     codes = codes.astype(np.int64, copy=False)
     return pd.Index(names, tupleize_cols=False), codes[0::2].copy(), codes[1::2].copy()
 

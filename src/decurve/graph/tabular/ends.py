@@ -5,16 +5,17 @@ pair makes sense as a graph. A pair that fails is given up only for the one othe
 """
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from itertools import combinations
+from typing import Any
 
 from decurve.errors import DecurveError
-from decurve.graph.options import ReadOptions
-from decurve.graph.questions import Answer, question
+from decurve.graph.options import ReadOptions, question
 from decurve.graph.tabular import vocabulary
-from decurve.graph.tabular.contents import Contents
-from decurve.graph.tabular.sheet import Sheet
-from decurve.graph.tabular.vocabulary import is_index_name, is_unnamed, meaning
-from decurve.tables.names import find_column, listed, unnamed
+from decurve.graph.tabular.vocabulary import meaning
+from decurve.tables import Contents, Role, Table, find_column, listed, unnamed
+from decurve.tables.names import is_index_name, is_unnamed, twins
+from decurve.tables.questions import Answer
 
 Ends = tuple[Contents, Contents]
 
@@ -22,38 +23,40 @@ _COLUMNS_COMPARED = 6
 _PAIRS_OFFERED = 4
 
 
-def choose_ends(
-    sheet: Sheet, options: ReadOptions, other_readings: Sequence[Answer] = ()
-) -> tuple[Hashable, Hashable]:
+def role_of_ends(table: Table, options: ReadOptions, other_readings: Sequence[Answer]) -> Role:
     """The source and target columns. A question about them also offers the `other_readings`."""
-    names = list(sheet.cells.columns)
+    is_asked = options.source is not None or options.target is not None
+    asked = _as_asked(table, options) if is_asked else None
+    return Role("source", "end of an edge", asked, choose=partial(_choose, table, other_readings))
+
+
+def _choose(table: Table, other_readings: Sequence[Answer], free: list[Contents]) -> list[Contents]:
+    names = [column.name for column in free]
     if len(names) < 2:
         raise DecurveError(f"An edge needs two columns, but there is only {listed(names)}.")
-    possible = [name for name in names if _may_be_end(name, sheet)]
+    possible = [name for name in names if _may_be_end(name, table)]
     sources, targets = vocabulary.named_ends(names)
-    if options.source is not None or options.target is not None:
-        return _as_asked(names, options, sources + possible, targets + possible)
-    columns = [Contents(sheet.cells[name]) for name in possible[:_COLUMNS_COMPARED]]
-    twins = vocabulary.twins([n for n in possible if not (is_unnamed(n) or is_index_name(n))])
-    named = [*sources[:1], *targets[:1]] or twins
+    columns = [table.columns[name] for name in possible[:_COLUMNS_COMPARED]]
+    alike = twins([name for name in possible if not (is_unnamed(name) or is_index_name(name))])
+    named = [*sources[:1], *targets[:1]] or alike
     proposed = named or (possible if len(possible) > 1 else names)
-    pair = Contents(sheet.cells[proposed[0]]), Contents(sheet.cells[proposed[1]])
+    pair = table.columns[proposed[0]], table.columns[proposed[1]]
     if len(sources + targets) > 2 or (not named and len(possible) < 2):
         doubt: str | None = f"Cannot tell which two of {listed(names)} hold the ends of an edge"
     else:
-        doubt = (_objection_to_named if named else _objection)(pair, columns, len(sheet.cells))
+        doubt = (_objection_to_named if named else _objection)(pair, columns, len(table.cells))
     if doubt is None:
-        return pair[0].name, pair[1].name
+        return list(pair)
     pairs = sorted(combinations(columns, 2), key=lambda ends: -ends[0].overlap(ends[1]))
     sound = [(x, y) for x, y in pairs if x.overlap(y)]
-    sound = [ends for ends in sound if not _objection(ends, columns, len(sheet.cells))]
+    sound = [ends for ends in sound if not _objection(ends, columns, len(table.cells))]
     if len(sound) == 1 and not named and _is_plain(sound[0], columns):
-        return sound[0][0].name, sound[0][1].name
+        return list(sound[0])
     offered = [(x, y) for x in sources for y in targets]
     offered += [
         (x.name, y.name) for x, y in [*sound[:2], pair, *combinations(columns[1:3], 2), *pairs]
     ]
-    answers = [_answer(sheet, *ends) for ends in list(dict.fromkeys(offered))[:_PAIRS_OFFERED]]
+    answers = [_answer(table, *ends) for ends in list(dict.fromkeys(offered))[:_PAIRS_OFFERED]]
     raise question(f"{doubt}.", *answers, *other_readings)
 
 
@@ -72,7 +75,7 @@ def _objection(ends: Ends, columns: list[Contents], rows: int) -> str | None:
     if rows > 3 and (2 * loops > len(x.first) or len(x.names | y.names) < 3):
         return f"{x.name!r} and {y.name!r} would give mostly loops, or only two nodes"
     is_index = is_index_name(x.name) or (x.name == unnamed(0) and columns[1].name != unnamed(1))
-    if others and ((rows > 2 and x.may_number_rows) or (is_index and x.is_numeric)):
+    if others and ((rows > 2 and _may_number_rows(x)) or (is_index and x.is_numeric)):
         return f"{x.name!r} may number the rows instead of naming nodes"
     if rows > 4 and x.is_unique and (x.overlap(y) < 0.2 or 4 * len(y.names) < rows):
         return f"This may be a table of nodes, not of edges: no name in {x.name!r} repeats"
@@ -134,19 +137,24 @@ def _is_plain(ends: Ends, columns: list[Contents]) -> bool:
     return is_clear and len(passed) == 1 and not columns[0].overlap(columns[1])
 
 
-def _may_be_end(name: Hashable, sheet: Sheet) -> bool:
+def _may_number_rows(column: Contents) -> bool:
+    return column.is_numeric and (column.is_unique or column.counts_rows)
+
+
+def _may_be_end(name: Hashable, table: Table) -> bool:
     if name == unnamed(0) or is_index_name(name):
         # pandas calls the two levels of an index of pairs level_0 and level_1.
-        is_paired = name == "level_0" and "level_1" in sheet.cells
-        return is_paired or not (sheet.has_header and Contents(sheet.cells[name]).may_number_rows)
+        is_paired = name == "level_0" and "level_1" in table.cells
+        return is_paired or not (table.has_header and _may_number_rows(table.columns[name]))
     said = meaning(name)
     return not (said and said <= vocabulary.WEIGHTS | vocabulary.LENGTHS | vocabulary.TIMES)
 
 
-def _as_asked(
-    names: list[Hashable], options: ReadOptions, sources: list[Hashable], targets: list[Hashable]
-) -> tuple[Hashable, Hashable]:
+def _as_asked(table: Table, options: ReadOptions) -> Any:
     """The columns that the user named. One that is left out is the likeliest of the rest."""
+    names = list(table.columns)
+    possible = [name for name in names if _may_be_end(name, table)]
+    sources, targets = (named + possible for named in vocabulary.named_ends(names))
     if options.source is not None:
         sources = [find_column(names, options.source, "source column")]
     if options.target is not None:
@@ -156,7 +164,7 @@ def _as_asked(
     raise DecurveError(f"--source and --target must name two different ones of {listed(names)}.")
 
 
-def _answer(sheet: Sheet, source: Hashable, target: Hashable) -> Answer:
-    options = {"source": sheet.option_for(source), "target": sheet.option_for(target)}
-    x, y = (str(cell).strip()[:20] for cell in sheet.cells[[source, target]].iloc[0])
+def _answer(table: Table, source: Hashable, target: Hashable) -> Answer:
+    options = {"source": table.option_for(source), "target": table.option_for(target)}
+    x, y = (str(cell).strip()[:20] for cell in table.cells[[source, target]].iloc[0])
     return options, f"if the first edge is ({x!r}, {y!r})"

@@ -12,31 +12,28 @@ from decurve.arrays import Floats
 from decurve.errors import DecurveError
 from decurve.graph.direction import orient, redirect
 from decurve.graph.graph import Graph, noted
-from decurve.graph.matrix import from_matrix, node_index
+from decurve.graph.matrix import find_holes, from_matrix, node_index
 from decurve.graph.options import ReadOptions
-from decurve.graph.tabular.contents import Contents
-from decurve.graph.tabular.sheet import Sheet
 from decurve.graph.tabular.weights import reweigh
-from decurve.tables.names import is_total, unnamed
-from decurve.tables.numbers import is_number, parse_weights
-
-_NOT_GIVEN = ["", "-", "NA", "NaN", "nan", "#N/A"]
-TRUTH = {"TRUE": "1", "True": "1", "true": "1", "FALSE": "0", "False": "0", "false": "0"}
+from decurve.tables import Contents, Table, is_number, unnamed
+from decurve.tables.contents import MINUSES, TRUTH, find_missing
+from decurve.tables.names import is_numbering, is_total
+from decurve.tables.numbers import parse_weights
 
 
 class Block:
-    """The entries of a sheet, and the labels of their rows and columns where it has them."""
+    """The entries of a table, and the labels of their rows and columns where it has them."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        cells, first = sheet.cells, Contents(sheet.cells.iloc[:, 0])
-        has_corner = sheet.has_header and first.name in (unnamed(0), "Unnamed: 0")
+    def __init__(self, table: Table) -> None:
+        cells, first = table.cells, Contents(table.cells.iloc[:, 0])
+        has_corner = table.has_header and first.name in (unnamed(0), "Unnamed: 0")
         shared = set(first.first) & set(map(str, cells.columns[1:]))
         has_corner |= len(shared) > 1 and first.is_unique and not is_number(str(first.name))
         labelled = has_corner or not first.is_numeric or len(cells) != cells.shape[1]
         labelled &= not set(first.first) <= set(TRUTH)
-        self.sheet, self.entries = sheet, cells.iloc[:, int(labelled) :]
-        self.rows = sheet.names(cells.iloc[:, 0].tolist()) if labelled else None
-        self.columns = sheet.names(self.entries.columns) if sheet.has_header else None
+        self.table, self.entries = table, cells.iloc[:, int(labelled) :]
+        self.rows = table.names(cells.iloc[:, 0].tolist()) if labelled else None
+        self.columns = table.names(self.entries.columns) if table.has_header else None
         if self.rows and self.columns:
             # R turns the column `New York` into `New.York`, and `7` into `X7`.
             spellings = {re.sub(r"^(?=[\W\d_])", "X", str(row)): row for row in self.rows}
@@ -53,31 +50,34 @@ class Block:
     def numbers(self, decimal: str | None) -> tuple[Floats, np.ndarray]:
         """The entries, in which an empty cell is 0, and which of them are empty."""
         flat, shape = self.entries.to_numpy().ravel(), self.entries.shape
-        cells = pd.Series(flat, dtype=flat.dtype)
-        empty = np.zeros(len(cells), bool)
-        if self.sheet.is_text:
-            # Excel's accounting format shows 0 as a dash.
-            empty = cells.isin(["", "-"]).to_numpy()
-            absent, (x, y) = cells.isin(_NOT_GIVEN).to_numpy(), np.indices(shape, sparse=True)
-            for half in (x < y).ravel(), (x > y).ravel():
-                # NA is an unknown weight, unless it blanks a whole triangle, as R's users do.
-                empty = empty | (half & absent[half].all())
-            cells = cells.mask(empty, "0")
-            cells = cells.replace(TRUTH) if set(cells[:1000]) & set(TRUTH) else cells
         rows = node_index(self.rows or self.columns or range(shape[0]))
         columns = node_index(self.columns or rows[: shape[1]])
-
-        def locate(entry: int) -> str:
-            row, column = divmod(entry, shape[1])
-            return f"{self.sheet.locate(row)}, edge {(*rows[[row]], *columns[[column]])}"
-
         codes = rows.append(columns).factorize()[0]
         loops = np.equal.outer(codes[: len(rows)], codes[len(rows) :])
         loops = loops if loops.any() else np.eye(*shape, dtype=bool)
-        values = parse_weights(
-            cells, locate, decimal, self.sheet.semicolons, optional=loops.ravel()
-        )
-        return values.reshape(shape), empty.reshape(shape)
+        cells = pd.Series(flat, dtype=flat.dtype)
+        if self.table.delimiter:
+            # Excel's accounting format shows 0 as a dash.
+            empty = cells.isin(["", *MINUSES]).to_numpy().reshape(shape)
+            absent, (x, y) = find_missing(cells).reshape(shape), np.indices(shape, sparse=True)
+            for half in x < y, x > y:
+                # NA is an unknown weight, unless it blanks a whole triangle, as R's users do.
+                empty = empty | (half & absent[half].all())
+            cells = cells.replace(TRUTH) if set(cells[:1000]) & set(TRUTH) else cells
+        else:
+            empty, absent = np.zeros(shape, bool), cells.isna().to_numpy().reshape(shape)
+        if shape[0] == shape[1] == loops.sum():
+            order = loops.argmax(axis=1)
+            holes = find_holes(absent[:, order], rows, empty[:, order])
+            empty = empty | holes[:, None] | holes[loops.argmax(axis=0)]
+
+        def locate(entry: int) -> str:
+            row, column = divmod(entry, shape[1])
+            return f"{self.table.locate(row)}, edge {(*rows[[row]], *columns[[column]])}"
+
+        cells = cells.mask(empty.ravel(), 0) if empty.any() else cells
+        cells.attrs = self.entries.attrs
+        return parse_weights(cells, locate, decimal, optional=loops.ravel()).reshape(shape), empty
 
 
 def from_square(block: Block, options: ReadOptions) -> Graph:
@@ -116,13 +116,13 @@ def from_square(block: Block, options: ReadOptions) -> Graph:
     return redirect(reweigh(graph, options.weight), options.directed)
 
 
-def from_crosstab(sheet: Sheet, options: ReadOptions) -> Graph:
+def from_crosstab(table: Table, options: ReadOptions) -> Graph:
     """An edge from a row's label to a column's for each entry. The two may name other nodes."""
-    if not sheet.has_header:
+    if not table.has_header:
         raise DecurveError("A cross table needs a first row that names its columns; see --header.")
     # The first column is the labels, whatever it holds.
-    cells = sheet.cells.set_axis([unnamed(0), *sheet.cells.columns[1:]], axis=1)
-    block = Block(replace(sheet, cells=cells if sheet.is_text else cells.fillna(0)))
+    cells = table.cells.set_axis([unnamed(0), *table.cells.columns[1:]], axis=1)
+    block = Block(replace(table, cells=cells if table.delimiter else cells.fillna(0)))
     values, rows, columns = block.numbers(options.decimal)[0], block.rows or [], block.columns or []
     if is_total(columns[-1]) and _has_totals(values, columns[-1]):
         values, columns = values[:, :-1], columns[:-1]
@@ -133,12 +133,6 @@ def from_crosstab(sheet: Sheet, options: ReadOptions) -> Graph:
     weight = None if (values[x, y] == 1).all() else values[x, y]
     graph = Graph(nodes, x, nodes.get_indexer(node_index(columns))[y], weight, True)
     return orient(reweigh(noted(graph, format="cross table"), options.weight), options.directed)
-
-
-def is_numbering(labels: Sequence[Any]) -> bool:
-    """Whether labels only count, as 0, 1, 2 or V1, V2, V3 do."""
-    counts = [re.sub(r"^(V|X|x|Var|Column ?)", "", str(label)) for label in labels]
-    return any(counts == [str(start + n) for n in range(len(counts))] for start in (0, 1))
 
 
 def _has_totals(values: Floats, label: Any) -> bool:

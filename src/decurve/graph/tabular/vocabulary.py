@@ -1,10 +1,9 @@
 """What the name of a column says about its part in a graph."""
 
-import re
 from collections.abc import Hashable, Sequence
-from itertools import pairwise
 
-from decurve.tables.names import words
+from decurve.tables import words
+from decurve.tables.dates import TIME_WORDS
 
 
 def _set(text: str) -> frozenset[str]:
@@ -23,14 +22,13 @@ WEIGHTS = _set(
     "weight weights w wt value count counts n strength frequency freq flow amount volume rating "
     "score capacity intensity similarity synapses passengers flights trips traffic"
 )
-LENGTHS = _set("distance dist length cost duration km miles")
-TIMES = _set("date datetime time timestamp timeset ts year month day interval")
+LENGTHS = _set("distance distances dist length lengths cost costs duration delay latency km miles")
+TIMES = TIME_WORDS | {"timeset", "interval"}
 BOOKKEEPING = TIMES | _set(
     "id index idx key row unnamed label name type kind category class group color colour start end "
     "curvature"
 )
 _FILLERS = _set("node vertex id name edge")
-_TWIN_ENDINGS = {"1 2", "0 1", "a b", "x y", "i j", "u v", "one two"}
 
 
 def meaning(name: Hashable) -> set[str]:
@@ -44,25 +42,10 @@ def is_weight_name(name: Hashable) -> bool:
     return any(len(word) > 1 or len(said) == 1 for word in said & WEIGHTS)
 
 
-def is_unnamed(name: Hashable) -> bool:
-    """Whether the name only numbers its column, as pandas', R's, MATLAB's and ours do."""
-    return re.fullmatch(r"(?i)(column[ _]?|_?c|col|var|v|x)?\d+", str(name)) is not None
-
-
-def is_index_name(name: Hashable) -> bool:
-    """Whether pandas or R gives this name to row numbers."""
-    return re.fullmatch(r"Unnamed: [\d.]+|index|level_0|X(\.\d)?|\.\.\.1", str(name)) is not None
-
-
-def twins(names: Sequence[Hashable]) -> list[Hashable]:
-    """The first two neighbours that are named like `gene1` and `gene2`, or like `u` and `v`."""
-    for pair in pairwise(names):
-        (*stem, first), (*other, second) = (words(name) or [""] for name in pair)
-        if stem == other and f"{first} {second}" in _TWIN_ENDINGS:
-            return list(pair)
-        if stem == other != [] and f"{second} {first}" in _TWIN_ENDINGS:
-            return list(pair[::-1])
-    return []
+def is_length_name(name: Hashable) -> bool:
+    """Whether a weight of this name grows with distance, as `cost` does and `1/cost` does not."""
+    said = set(words(name))
+    return bool(said & (LENGTHS | {"time"})) and not said & {"1", "inv", "inverse", "reciprocal"}
 
 
 def names_ends(names: Sequence[Hashable]) -> bool:

@@ -22,8 +22,7 @@ from decurve.graph.options import ReadOptions
 from decurve.progress import track
 from decurve.studies.readers.folders import named_files
 from decurve.studies.readers.labels import read_labels
-from decurve.tables import has_suffix
-from decurve.tables.names import listed
+from decurve.tables import has_suffix, listed
 
 AXES = ("first", "last")
 
@@ -43,7 +42,8 @@ def cohort(
         labels: The names of the nodes in the order of a matrix's rows, or a file that lists them.
         axis: Whether the subjects of a stack lie along its "first" or "last" axis. By default its
             shape shows that, or in a cube its symmetry, or else they lie along the first.
-        **reading: Options of `decurve.read_graph`, for every file.
+        **reading: Options of `decurve.read_graph`, for every file. For the file of labels,
+            `name_column` and `order_column` are the columns that name and number the nodes.
 
     Returns:
         The graphs by the names of their files, by their keys, or else by their positions.
@@ -67,7 +67,7 @@ def cohort(
                 graphs[key] = as_graph(members[place], options.weight)
     else:
         raise DecurveError(f"Expected many graphs, but this is one {type(subjects).__name__}.")
-    names = labels if labels_file is None else read_labels(labels_file, options.encoding)
+    names = labels if labels_file is None else read_labels(labels_file, options).index
     return graphs if names is None else labelled(graphs, names)
 
 
@@ -108,6 +108,7 @@ def labelled(graphs: Mapping[Hashable, Graph], labels: Any) -> dict[Hashable, Gr
 
 def check_same_nodes(nodes: Mapping[Hashable, pd.Index]) -> None:
     """Refuse graphs that do not all have the same nodes."""
+    _check_aligned(nodes, 0)
     if difference := unequal_nodes(nodes):
         raise DecurveError(
             f"{difference} Where an edge list only omits nodes without edges, give all the nodes "
@@ -147,6 +148,8 @@ def read_files(
                 for place, graph in cohort(as_read(found, path, axis), axis="first").items():
                     graphs[place if len(files) == 1 else f"{name}/{place}"] = graph
             bar.advance()
+    # Networks of many sizes can be measured together, but one odd size among many is a slip.
+    _check_aligned({name: graph.nodes for name, graph in graphs.items()}, len(graphs) / 2)
     return graphs
 
 
@@ -154,6 +157,18 @@ def as_read(stack: NDArray[Any], path: Path, axis: str | None) -> NDArray[Any]:
     """A stack from a file, whose reader has put the subjects first unless it is NumPy's cube."""
     undecided = len(set(stack.shape)) == 1 and not has_suffix(path, ".mat")
     return subjects_first(stack, axis if undecided else "first")
+
+
+def _check_aligned(nodes: Mapping[Hashable, pd.Index], least: float) -> None:
+    """Refuse a matrix without labels whose size is not the one that over `least` graphs have."""
+    usual, count = Counter(map(len, nodes.values())).most_common(1)[0]
+    for key, names in nodes.items():
+        if isinstance(names, pd.RangeIndex) and len(names) != usual and count > least:
+            raise DecurveError(
+                f"{key!r} has {len(names):,} rows in place of {usual:,} and no labels, so its "
+                "regions cannot be aligned with the others'. Label its rows, or write n/a in the "
+                "row and the column of a region that it lacks."
+            )
 
 
 def _places(graph: Graph, names: pd.Index, first: list[int]) -> NDArray[np.int64]:

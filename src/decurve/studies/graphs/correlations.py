@@ -8,14 +8,17 @@ import pandas as pd
 
 from decurve.checks import check_count
 from decurve.errors import DecurveError
-from decurve.progress import say
 from decurve.studies.graphs.numeric import numeric_table
 from decurve.studies.graphs.spans import bounds, check_spans
-from decurve.studies.readers.times import spelled
-from decurve.tables.names import listed
+from decurve.tables import listed, tell
+from decurve.tables.dates import spelled
 
 _LEAST_ROWS = 3
 _MOST_ENTRIES = 100_000_000
+_FEWER_SERIES = (
+    "Keep the most variable series, or put one in each row and pass --neighbours 15 --distance "
+    "correlation (in Python, decurve.studies.nearest_neighbours)."
+)
 
 
 def correlations(
@@ -24,7 +27,8 @@ def correlations(
     """Pearson's correlations between time series, in all rows or in each window.
 
     Where values are missing, two series are correlated over the rows in which both have one. A
-    series with values in fewer than half of a window's rows is left out of that window.
+    series that is constant in a window, or has values in under half of its rows, is left out of it.
+    Without a window, one that is constant or has under three values gets NaN, and so no edges.
 
     Args:
         series: A DataFrame or an array (times, series). An index of dates or numbers is sorted.
@@ -37,14 +41,12 @@ def correlations(
         A labelled matrix, or with `window` a dict of them. A window is named by the time of its
         last row, so it holds nothing from after that time.
 
-    Raises:
-        DecurveError: If a series is constant in a window.
-
     Examples:
         >>> series = pd.DataFrame({"a": [1, 2, 3, 4, 5, 6], "b": [2, 4, 6, 3, 2, 1]})
         >>> {time: float(r.loc["a", "b"]) for time, r in correlations(series, 3).items()}
         {2: 1.0, 5: -1.0}
     """
+    check_size(np.shape(series)[-1] if hasattr(series, "shape") and series.ndim == 2 else 0)
     table = numeric_table(series, "time")
     if table.index.dtype.kind in "Mmiuf" or isinstance(table.index, pd.PeriodIndex):
         table = table.sort_index()
@@ -53,37 +55,45 @@ def correlations(
             "A network of correlations needs two series or more, one in each column."
         )
     if gaps := int(table.isna().to_numpy().sum()):
-        say(f"Missing values: {gaps:,}. Each pair of series is correlated where both have a value.")
+        tell(
+            f"Missing values: {gaps:,}. Each pair of series is correlated where both have a value."
+        )
     if window is None:
         if step is not None:
             raise DecurveError("A step needs a window.")
-        return _correlated(table, "")
+        matrix = _correlated(table, _LEAST_ROWS, "")
+        if absent := table.columns.difference(matrix.columns, sort=False).tolist():
+            tell(f"Left out, being constant or without values: {listed(absent)}.")
+        return matrix.reindex(table.columns, columns=table.columns) if absent else matrix
     step = window if step is None else step
     if isinstance(window, str) or isinstance(step, str):
         cuts = _by_calendar(table.index, window, step)
     else:
         cuts = _by_count(len(table), window, step)
-    if len(cuts) * table.shape[1] ** 2 > _MOST_ENTRIES:
-        raise DecurveError(
-            f"{len(cuts):,} windows of {table.shape[1]:,} series would have more than "
-            f"{_MOST_ENTRIES:,} correlations. Take a longer step, or fewer series."
-        )
+    check_size(table.shape[1], len(cuts))
     times, found, absent = table.index.tolist(), dict[Hashable, pd.DataFrame](), list[Hashable]()
     for cut in cuts:
         rows, last = table.iloc[cut], times[cut.stop - 1]
         where = f" from {spelled(times[cut.start])} to {spelled(last)}"
         # A few values would give a correlation near ±1 by chance, and so the strongest edges.
-        present = rows.count() >= max(_LEAST_ROWS, len(rows) / 2)
-        if present.sum() < 2:
-            raise DecurveError(f"Fewer than two series have values in half of the rows{where}.")
-        absent += rows.columns[~present].tolist()
-        found[last] = _correlated(rows.loc[:, present], where)
+        found[last] = _correlated(rows, max(_LEAST_ROWS, len(rows) / 2), where)
+        absent += rows.columns.difference(found[last].columns, sort=False).tolist()
     if absent:
-        say(
-            "A series is left out of a window in which it lacks most values. That applies to "
-            f"{listed(list(dict.fromkeys(absent)))}, {len(absent):,} times in all."
+        tell(
+            "A series is left out of a window in which it is constant or lacks most values. That "
+            f"applies to {listed(list(dict.fromkeys(absent)))}, {len(absent):,} times in all."
         )
     return found
+
+
+def check_size(series: int, windows: int = 1, spare: int = 0) -> None:
+    """Refuse more correlations than fit in memory. Up to `spare` columns may be no series."""
+    if windows * max(series - spare, 0) ** 2 > _MOST_ENTRIES:
+        remedy = f"In {windows:,} windows that is too many; take a longer step, or fewer series."
+        raise DecurveError(
+            f"{series:,} series have {series**2:,} correlations, and the limit is "
+            f"{_MOST_ENTRIES:,}. {remedy if windows > 1 else _FEWER_SERIES}"
+        )
 
 
 def _by_count(rows: int, window: int, step: int) -> list[slice]:
@@ -114,21 +124,20 @@ def _by_calendar(times: pd.Index, window: int | str, step: int | str) -> list[sl
     enough = sizes >= max(_LEAST_ROWS, np.median(sizes) / 2)
     enough &= np.diff(stop, prepend=0) > 0
     if short := [spelled(start) for start, kept in zip(ends, enough, strict=True) if not kept]:
-        say(
+        tell(
             f"Windows with few rows, or no new ones, are left out: {len(short):,} of "
             f"{len(ends):,}. They start at {listed(short)}."
         )
     return list(map(slice, first[enough], stop[enough]))
 
 
-def _correlated(rows: pd.DataFrame, where: str) -> pd.DataFrame:
-    remedy = "Leave it out, or take a longer window." if where else "Leave it out."
-    if short := rows.columns[rows.count() < _LEAST_ROWS].tolist():
-        raise DecurveError(f"The series {listed(short)} has under {_LEAST_ROWS} values. {remedy}")
-    if flat := rows.columns[rows.max() - rows.min() <= 1e-14 * rows.abs().max()].tolist():
-        raise DecurveError(
-            f"The series {listed(flat)} is constant{where}, so it has no correlation. {remedy}"
-        )
+def _correlated(rows: pd.DataFrame, least: float, where: str) -> pd.DataFrame:
+    """The correlations of the series that vary, and have `least` values or more."""
+    rows = rows.loc[
+        :, (rows.count() >= least) & (rows.max() - rows.min() > 1e-14 * rows.abs().max())
+    ]
+    if rows.shape[1] < 2:
+        raise DecurveError(f"Fewer than two series vary and have {least:g} values{where}.")
     if rows.notna().all(axis=None):
         matrix = np.corrcoef(rows.to_numpy(), rowvar=False)
     else:

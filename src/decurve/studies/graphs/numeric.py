@@ -7,12 +7,13 @@ import pandas as pd
 from scipy import sparse
 
 from decurve.errors import DecurveError
-from decurve.graph.matrix import from_tensor, is_tensor
+from decurve.graph.matrix import from_tensor, is_tensor, refuse_anndata
 from decurve.tables.names import listed
 
 
 def numeric_table(data: Any, row: str) -> pd.DataFrame:
     """A table of floats with distinct names and no infinity. Messages call each row a `row`."""
+    refuse_anndata(data)
     if not isinstance(data, pd.DataFrame):
         array: Any = from_tensor(data) if is_tensor(data) else data
         array = array.toarray() if sparse.issparse(array) else array

@@ -8,7 +8,7 @@ import pandas as pd
 
 from decurve.checks import check_positive
 from decurve.errors import DecurveError
-from decurve.studies.readers.times import spelled
+from decurve.tables.dates import spelled
 
 # Each unit's name among pandas' periods, and its length as keywords of a DateOffset.
 _UNITS = {

@@ -1,19 +1,25 @@
 """`windows`: a graph for each stretch of time, from edges that have a time."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from decurve.arrays import Ints
-from decurve.errors import DecurveError, unknown
+from decurve.errors import DecurveError
 from decurve.graph import Graph, as_graph
+from decurve.graph.convert import from_frame
+from decurve.graph.graph import noted
+from decurve.graph.options import ReadOptions
 from decurve.progress import say
 from decurve.studies.graphs.spans import Span, bounds, check_spans
-from decurve.studies.readers.times import as_dates, is_time_name, parse_times, spelled
-from decurve.tables import unnamed
-from decurve.tables.names import Column, listed
+from decurve.tables import Column, Contents, Role, Table, assign, listed, unnamed
+from decurve.tables.dates import as_dates, is_time_name, parse_times, spelled
+from decurve.tables.names import is_unnamed
+
+_CALL = "decurve.studies.windows"
 
 
 def windows(
@@ -23,6 +29,7 @@ def windows(
     *,
     time: Column | None = None,
     weight: str | None = "weight",
+    date_format: str | None = None,
 ) -> dict[Hashable, Graph]:
     """Cut a graph whose edges have times into a graph for each window of time.
 
@@ -36,7 +43,8 @@ def windows(
             times. Or a number, in the units of the times.
         step: The span between the starts of two windows. By default windows do not overlap.
         time: The column or attribute of the times. By default, the one that plainly is.
-        weight: The column or attribute of the weights.
+        weight: The column or attribute of the weights. It is never that of the times.
+        date_format: The format of the dates, such as "%y-%m-%d". By default, the one that fits.
 
     Returns:
         The graphs in order of time, each under the start of its window.
@@ -49,8 +57,17 @@ def windows(
     """
     step = window if step is None else step
     check_spans(window, step)
-    whole = as_graph(graph, weight)
-    times = _times(whole, time)
+    if isinstance(graph, pd.DataFrame):
+        whole = from_frame(graph, ReadOptions(weight=weight, time=time))
+        time = None
+    else:
+        whole = as_graph(graph, weight)
+    column = _times(whole, time, weight)
+    if column.name == whole.provenance.weight:
+        say(f"{column.name!r} holds the times, so the edges have no weights.")
+        whole = noted(replace(whole, weight=None), weight=None)
+    cells = column.cells.infer_objects()
+    times = parse_times(cells, lambda row: f"Edge {whole.ends(row)}", date_format, _CALL)
     if isinstance(window, str):
         if (dates := as_dates(times)) is None:
             raise DecurveError(
@@ -78,23 +95,27 @@ def windows(
     return found
 
 
-def _times(graph: Graph, asked: Column | None) -> pd.Index:
-    columns = pd.DataFrame(graph.edge_data)
-    names = list(columns)
-    others = [name for name in names if name != graph.provenance.weight]
-    if not others and asked is None:
+def _times(graph: Graph, asked: Any, weight: str | None) -> Contents:
+    """The column of times. One that a reader took for the weights unasked may be named for it."""
+    table, taken = Table(pd.DataFrame(graph.edge_data), _CALL), graph.provenance.weight
+    if str(asked).isdecimal() and asked not in table.columns:
+        asked = unnamed(int(asked) - 1)  # Its number counts the columns of the ends too.
+
+    def fits(column: Contents) -> int:
+        if column.name == taken:
+            return is_unnamed(taken)
+        return 2 * (column.is_numeric or column.has_dates or is_time_name(column.name))
+
+    def doubt(column: Contents) -> str | None:
+        return "It is read as the weights otherwise." if column.name == taken else None
+
+    asked = graph.provenance.time if asked is None else asked
+    if asked is None and not any(map(fits, table.columns.values())):
         raise DecurveError("The edges have no column of times, so they cannot be cut into windows.")
-    if asked is None:
-        fitting = [name for name in others if is_time_name(name)] or others
-        if len(fitting) > 1:
-            raise DecurveError(
-                f"Which of {listed(fitting)} holds the times? Pass --time (in Python, time=)."
-            )
-    else:
-        spellings = {str(asked).casefold(), str(asked).isdecimal() and unnamed(int(asked) - 1)}
-        if not (fitting := [name for name in names if str(name).casefold() in spellings]):
-            raise unknown("column of times", asked, names)
-    return parse_times(columns[fitting[0]].infer_objects(), lambda row: f"Edge {graph.ends(row)}")
+    weights = Role("weight", "weight", None if weight in (None, "weight") else taken)
+    return assign(
+        table, Role("time", "column of times", asked, fits, is_time_name, doubt), weights
+    )[0][0]
 
 
 def _with_edges(graph: Graph, rows: Ints) -> Graph:
@@ -105,4 +126,13 @@ def _with_edges(graph: Graph, rows: Ints) -> Graph:
         None if data is None else data.iloc[kept].reset_index(drop=True)
         for data, kept in [(graph.node_data, nodes), (graph.edge_data, rows)]
     )
-    return Graph(graph.nodes[nodes], source, target, weight, graph.directed, node_data, edge_data)
+    return Graph(
+        graph.nodes[nodes],
+        source,
+        target,
+        weight,
+        graph.directed,
+        node_data,
+        edge_data,
+        graph.provenance,
+    )

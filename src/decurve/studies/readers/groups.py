@@ -1,102 +1,190 @@
-"""A table that gives each graph of a cohort its group, and perhaps its subject."""
+"""A table that gives each graph of a cohort its group or its score, its subject and covariates."""
 
 import re
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 import pandas as pd
 
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.tables import find_column, naming, numbers_among, read_table, words
-from decurve.tables.names import Column, listed, tidy
+from decurve.studies.readers.labels import in_order, role_of_order
+from decurve.tables import Column, Contents, Layout, Role, Table, assign, listed, naming, open_table
+from decurve.tables.contents import blank_missing
+from decurve.tables.names import having
+from decurve.tables.numbers import parse_numbers
+from decurve.tables.roles import tell_unused
 
-_GROUP_WORDS = {"group", "condition", "diagnosis", "dx", "treatment", "class", "session"}
-_SUBJECT_WORDS = {"subject", "participant", "pair", "person", "patient", "animal", "id"}
-_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"]
+# The rows that name each graph.
+Matches = dict[Hashable, list[int]]
+
+_GROUP = having("group", "condition diagnosis dx treatment class session")
+_SUBJECT = having("subject", "participant pair person patient animal id")
+_GRAPH = having("file", "filename scan graph subject participant id")
 
 
 @dataclass(frozen=True)
 class GroupsTable:
     """The rows of a file that belong to the graphs, in the file's order, by the graphs' names."""
 
-    path: StrPath
-    rows: pd.DataFrame
-    key: Hashable | None  # the column that names the graphs
-    unused: int  # how many rows belong to no graph
-
-    def groups(self, asked: Column | None = None) -> pd.Series:
-        """The group of each graph, from the column that is asked for or that plainly has them."""
-        repeating = [name for name in self.rows if self.rows[name].nunique() < len(self.rows)]
-        groups = self._column(asked, "group", _GROUP_WORDS, repeating)
-        # "Control" and "control." are one group, under the spelling that comes first.
-        plain = groups.astype("string").str.casefold().str.rstrip(".,;: ")
-        return groups.groupby(plain).transform("first")
-
-    def subjects(self, groups: pd.Series, asked: Column | None = None) -> pd.Series:
-        """The subject of each graph, for a paired test."""
-        others = [name for name in self.rows if name not in (groups.name, self.key)]
-        return self._column(asked, "subject", _SUBJECT_WORDS, others)
-
-    def _column(
-        self, asked: Column | None, role: str, usual: set[str], possible: list[Hashable]
-    ) -> pd.Series:
-        with naming(self.path):
-            if asked is not None:
-                return self.rows[find_column(list(self.rows), asked, f"column of {role}s")]
-            named = [name for name in possible if usual.intersection(words(name))]
-            exact = [name for name in named if words(name) == [role]]
-            if len(fitting := exact or named or possible) != 1:
-                raise DecurveError(
-                    f"Which of the columns {listed(list(self.rows))} gives each graph's {role}? "
-                    f"Name it with --{role}-column."
-                )
-            return self.rows[fitting[0]]
+    groups: pd.Series | None
+    subjects: pd.Series | None
+    score: pd.Series | None
+    covariates: pd.DataFrame  # floats where the cells are numbers, and otherwise text
+    note: str  # which column has which role
 
 
 def read_groups(
-    path: StrPath, names: Sequence[Hashable], encoding: str | None = None
+    path: StrPath,
+    names: Sequence[Hashable],
+    encoding: str | None = None,
+    key: Column | None = None,
+    group: Column | None = None,
+    paired: bool = False,
+    subject: Column | None = None,
+    score: Column | None = None,
+    covariates: Sequence[Column] = (),
 ) -> GroupsTable:
-    """Find the row of each graph.
+    """Find the row of each graph. With a `score`, there are groups only if their column is named.
 
     A row names a graph's file, with or without folder and suffix, or a part of that name such as
     `sub-07` in `sub-07_rest.csv`. Graphs that only have positions take the rows in order.
     """
-    everything = read_table(path, encoding, lambda _: False).to_numpy().tolist()
-    table = read_table(path, encoding, lambda row: not _shares_a_value(row, everything))
-    table = table.mask(table.isin(_MISSING))
+    is_stack = list(names) == list(range(len(names)))
+
+    def is_record(cells: list[str]) -> bool | None:
+        found = [*_rows_of(names, cells).values()]
+        return None if is_stack else any(found.count(rows) == 1 for rows in found)
+
     with naming(path):
-        if list(names) == list(range(len(names))):
-            _check_order(table, len(names))
-            return GroupsTable(path, table.reset_index(drop=True), None, 0)
-        found = {column: _rows_of(names, table[column].fillna("").tolist()) for column in table}
-        key = max(found, key=lambda column: sum(len(rows) == 1 for rows in found[column].values()))
-        if not found[key]:
+        layout = Layout(is_heading=_GROUP, is_record=is_record, by_default=True)
+        table = open_table(path, layout, encoding)
+        rows_of = cache(lambda column: _rows_of(names, column.text.tolist()))
+        roles = [
+            _role_of_position(table, key) if is_stack else _role_of_key(table, key, names, rows_of),
+            Role("group_column", "column of groups", group, None if score else _repeats, _GROUP),
+            Role(
+                "subject_column",
+                "column of subjects",
+                subject,
+                _repeats if paired else None,
+                _SUBJECT,
+            ),
+            Role("score", "score", score),
+            Role("covariate", "covariate", list(covariates)),
+        ]
+        keys, groups, subjects, scores, others, unused = assign(table, *roles)
+        lines = table.cells.index
+        if is_stack and len(lines) != len(names):
             raise DecurveError(
-                f"No column names the graphs, which are {listed(list(names))}. Add one that does."
+                f"There are {len(lines)} rows for {len(names)} matrices. A stack has no names, so "
+                "each matrix needs one row, in the stack's order."
             )
-        owners = _owners(found[key], table.index)
-        rows = table.iloc[list(owners)].set_axis(list(owners.values()))
-        return GroupsTable(path, rows, key, len(table) - len(rows))
+        owners = (
+            dict(zip(in_order(table, keys), names, strict=True))
+            if is_stack
+            else _owners(rows_of(keys[0]), lines)
+        )
+        tell_unused(table, unused)
+
+        def of_graphs(column: Contents, as_numbers: bool = False) -> pd.Series:
+            cells = column.text.loc[list(owners)]
+            if as_numbers:
+                cells = pd.Series(
+                    parse_numbers(blank_missing(cells), f"{column.name!r}"), name=column.name
+                )
+            return cells.mask(cells == "").set_axis(list(owners.values()))
+
+        used = {
+            "groups": groups,
+            "subjects": subjects,
+            "score": scores,
+            "covariates": others,
+            "graphs": keys,
+        }
+        notes = [
+            f"{role} from {listed([c.name for c in each])}" for role, each in used.items() if each
+        ]
+        notes += ["in the order of the stack"] * (not keys)
+        notes += [f"rows without a graph: {len(lines) - len(owners):,}"] * (
+            len(lines) > len(owners)
+        )
+        return GroupsTable(
+            _spelled_alike(of_graphs(groups[0])) if groups else None,
+            of_graphs(subjects[0]) if subjects else None,
+            of_graphs(scores[0], True) if scores else None,
+            pd.DataFrame({c.name: of_graphs(c, c.is_numeric) for c in others}, [*owners.values()]),
+            "; ".join(notes),
+        )
 
 
-def _shares_a_value(row: list[str], rows: list[list[str]]) -> bool:
-    """Whether another row has one of these cells in its place, as the members of a group do."""
-    cells = [tidy(cell) for cell in row]
-    if len(rows[0]) == 1:
-        return rows.count(cells) > 1
-    others = (other for other in rows if other[: len(cells)] != cells)
-    return any(a == b != "" for other in others for a, b in zip(cells, other, strict=False))
+def _repeats(column: Contents) -> int:
+    return 1 + (1 < len(column.names) < len(column.cells))
+
+
+def _spelled_alike(groups: pd.Series) -> pd.Series:
+    """`Control` and `control.` are one group, under the spelling that comes first."""
+    plain = groups.astype("string").str.casefold().str.rstrip(".,;: ")
+    return groups.groupby(plain).transform("first")
+
+
+def _role_of_position(table: Table, asked: Column | None) -> Role:
+    """A counter in another order than the rows may number the subjects, and not the matrices."""
+    role = role_of_order(table, "key_column", asked, lambda name: False)
+    return replace(role, what="place of each matrix in the stack")
+
+
+def _role_of_key(
+    table: Table,
+    asked: Column | None,
+    names: Sequence[Hashable],
+    rows_of: Callable[[Contents], Matches],
+) -> Role:
+    def fits(column: Contents) -> float:
+        """How many graphs a column names. Numbers may do so by chance, so any names come first."""
+        sure = sum(len(rows) == 1 for rows in rows_of(column).values())
+        return sure + bool(rows_of(column)) / 2 + len(names) * bool(sure and column.is_text)
+
+    def doubt(key: Contents) -> str | None:
+        others = (
+            c
+            for c in table.columns.values()
+            if c is not key and heading(c.name) >= heading(key.name)
+        )
+        has_rival = any(c.is_unique and not (c.has_fractions or c.ticks) for c in others)
+        is_counter = key.is_numeric and (table.heads_index(key.name) or (key.ticks and has_rival))
+        return (
+            f"{key.name!r} fits the graphs' names, but may only count the rows."
+            if is_counter
+            else None
+        )
+
+    def heading(name: Hashable) -> int:
+        return bool(_GRAPH(name)) - table.heads_index(name)
+
+    if asked is None and not any(map(fits, table.columns.values())):
+        raise DecurveError(
+            f"No column names the graphs, which are {listed(list(names))}. Add one that does."
+        )
+    return Role(
+        "key_column",
+        "column of the graphs' names",
+        asked,
+        fits,
+        heading,
+        doubt,
+        lambda c: str(rows_of(c)),
+    )
 
 
 def _parts(name: Hashable) -> tuple[str, ...]:
     """The words and numbers of a name. A spreadsheet drops the zeros in front of a number."""
-    return tuple(
-        part.lstrip("0") or "0" for part in re.findall(r"[^\W\d_]+|\d+", str(name).casefold())
-    )
+    found = re.findall(r"[^\W\d_]+|\d+", re.sub(r"^(\d+)\.0$", r"\1", str(name).casefold()))
+    return tuple(part.lstrip("0") or "0" for part in found)
 
 
-def _rows_of(names: Sequence[Hashable], cells: list[str]) -> dict[Hashable, list[int]]:
+def _rows_of(names: Sequence[Hashable], cells: list[str]) -> Matches:
     """For each graph that some cells name, the positions of those that name it most fully."""
     rows: dict[tuple[str, ...], list[int]] = {}
     for row, cell in enumerate(cells):
@@ -106,41 +194,23 @@ def _rows_of(names: Sequence[Hashable], cells: list[str]) -> dict[Hashable, list
     found = {}
     for name in names:
         parts = _parts(name)
-        lengths = range(len(parts), 0, -1)
-        runs = ([parts[at : at + n] for at in range(len(parts) - n + 1)] for n in lengths)
-        for same_length in runs:
-            if fitting := sorted({row for run in same_length for row in rows.get(run, [])}):
+        for size in range(len(parts), 0, -1):
+            runs = (parts[at : at + size] for at in range(len(parts) - size + 1))
+            if fitting := sorted({row for run in runs for row in rows.get(run, [])}):
                 found[name] = fitting
                 break
     return found
 
 
-def _owners(found: dict[Hashable, list[int]], lines: pd.Index) -> dict[int, Hashable]:
-    """The graph of each row, in the order of the rows. Neither may have two of the other."""
+def _owners(found: Matches, lines: pd.Index) -> dict[int, Hashable]:
+    """The graph of each line, in the order of the lines. Neither may have two of the other."""
     owners: dict[int, Hashable] = {}
     for name, (row, *others) in found.items():
         if others:
             raise DecurveError(f"Lines {lines[row]} and {lines[others[0]]} both fit {name!r}.")
-        if owners.setdefault(row, name) != name:
+        if (owner := owners.setdefault(lines[row], name)) != name:
             raise DecurveError(
-                f"Line {lines[row]} fits both {owners[row]!r} and {name!r}. Give each file a row "
-                "with its whole name."
+                f"Line {lines[row]} fits both {owner!r} and {name!r}. Give each file a row with "
+                "its whole name."
             )
     return dict(sorted(owners.items()))
-
-
-def _check_order(table: pd.DataFrame, count: int) -> None:
-    if len(table) != count:
-        raise DecurveError(
-            f"There are {len(table)} rows for {count} matrices. A stack has no names, so each "
-            "matrix needs one row, in the stack's order."
-        )
-    for name in table:
-        numbers = numbers_among(table[name]).tolist()
-        if sorted(numbers) in (list(range(count)), list(range(1, count + 1))) and numbers != sorted(
-            numbers
-        ):
-            raise DecurveError(
-                f"The column {name!r} numbers the rows in another order than they stand in. Put "
-                "the rows in the stack's order, and remove that column if it has another order."
-            )

@@ -1,5 +1,7 @@
 """A table of numbers with a row for each point, or for each time."""
 
+from collections.abc import Hashable
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
@@ -8,155 +10,191 @@ import pandas as pd
 
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.progress import say
-from decurve.studies.readers.times import as_dates, is_time_name, parse_times
+from decurve.graph.options import ReadOptions
+from decurve.studies.graphs.correlations import check_size
 from decurve.tables import (
+    Contents,
+    Layout,
+    Role,
+    Table,
+    assign,
     has_suffix,
-    is_number,
     naming,
-    numbers_among,
+    open_table,
     read_bytes,
-    read_table,
-    unnamed,
     words,
 )
-from decurve.tables.names import is_total, listed
+from decurve.tables.contents import find_missing
+from decurve.tables.dates import TIME_WORDS, as_dates, is_time_name, parse_times
+from decurve.tables.names import having, is_total, tidy
 from decurve.tables.numbers import parse_weights
-from decurve.tables.opening import display_name, parsing
+from decurve.tables.opening import parsing
+from decurve.tables.questions import question
+from decurve.tables.roles import NO_COLUMN, tell_unused
 
-_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "-"]
-_NAMING_WORDS = {"index", "name", "barcode", "row", "unnamed", "label", "class", "cluster", "group"}
-_LAST_WORDS = {"id", "cluster", "clusters", "leiden", "louvain", "batch"}  # as in seurat_clusters
-_CLOCKS = ("time", "timestamp", "date", "year", "month", "week", "day", "frame", "seconds")
-_ROWS_SAMPLED = 50
+_NAMING = having("name", "id index barcode row no nr number subject participant sample cell point")
+_CLASSING = having("label", "class cluster clusters group leiden louvain batch")
+_CLOCK_WORDS = TIME_WORDS | {"t", "week", "timepoint", "frame", "seconds", "s"}
+_MOST_CLASSES = 50
+_ROWS_RISING_BY_CHANCE = 7
 
 
-def read_points(
-    path: StrPath,
-    encoding: str | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-) -> pd.DataFrame:
+def read_points(path: StrPath, options: ReadOptions) -> pd.DataFrame:
     """A row for each point. A column of distinct names or identifiers becomes the index."""
-    if has_suffix(Path(path), ".npy"):
-        return _read_array(path)
-    cells = _read_cells(path, encoding, header)
-    naming_columns = (
-        name
-        for name in cells
-        if (_names_rows(cells, name) or _is_text(cells[name])) and cells[name].is_unique
-    )
-    if (key := next(naming_columns, None)) is None:
-        return _numbers(cells, path, decimal).reset_index(drop=True)
-    if is_total(" ".join(words(last := cells[key].iloc[-1]))):
-        raise DecurveError(
-            f"{display_name(path)}: Line {cells.index[-1]}: {last!r} is no point. Remove that row."
-        )
-    return _numbers(cells.drop(columns=key), path, decimal).set_axis(cells[key].tolist())
-
-
-def read_series(
-    path: StrPath,
-    encoding: str | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-) -> pd.DataFrame:
-    """A column for each series. A column of times becomes the index, or else rows count from 1."""
-    if has_suffix(Path(path), ".npy"):
-        return _read_array(path).rename(index=lambda row: row + 1)
-    cells = _read_cells(path, encoding, header)
-    first = cells.columns[0]
-    named = [name for name in cells if " ".join(words(name)).removesuffix(" s") in _CLOCKS]
-    dated = [name for name in cells if is_time_name(name) and _is_text(cells[name])]
-    clock = (dated or named or [first])[0]
-    if not (dated or named or first == "t" or _is_text(cells[first]) or _names_rows(cells, first)):
-        return _numbers(cells, path, decimal).set_axis(range(1, len(cells) + 1))
     with naming(path):
-        times = parse_times(cells[clock], lambda row: f"Line {cells.index[row]}")
-    # Smaller numbers are more likely seconds or counts than years.
-    dates = as_dates(times) if times.dtype.kind != "M" and times.min() > 1e7 else None
-    table = _numbers(cells.drop(columns=clock), path, decimal)
-    return table.set_axis(times if dates is None else dates)
+        if has_suffix(Path(path), ".npy"):
+            return _read_array(path)
+        table = open_table(
+            path, Layout(is_heading=_NAMING), options.encoding, options.header, options.part
+        )
+
+        def may_name(column: Contents) -> int:
+            is_code = column.is_whole and (_NAMING(column.name) or table.heads_index(column.name))
+            return (
+                (column.is_text or bool(is_code))
+                and column.is_unique
+                and 2 + column.is_text - column.ticks
+            )
+
+        role = Role(
+            "name_column",
+            "column that names the rows",
+            options.name_column,
+            may_name,
+            lambda name: _NAMING(name) - table.heads_index(name),
+            otherwise=({"name_column": NO_COLUMN}, ""),
+        )
+        key, numbers = _numbers(table, options, role)
+        names = key[0].cells.map(tidy).tolist() if key else range(len(numbers))
+        if is_total(" ".join(words(names[-1]))):
+            raise DecurveError(f"{table.locate(-1)}: {names[-1]!r} is no point. Remove that row.")
+        return numbers.set_axis(names).rename_axis(key[0].name if key else None)
+
+
+def read_series(path: StrPath, options: ReadOptions) -> pd.DataFrame:
+    """A column for each series. A column of times becomes the index, or else rows count from 1."""
+    with naming(path):
+        if has_suffix(Path(path), ".npy"):
+            return _read_array(path).rename(index=lambda row: row + 1)
+        # The exact limit applies later, once the columns that are no series are known.
+        layout = Layout(
+            is_heading=is_time_name, check_width=lambda width: check_size(width, spare=100)
+        )
+        table = open_table(path, layout, options.encoding, options.header, options.part)
+
+        def is_headed(column: Contents) -> bool:
+            return _is_clock_name(column.name) or table.heads_index(column.name)
+
+        def fits(column: Contents) -> int:
+            if column.is_text:
+                return 2 * (column.has_dates or (is_time_name(column.name) and column.is_unique))
+            is_sorted = column.rises and len(column.numbers) > _ROWS_RISING_BY_CHANCE
+            may_be = is_sorted if _is_symbol(column.name) else column.is_whole or column.rises
+            return column.ticks or (is_headed(column) and may_be and column.is_unique)
+
+        def doubt(column: Contents) -> str | None:
+            return (
+                None
+                if column.is_text or column.rises or is_headed(column)
+                else "Its rows are not in order."
+            )
+
+        role = Role(
+            "time",
+            "column of times",
+            options.time,
+            fits,
+            lambda name: _is_clock_name(name) + is_time_name(name) - table.heads_index(name),
+            doubt,
+            lambda column: column.name if column.is_text else column.numbers.argsort().tobytes(),
+            ({"time": NO_COLUMN}, "to take the rows as they stand"),
+        )
+        clock, numbers = _numbers(table, options, role)
+        if not clock:
+            return numbers.set_axis(range(1, len(numbers) + 1))
+        times = parse_times(clock[0].cells, table.locate, options.date_format)
+        # Smaller numbers are more likely seconds or counts than years.
+        dates = as_dates(times) if times.dtype.kind != "M" and times.min() > 1e7 else None
+        return numbers.set_axis(times if dates is None else dates).rename_axis(clock[0].name)
+
+
+def _is_clock_name(name: Hashable) -> bool:
+    return bool(words(name)) and _CLOCK_WORDS.issuperset(words(name))
+
+
+def _is_symbol(name: Hashable) -> bool:
+    """Whether a heading is in capitals, as the names of stocks and genes such as DAY are."""
+    return str(name).isupper()
 
 
 def _read_array(path: StrPath) -> pd.DataFrame:
-    with naming(path), parsing("table of numbers"):
+    with parsing("table of numbers"):
         array = np.load(BytesIO(read_bytes(path)[0]), allow_pickle=False)
-        if array.ndim != 2 or array.dtype.kind not in "biuf":
-            raise DecurveError(
-                f"Expected rows of numbers, not {array.dtype} of shape {array.shape}."
-            )
-        return pd.DataFrame(array)
+    if array.ndim != 2 or array.dtype.kind not in "biuf":
+        raise DecurveError(f"Expected rows of numbers, not {array.dtype} of shape {array.shape}.")
+    return pd.DataFrame(array)
 
 
-def _read_cells(path: StrPath, encoding: str | None, header: bool | None) -> pd.DataFrame:
-    cells = read_table(path, encoding, _is_header if header is None else lambda _: bool(header))
-    if cells.empty:
-        raise DecurveError(f"{display_name(path)}: there are no rows of numbers.")
-    if header is None and _is_headless(cells):
-        with naming(path):
-            header = _numbers_the_columns(cells)
-        return read_table(path, encoding) if header else cells
-    return cells
-
-
-def _is_header(row: list[str]) -> bool:
-    """Whether a row has words, and no numbers, after its first cell."""
-    return not any(map(is_number, row[1:] or row))
-
-
-def _numbers_the_columns(cells: pd.DataFrame) -> bool:
-    """Whether the first row is a header of rising whole numbers, such as the codes of regions."""
-    corner, *top = cells.iloc[0].tolist()
-    top = [corner] * is_number(corner) + top
-    codes = list(map(int, top)) if all(map(str.isdecimal, top)) else []
-    counts = len(codes) > bool(corner) and codes == list(range(len(codes)))
-    below = numbers_among(cells.iloc[1:5, -len(top) :].stack())
-    rises = len(codes) > 3 and codes == sorted(set(codes))
-    if (counts and not corner) or (rises and (below % 1 > 0).mean() > 0.5):
-        return True
-    # An empty first cell may be a header's corner, or a missing value.
-    if counts or not corner:
-        raise DecurveError(
-            f"Line {cells.index[0]} may name the columns, or hold values. Pass --header or "
-            "--no-header."
-        )
-    return False
-
-
-def _names_rows(cells: pd.DataFrame, name: str) -> bool:
-    """Whether a column's heading says that it names, counts or classes the rows."""
-    if name == unnamed(0):
-        return list(cells.columns[1:2]) not in ([], [unnamed(1)])
-    meaning = [word for word in words(name) if word not in ("0", "cell", "sample", "point")]
-    return bool(meaning) and (meaning[-1] in _LAST_WORDS or set(meaning) <= _NAMING_WORDS)
-
-
-def _is_text(column: pd.Series) -> bool:
-    """Whether most cells are no numbers, so that one slip does not turn a column into text."""
-    sample = column[~column.isin(_MISSING)].iloc[:_ROWS_SAMPLED]
-    return bool(numbers_among(sample).isna().mean() > 0.5)
-
-
-def _numbers(cells: pd.DataFrame, path: StrPath, decimal: str | None) -> pd.DataFrame:
-    """The columns of numbers, all in one notation. Without a header they count from 0."""
-    if others := [name for name in cells if _is_text(cells[name]) or _names_rows(cells, name)]:
-        say(f"{display_name(path)}: not used, being text or labels: {listed(others)}.")
-    cells = cells.drop(columns=others)
-    given = ~cells.isin(_MISSING).to_numpy()
-    rows, columns = np.nonzero(given)
+def _numbers(
+    table: Table, options: ReadOptions, index: Role
+) -> tuple[list[Contents], pd.DataFrame]:
+    """The column of the `index`, and the measured ones. Without a header they count from 0."""
+    found, _, kept, measured, unused = assign(
+        table,
+        index,
+        Role("ignore", "column to ignore", options.ignore),
+        Role("keep", "column to keep", options.keep),
+        Role(
+            "keep",
+            "column of numbers",
+            None,
+            choose=partial(_measured, table, index.option == "time"),
+        ),
+    )
+    used = {column.name for column in kept + measured}
+    cells = table.cells[[name for name in table.columns if name in used]]
+    tell_unused(table, unused)
+    flat = pd.Series(cells.to_numpy(object).ravel(), dtype=object)
+    if (missing := find_missing(flat)).all():
+        raise DecurveError("No column holds numbers.")
 
     def locate(cell: int) -> str:
-        return f"Line {cells.index[rows[cell]]}, {cells.columns[columns[cell]]!r}"
+        row, column = divmod(cell, cells.shape[1])
+        return f"{table.locate(row)}, {cells.columns[column]!r}"
 
-    values, semicolons = np.full(cells.shape, np.nan), cells.attrs.get("semicolons", False)
-    with naming(path):
-        if not given.any():
-            raise DecurveError("No column holds numbers.")
-        texts = pd.Series(cells.to_numpy(object)[given], dtype=object)
-        values[given] = parse_weights(texts, locate, decimal, semicolons, "value")
-    return pd.DataFrame(values, columns=None if _is_headless(cells) else cells.columns)
+    flat.attrs = cells.attrs
+    values = parse_weights(flat.mask(missing, "0"), locate, options.decimal, "value")
+    values = np.where(missing, np.nan, values).reshape(cells.shape)
+    return found, pd.DataFrame(values, columns=cells.columns if table.has_header else None)
 
 
-def _is_headless(cells: pd.DataFrame) -> bool:
-    return all(name.startswith("column ") for name in cells)
+def _measured(table: Table, are_series: bool, free: list[Contents]) -> list[Contents]:
+    """The columns of numbers, without those that plainly count or class the rows."""
+
+    def is_label(column: Contents) -> bool:
+        is_headed = _NAMING(column.name) or _CLASSING(column.name) or table.heads_index(column.name)
+        return (are_series and column.ticks) or bool(column.is_whole and is_headed)
+
+    def doubt(column: Contents) -> str | None:
+        if column.ticks:
+            return "only counts"
+        if are_series and _is_clock_name(column.name) and not _is_symbol(column.name):
+            return "is headed as times are"
+        if not (column.is_whole and is_exception):
+            return None
+        if column.rises and len(column.numbers) > _ROWS_RISING_BY_CHANCE:
+            return "rises as identifiers do"
+        is_few = 1 < len(column.names) <= min(_MOST_CLASSES, len(column.cells) / 2)
+        return "holds a few whole values, as classes do" if is_few else None
+
+    numeric = [column for column in free if not (column.is_text or is_label(column))]
+    is_exception = any(column.has_fractions for column in numeric)
+    if doubts := {column.name: reason for column in numeric if (reason := doubt(column))}:
+        name, reason = next(iter(doubts.items()))
+        alike = [table.option_for(other) for other in doubts if doubts[other] == reason]
+        raise question(
+            f"Is {name!r} measured? It {reason}.",
+            ({"ignore": alike}, "if not"),
+            ({"keep": alike}, "if so"),
+        )
+    return numeric

@@ -1,6 +1,7 @@
 """A network whose nodes have classes, as an attribute or in a file of their own."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,7 @@ from decurve.data.sources.tables.targets import classes_of
 from decurve.errors import DecurveError
 from decurve.graph import Graph, read_graph
 from decurve.graph.arcs import arcs
-from decurve.tables import find_column, read_table
-from decurve.tables.names import listed
+from decurve.tables import Contents, Layout, Role, Table, assign, read_table
 
 SUFFIXES = {".gml", ".graphml", ".gexf", ".net"}
 
@@ -62,29 +62,28 @@ def node_classes(cells: pd.Series) -> Labels:
     return labels._replace(y=y, task="node-classification")
 
 
+def role_of_classes(asked: Choices, fits: Callable[[Contents], bool]) -> Role:
+    if asked.targets and len(asked.targets) > 1:
+        raise DecurveError("Node classification takes one target.")
+    return Role("targets", "target", asked.targets or None, fits)
+
+
 def _classes(graph: Graph, asked: Choices) -> pd.Series:
     """Each node's class as text, which is empty where it has none."""
-    targets = asked.targets
-    if targets and len(targets) > 1:
-        raise DecurveError("Node classification takes one target.")
-    if targets and Path(targets[0]).is_file():
-        return _from_file(graph, Path(targets[0]), asked.encoding)
-    attributes = pd.DataFrame() if graph.node_data is None else graph.node_data
-    text = attributes.astype(object).where(attributes.notna(), "").map(str)
-    if targets:
-        return text[find_column(list(text.columns), targets[0], "node attribute")]
-    few = [name for name, cells in text.items() if 1 < cells.nunique() <= len(cells) ** 0.5]
-    if len(few) != 1:
+    role = role_of_classes(asked, lambda c: 1 < c.cells.nunique() <= graph.num_nodes**0.5)
+    if asked.targets and Path(asked.targets[0]).is_file():
+        return _from_file(graph, Path(asked.targets[0]), asked.encoding)
+    if graph.node_data is None:
         raise DecurveError(
-            "Name the nodes' classes with --target (in Python, targets=): a file of nodes and "
-            f"classes, or an attribute ({listed(list(text.columns)) or 'this graph has none'})."
+            "The nodes have no attributes. Give --target a file of nodes and classes."
         )
-    return text[few[0]]
+    text = graph.node_data.astype(object).where(graph.node_data.notna(), "").map(str)
+    return assign(Table(text, "decurve.data.load"), role)[0][0].cells
 
 
 def _from_file(graph: Graph, path: Path, encoding: str | None) -> pd.Series:
     nodes = graph.nodes.map(str)
-    table = read_table(path, encoding, header=lambda cells: cells[0] not in nodes)
+    table = read_table(path, encoding, Layout(is_record=lambda cells: cells[0] in nodes))
     if table.shape[1] != 2:
         raise DecurveError(f"{path} must have two columns: a node and its class.")
     table = table.drop_duplicates()

@@ -10,7 +10,7 @@ from decurve.data.features.tensors import FeatureColumn
 from decurve.data.packed import Array
 from decurve.data.sources.tables.targets import is_identifier
 from decurve.errors import DecurveError
-from decurve.tables import find_column, is_number, parse_numbers
+from decurve.tables import Contents, find_column, is_number, parse_numbers
 
 _MOST_ENTRIES = 2**29  # 2 GB, of which a data set holds three copies
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -24,7 +24,7 @@ def feature_columns(table: pd.DataFrame) -> tuple[FeatureColumn, ...]:
     for name, column in table.items():
         sample = column[column != ""].iloc[:_SAMPLE]
         if _are_single_numbers(sample):
-            found += [] if is_identifier(column) else [FeatureColumn(name, "numbers", 1)]
+            found += [] if is_identifier(Contents(column)) else [FeatureColumn(name, "numbers", 1)]
         elif len(sample) and sample.map(_LIST.fullmatch).notna().mean() >= 0.5:
             lists = _lists(column)
             if all(map(_are_positions, lists)):

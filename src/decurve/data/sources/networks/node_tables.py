@@ -1,7 +1,8 @@
 """A network as two tables in a folder: `nodes`, with features, classes and splits, and `edges`."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,19 +12,25 @@ from decurve.data.dataset import Split
 from decurve.data.features.tensors import FeatureColumn, NodeColumns
 from decurve.data.packed import PackedGraphs, Ragged
 from decurve.data.sources.folder import Folder
-from decurve.data.sources.networks.graph_file import node_classes, open_network, packed_network
+from decurve.data.sources.networks.graph_file import (
+    node_classes,
+    open_network,
+    packed_network,
+    role_of_classes,
+)
 from decurve.data.sources.networks.node_features import feature_columns, read_features
 from decurve.data.sources.networks.node_splits import MASKS, one_network, splits_of_masks
 from decurve.data.sources.source import Choices, Source
 from decurve.data.sources.tables.parts import own_and_folds, part_columns, split_of
-from decurve.data.sources.tables.targets import TARGET_NAMES, blank_missing, yes_or_no
+from decurve.data.sources.tables.targets import TARGET_NAMES, yes_or_no
 from decurve.data.splits import with_validation_nodes
 from decurve.errors import DecurveError
 from decurve.graph import Graph
-from decurve.tables import find_column, naming, read_table, words
+from decurve.tables import Contents, Role, Table, assign, naming, read_table, words
+from decurve.tables.contents import blank_missing
 from decurve.tables.names import is_total, listed
 
-_NODE_NAMES = ["node"], ["node", "id"], ["id"], ["name"]
+_NODE_NAMES = ["name"], ["id"], ["node", "id"], ["node"]  # the plainest last
 
 
 class NodeTables(NamedTuple):
@@ -49,10 +56,9 @@ def holds_tables(folder: Folder) -> bool:
 def open_node_tables(folder: Folder, asked: Choices) -> NodeTables:
     file, edge_file = (folder.on_disk(folder.need(name)) for name in ("nodes.*", "edges.*"))
     cells, edges = read_table(file, asked.encoding), open_network(edge_file, asked)
-    called_so = [name for like in _NODE_NAMES for name in cells.columns if words(name) == like]
     mentioned = edges.nodes.map(str)
-    # Of several columns that may name the nodes, the edges use one.
-    key = max([*called_so, cells.columns[0]], key=lambda name: mentioned.isin(cells[name]).sum())
+    with naming(file):
+        key = _key(Table(cells), mentioned)
     names = cells.pop(key)
     if names.duplicated().any():
         line = names.duplicated().idxmax()
@@ -75,7 +81,8 @@ def read_node_tables(folder: Folder, asked: Choices) -> Source:
     tables = open_node_tables(folder, asked)
     cells, graph = tables.cells, tables.graph
     with naming(tables.file):
-        target = _target(list(cells.columns), asked.targets)
+        role = role_of_classes(asked, lambda column: str(column.name).casefold() in TARGET_NAMES)
+        target = assign(Table(cells, "decurve.data.load"), role)[0][0].name
         labels = node_classes(blank_missing(cells[target]))
         parts = part_columns(cells.drop(columns=target), asked.split)
         splits = _splits(cells, parts) if asked.split in (None, "given") else []
@@ -102,14 +109,23 @@ def read_node_tables(folder: Folder, asked: Choices) -> Source:
     return one_network(source, splits, tuple(graph.nodes))
 
 
-def _target(names: list[str], asked: Sequence[str] | None) -> str:
-    found = asked or [name for name in names if name.casefold() in TARGET_NAMES]
-    if len(found) != 1:
-        raise DecurveError(
-            f"Name the one column of the nodes' classes, among {listed(names)}, with --target "
-            "(in Python, targets=)."
-        )
-    return str(find_column(names, found[0], "target column"))
+def _key(table: Table, mentioned: pd.Index) -> Hashable:
+    """The column whose names the edges use."""
+
+    def heading(name: Hashable) -> float:
+        rank = 1 + _NODE_NAMES.index(words(name)) if words(name) in _NODE_NAMES else 0
+        return rank + 1 / (2 + table.cells.columns.get_loc(name))
+
+    @cache
+    def fits(column: Contents) -> int:
+        is_possible = heading(column.name) >= 0.5 or column.is_unique
+        return 1 + int(mentioned.isin(column.cells).sum()) if is_possible else 0
+
+    (key,), others = assign(table, Role("", "column of nodes", None, fits, heading))
+    rivals = [c.name for c in others if fits(c) == fits(key) > 1 and not c.cells.equals(key.cells)]
+    if rivals and table.heads_index(key.name) and key.ticks and heading(key.name) < 1:
+        raise DecurveError(f"{key.name!r} or {listed(rivals)} may name the nodes. Head one 'node'.")
+    return key.name
 
 
 def _splits(cells: pd.DataFrame, parts: list[str]) -> list[Split]:

@@ -1,7 +1,7 @@
 """A table's cells as text, and the graphs in its column of SMILES or graph6."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -13,8 +13,18 @@ from decurve.data.packed import PackedGraphs, Ragged
 from decurve.data.sources.tables.sdf import read_sdf
 from decurve.errors import DecurveError, require
 from decurve.graph.formats.graph6 import graph6_edges
-from decurve.tables import find_column, has_suffix, is_number, read_table, read_text, words
-from decurve.tables.names import listed
+from decurve.tables import (
+    Contents,
+    Layout,
+    Role,
+    Table,
+    assign,
+    has_suffix,
+    is_number,
+    read_table,
+    read_text,
+    words,
+)
 
 _SMILES_ALPHABET = re.compile(r"(?=[A-Zbcnops[])(\[[^]]+]|Br|Cl|[BCNOPSFIbcnops\d()=#%./\\-])+")
 
@@ -30,7 +40,8 @@ def read_rows(path: Path, encoding: str | None = None, *, every_row: bool = Fals
         raise DecurveError(f"{path}: this format is not read; save it as SDF or a table of SMILES.")
     if has_suffix(path, ".smi", ".smiles"):
         return _read_smi(read_text(path, encoding), every_row)
-    return read_table(path, encoding, _is_header, every_row=every_row)
+    layout = Layout(is_heading=_heading, is_record=_is_record)
+    return read_table(path, encoding, layout, every_row=every_row)
 
 
 def _read_smi(text: str, every_row: bool) -> pd.DataFrame:
@@ -52,38 +63,34 @@ def frame_as_rows(frame: pd.DataFrame) -> pd.DataFrame:
     return text.set_axis(list(map(str, text.columns)), axis=1).set_axis(range(1, len(frame) + 1))
 
 
-def _is_header(cells: Sequence[str]) -> bool:
+def _is_record(cells: Sequence[str]) -> bool:
     if any({"smiles", "graph"}.intersection(words(cell)) for cell in cells):
-        return True
+        return False
     if any(map(is_number, cells)) and any(map(_SMILES_ALPHABET.fullmatch, cells)):
-        return False  # A row, even if its molecule is unreadable.
+        return True  # even if its molecule is unreadable
     require("chem", "Reading SMILES")
-    return not any(molecule(cell) for cell in cells)
+    return any(molecule(cell) for cell in cells)
 
 
 def graph_column(table: pd.DataFrame, asked: str | None) -> str:
     """The column of SMILES, or of graph6: as asked, by its name, or by what it holds."""
-    names = list(table.columns)
-    if asked is not None:
-        return str(find_column(names, asked, "SMILES column"))
-    found = (
-        [name for name in names if name.casefold() in ("smiles", "graph6")]
-        or [name for name in names if "smiles" in name.casefold()]
-        or [name for name in names if _holds_smiles(table[name])]
-    )
-    if len(found) != 1:
-        problem = f"Each of {listed(found)} may hold" if found else f"None of {listed(names)} holds"
-        raise DecurveError(
-            f"{problem} the SMILES. Name their column with --smiles (in Python, smiles=)."
-        )
-    return str(found[0])
+    is_headed = any(map(_heading, table.columns))
+
+    def fits(column: Contents) -> bool:
+        return bool(_heading(column.name)) if is_headed else _holds_smiles(column.first[:50])
+
+    role = Role("smiles", "column of SMILES", asked, fits, _heading)
+    return str(assign(Table(table, "the keyword"), role)[0][0].name)
 
 
-def _holds_smiles(column: pd.Series) -> bool:
+def _heading(name: Hashable) -> int:
+    return (str(name).casefold() in ("smiles", "graph6")) * 2 or "smiles" in str(name).casefold()
+
+
+def _holds_smiles(sample: list[str]) -> bool:
     require("chem", "Reading SMILES")
-    sample = column[column != ""].iloc[:50]
-    readable = {cell for cell in sample if molecule(cell)}
-    return bool(readable - {"N"}) and bool(sample.isin(readable).mean() >= 0.5)
+    readable = [cell for cell in sample if molecule(cell)]
+    return bool(set(readable) - {"N"}) and 2 * len(readable) >= len(sample)
 
 
 def read_graphs(

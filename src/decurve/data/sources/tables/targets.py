@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -12,21 +13,31 @@ from decurve.data.dataset import Task
 from decurve.data.sources.source import Labels, class_labels
 from decurve.data.sources.tables.parts import PARTS
 from decurve.errors import DecurveError
-from decurve.tables import find_column, is_number, numbers_among, parse_numbers, unnamed, words
-from decurve.tables.names import listed
+from decurve.tables import (
+    Contents,
+    Role,
+    Table,
+    assign,
+    is_number,
+    listed,
+    numbers_among,
+    parse_numbers,
+    unnamed,
+    words,
+)
+from decurve.tables.contents import MINUSES, blank_missing
+from decurve.tables.names import is_index_name
 
 ColumnKind = Literal["yes or no", "numbers", "classes", "text"]
 
 _MEASURED = "numbers", "yes or no"
-_MINUSES = {"-", "–", "—"}
-_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "nd", "n.d.", "?", *_MINUSES}
 _NO_YES = [
     {"false": 0.0, "true": 1.0},
     {"no": 0.0, "yes": 1.0},
     {"n": 0.0, "y": 1.0},
     {"inactive": 0.0, "active": 1.0},
     {"negative": 0.0, "positive": 1.0},
-    dict.fromkeys(_MINUSES, 0.0) | {"+": 1.0},
+    dict.fromkeys(MINUSES, 0.0) | {"+": 1.0},
 ]
 TARGET_NAMES = {"y", "target", "targets", "label", "labels", "class"}
 _IDENTIFIERS = {
@@ -45,18 +56,15 @@ def read_targets(
     table: pd.DataFrame, asked: Sequence[str] | None, task: Task | None
 ) -> tuple[Labels, Bools, str]:
     """The labels of the rows that have any, which rows these are, and a note on what was chosen."""
-    if asked:
-        if not set(asked) <= set(table.columns):
-            # One place of a column of lists, such as labels_0, may be named as well.
-            lists = [name for name in table.columns if any(a.startswith(f"{name}_") for a in asked)]
-            places = (_unlisted(blank_missing(table[name])) for name in lists)
-            table = table.assign(**{k: v for p in places for k, v in p.items() if k in asked})
-        names = [str(find_column(list(table.columns), name, "target column")) for name in asked]
-    else:
-        names = _choose(table)
-    chosen = pd.concat(
-        [_unlisted(blank_missing(table[name])) for name in dict.fromkeys(names)], axis=1
-    )
+    if asked and not set(asked) <= set(table.columns):
+        # One place of a column of lists, such as labels_0, may be named as well.
+        lists = [name for name in table.columns if any(a.startswith(f"{name}_") for a in asked)]
+        places = (_unlisted(blank_missing(table[name])) for name in lists)
+        table = table.assign(**{k: v for p in places for k, v in p.items() if k in asked})
+    role = Role("targets", "target column", asked or None, choose=_choose)
+    targets, unused = assign(Table(table), role)
+    names = [column.name for column in targets]
+    chosen = pd.concat([_unlisted(blank_missing(column.cells)) for column in targets], axis=1)
     for name, column in chosen.items():
         if (column == "").all():
             raise DecurveError(f"The target column {name!r} is empty.")
@@ -67,28 +75,9 @@ def read_targets(
         note += f", with the classes {listed(labels.classes)}"
     if missing := int(np.isnan(labels.y).sum()):
         note += f"; {missing:,} missing labels are masked"
-    if unused := [name for name in table.columns if name not in names]:
-        note += f". Not used: {listed(unused)}"
+    if unused:
+        note += f". Not used: {listed([column.name for column in unused])}"
     return labels, labelled, f"{note}."
-
-
-def blank_missing(column: pd.Series) -> pd.Series:
-    """The column with an empty cell for each way of writing that a value is missing.
-
-    The word "none" means that only among numbers, and a minus does not where there is also a plus.
-    """
-    folded = column.str.casefold()
-    missing = folded.isin(_MISSING)
-    if folded.str.fullmatch(r"\++").any():
-        missing &= ~folded.isin(_MINUSES)
-    if _mostly_numbers(column[~missing & (folded != "none")]):
-        missing |= folded == "none"
-    return column.mask(missing, "")
-
-
-def _mostly_numbers(cells: pd.Series) -> bool:
-    """One slip must not turn a column of numbers into one of classes."""
-    return bool(len(cells) and numbers_among(cells.iloc[:1000]).notna().mean() >= 0.5)
 
 
 def _unlisted(column: pd.Series) -> pd.DataFrame:
@@ -111,34 +100,39 @@ def _no_yes(column: pd.Series) -> dict[str, float] | None:
 
 def _kind(column: pd.Series) -> ColumnKind:
     given = column[column != ""]
-    if _mostly_numbers(given):
-        values = numbers_among(pd.Series(given.unique())).dropna()
-        return "yes or no" if values.isin((0, 1)).all() else "numbers"
+    if Contents(given).is_numeric:
+        return (
+            "yes or no"
+            if np.isin(np.nan_to_num(numbers_among(given.unique())), (0, 1)).all()
+            else "numbers"
+        )
     if len(given) and _no_yes(given):
         return "yes or no"
     return "classes" if 1 < given.nunique() <= len(given) / 2 else "text"
 
 
-def is_identifier(column: pd.Series) -> bool:
+def is_identifier(column: Contents) -> bool:
     """Whether a column only numbers or names the rows.
 
     Its values decide where they can, since "NR-AR" and "refractive index" are targets.
     """
-    numbers = numbers_among(column.iloc[:1000])
-    steps, given = numbers.diff().iloc[1:], numbers.dropna()
-    if (given % 1).any() or (len(given) > 2 and given.isin((0, 1)).all()):
+    given, parts = column.numbers, words(column.name)
+    if (given % 1).any() or (len(given) > 2 and np.isin(given, (0, 1)).all()):
         return False
-    counts_rows = len(steps) > 1 and numbers.iloc[0] in (0, 1) and (steps == 1).all()
-    rises = len(steps) > _MOST_RISING_TARGETS and (steps > 0).all()
-    parts = words(column.name)
+    rises = len(given) == len(column.cells[:1000]) and column.rises
+    counts = rises and (
+        (len(given) > 2 and given[0] in (0, 1) and np.ptp(given) < len(given))
+        or len(given) > _MOST_RISING_TARGETS + 1
+    )
     called_so = _IDENTIFIERS.intersection(parts[:1] + parts[-1:]) or not parts
-    return bool(counts_rows or rises or called_so or column.name == unnamed(0))
+    is_index = column.name == unnamed(0) or (is_index_name(column.name) and column.ticks)
+    return bool(counts or called_so or is_index)
 
 
-def _may_be_ids(column: pd.Series) -> bool:
+def _may_be_ids(column: Contents) -> bool:
     """Whether numbers count the rows, or are large, whole and repeated, as the ids of genes are."""
-    numbers = numbers_among(column.iloc[:1000]).dropna()
-    are_codes = (numbers > _MOST_NUMBERED_CLASSES).all() and numbers.nunique() <= len(numbers) / 2
+    numbers = column.numbers
+    are_codes = (numbers > _MOST_NUMBERED_CLASSES).all() and len(set(numbers)) <= len(numbers) / 2
     return not (numbers % 1).any() and bool(are_codes or is_identifier(column))
 
 
@@ -147,33 +141,35 @@ def _is_qualified(column: pd.Series) -> bool:
     return bool(column[column != ""].iloc[:1000].str.match(_QUALIFIED).mean() >= 0.5)
 
 
-def _choose(table: pd.DataFrame) -> list[str]:
+def _choose(free: list[Contents]) -> list[Contents]:
     """The columns that are plainly the targets. Where there is a choice, the user makes it."""
-    named = [name for name in table.columns if name.casefold() in TARGET_NAMES]
-    cells = {name: blank_missing(table[name]) for name in named}
-    if empty := [name for name in named if (cells[name] == "").all()]:
+    given = {column: Contents(blank_missing(column.cells)) for column in free}
+    named = [column for column in free if str(column.name).casefold() in TARGET_NAMES]
+    if empty := [column for column in named if not given[column].first]:
         return empty
-    kinds = {name: _kind(_unlisted(cells[name]).iloc[:, 0]) for name in named}
-    candidates = [n for n in named if kinds[n] in _MEASURED and not _may_be_ids(cells[n])]
-    if not candidates:
-        others = [blank_missing(column) for name, column in table.items() if name not in named]
-        kinds |= {c.name: _kind(_unlisted(c).iloc[:, 0]) for c in others if not is_identifier(c)}
-        if measured := [name for name, kind in kinds.items() if kind in _MEASURED]:
+    kind = cache(lambda column: _kind(_unlisted(given[column].cells).iloc[:, 0]))
+    found = [c for c in named if kind(c) in _MEASURED and not _may_be_ids(given[c])]
+    if not found:
+        others = [c for c in free if c not in named and not is_identifier(given[c])]
+        if measured := [column for column in named + others if kind(column) in _MEASURED]:
             # Words under such a heading may only name the protein, or the compound's family.
-            rivals = [name for name in named if cells[name].nunique() > 1]
-            rivals += [c.name for c in others if c.name in kinds and _is_qualified(c)]
-            candidates = list(dict.fromkeys(measured + rivals))
+            rivals = [column for column in named if given[column].cells.nunique() > 1]
+            rivals += [column for column in others if _is_qualified(given[column].cells)]
+            found = list(dict.fromkeys(measured + rivals))
         else:
-            candidates = named or [name for name, kind in kinds.items() if kind == "classes"]
+            found = named or [column for column in others if kind(column) == "classes"]
     # Beside labels of yes and no, `is_test` may mark a part of the split.
-    has_mask = any(PARTS.keys() & words(name) for name in candidates)
-    if len(candidates) == 1 or ({kinds[n] for n in candidates} == {"yes or no"} and not has_mask):
-        return candidates
-    if candidates:
-        raise DecurveError(f"Which of {listed(candidates)} is to be predicted? {_CHOOSE}")
-    if not len(table.columns):
+    has_mask = any(PARTS.keys() & words(column.name) for column in found)
+    if len(found) == 1 or (set(map(kind, found)) == {"yes or no"} and not has_mask):
+        return found
+    if not (names := listed([column.name for column in found or free])):
         raise DecurveError("There is no column of targets.")
-    raise DecurveError(f"None of {listed(list(table.columns))} is plainly a target. {_CHOOSE}")
+    doubt = (
+        f"Which of {names} is to be predicted?"
+        if found
+        else f"None of {names} is plainly a target."
+    )
+    raise DecurveError(f"{doubt} {_CHOOSE}")
 
 
 def _task(chosen: pd.DataFrame) -> Task:
@@ -225,7 +221,7 @@ def _labels(chosen: pd.DataFrame, task: Task) -> Labels:
 def classes_of(column: pd.Series) -> Labels:
     """The classes in a column. 1 and 1.0 are one class, and so are Active and active."""
     # A class such as 5% keeps its spelling.
-    if _mostly_numbers(column) and any(map(is_number, column.unique())):
+    if Contents(column).is_numeric and any(map(is_number, column.unique())):
         labels = class_labels(_numbers(column), column.name)
         return labels._replace(classes=tuple(c.removesuffix(".0") for c in labels.classes))
     folded = column.str.casefold()

@@ -6,12 +6,15 @@ import numpy as np
 
 from decurve.errors import DecurveError
 from decurve.graph.formats.delimited import comments, konect, neighbours, python_values
-from decurve.graph.formats.delimited.header import Preview
 from decurve.graph.graph import Graph, noted
-from decurve.graph.options import ReadOptions
-from decurve.graph.tabular.shapes import from_sheet
-from decurve.graph.tabular.sheet import Sheet
-from decurve.tables.rows import SPACES, cells_below, first_rows, usual_width, without_margin
+from decurve.graph.options import READ_GRAPH, ReadOptions
+from decurve.graph.tabular.shapes import from_table
+from decurve.graph.tabular.vocabulary import is_weight_name, named_ends
+from decurve.tables import Layout, Table
+from decurve.tables.header import Preview
+from decurve.tables.rows import SPACES, usual_width, without_margin
+
+_EDGES = Layout(READ_GRAPH, is_weight_name, lambda row: [n[0] for n in named_ends(row) if n])
 
 
 def read_delimited(text: str, options: ReadOptions, delimiter: str | None = None) -> Graph:
@@ -20,71 +23,49 @@ def read_delimited(text: str, options: ReadOptions, delimiter: str | None = None
     text = python_values.quote_tuples(text)
     text, delimiter, remarks = comments.separate(text, delimiter)
     text = without_margin(text, delimiter)
-    rows = first_rows(text, delimiter)
-    stated = comments.stated_direction(remarks)
+    preview, stated = Preview(text, delimiter, _EDGES), comments.stated_direction(remarks)
+    rows, is_konect = preview.rows, konect.is_konect(remarks)
     if dictionaries:
         python_values.check_pairs(rows, dictionaries)
     if options.format in ("adjlist", "sif") and not dictionaries:
         return neighbours.read_lists(text, delimiter, options, stated)
-    is_konect = konect.is_konect(remarks)
-    commented = comments.commented_header(remarks, delimiter, usual_width([r.cells for r in rows]))
-    preview = Preview(rows, text, delimiter, described=bool(commented) or stated is not None)
+    commented = comments.commented_header(remarks, delimiter, usual_width(preview.cells))
     is_block = any(map(preview.labels_matrix, range(min(len(rows), 3))))
     if dictionaries:
         has_header = rows[0].line not in dictionaries
         options = replace(options, header=has_header, format="edgelist", source=1, target=2)
     elif options.shape is None and not (is_konect or is_block):
         neighbours.ask_if_ragged(rows, delimiter)
-    is_block |= options.format in ("matrix", "crosstab")
-    if preview.width < 2 and not is_block:
-        line, cells = rows[-1] if len(rows[0].cells) > 1 else rows[0]
+    is_matrix = options.format in ("matrix", "crosstab")
+    if preview.width < 2 and not (is_block or is_matrix):
+        line, cells, _ = rows[-1] if len(rows[0].cells) > 1 else rows[0]
         raise DecurveError(
             f"Line {line}: an edge needs a source and a target, but {cells[0][:60]!r} is one cell."
         )
-    start, has_header = (0, False) if is_konect else preview.first_row(options)
-    names = rows[start].cells if has_header else None if options.header is False else commented
-    sheet = replace(_sheet(preview, start, has_header, names, is_block), directed=stated)
-    if is_konect:
-        graph = konect.from_konect(sheet, remarks, options)
-    elif dictionaries:
-        graph = from_sheet(python_values.with_attributes(sheet, dictionaries), options)
-    else:
-        graph = from_sheet(sheet, options, neighbours.possible_lists(sheet))
-    _check_quotation_marks(graph, sheet, delimiter)
-    return noted(
-        graph,
-        "the columns are named in a comment" if names and not has_header else None,
-        delimiter=delimiter,
-        header_line=rows[start].line if has_header else 0,
-        titles=tuple(" ".join(row.cells).strip() for row in rows[:start]),
+    # pandas, which numbers columns, writes no comments.
+    preview.layout = replace(
+        _EDGES, is_matrix=is_matrix, may_count=not commented and stated is None
     )
-
-
-def _sheet(
-    preview: Preview, start: int, has_header: bool, names: list[str] | None, is_block: bool
-) -> Sheet:
-    """The cells from row `start` on, or from below it if it is the header, under `names`."""
-    rows = preview.rows[start + has_header :]
-    widest = max((len(row.cells) for row in rows), default=0)
-    if names and len(names) == widest - 1 and is_block:
-        names = ["", *names]  # R writes nothing above the labels of a matrix's rows.
-    elif names and len(names) < preview.width and "".join(names).isdigit():
-        names = None  # The row counts the nodes and edges.
     # Only after the weight may rows differ in width: SNAP leaves out times that it does not know.
-    header = names or [""] * (widest if preview.width > 2 or is_block else 2)
-    cells = cells_below(preview.text, preview.delimiter, rows, header)
-    return Sheet(
-        cells,
-        lambda row: f"Line {cells.index[row]}",
-        has_header=bool(names),
-        is_text=True,
-        semicolons=preview.delimiter == ";",
+    blank = ["", ""] * (preview.width < 3 and not (is_block or is_matrix))
+    names = commented if commented and options.header is not False else blank
+    table = preview.table(False if is_konect else options.header, names)
+    if is_konect:
+        graph = konect.from_konect(table, remarks, options)
+    elif dictionaries:
+        graph = from_table(python_values.with_attributes(table, dictionaries), options, (), stated)
+    else:
+        graph = from_table(table, options, neighbours.possible_lists(table), stated)
+    _check_quotation_marks(graph, table, delimiter)
+    remark = "the columns are named in a comment" if any(names) and not table.header_line else None
+    return noted(
+        graph, remark, delimiter=delimiter, header_line=table.header_line, titles=table.titles
     )
 
 
-def _check_quotation_marks(graph: Graph, sheet: Sheet, delimiter: str) -> None:
+def _check_quotation_marks(graph: Graph, table: Table, delimiter: str) -> None:
     """Refuse a name into which an open quotation mark has drawn the next row."""
     for node, name in enumerate(graph.nodes.tolist() if graph.provenance.ends else ()):
         if "\n" in name and delimiter in name and delimiter != SPACES:
             row = int(np.argmax((graph.source == node) | (graph.target == node)))
-            raise DecurveError(f"{sheet.locate(row)}: a quotation mark is not closed on its line.")
+            raise DecurveError(f"{table.locate(row)}: a quotation mark is not closed on its line.")

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from itertools import count
 
 from decurve.errors import DecurveError
-from decurve.graph.tabular.vocabulary import names_ends, twins
+from decurve.graph.tabular.vocabulary import names_ends
 from decurve.tables.comments import end_of_top, is_marked, remove_comments
 from decurve.tables.delimiter import find_delimiter
+from decurve.tables.header import recurs
+from decurve.tables.names import twins
 from decurve.tables.numbers import is_number
 from decurve.tables.rows import SPACES, first_lines, split_line, usual_width
 
@@ -84,9 +86,3 @@ def commented_header(comments: Sequence[str], delimiter: str, width: int) -> lis
             if named and len(cells) == width and all(cell.count(" ") < 3 for cell in cells):
                 return cells
     return None
-
-
-def recurs(cell: str, text: str) -> bool:
-    """Whether `cell` stands in `text` with a delimiter, a quote or a line end on each side."""
-    name, other = re.escape(cell), r'[^\s,;|"]'
-    return bool(cell and re.search(rf"{name}(?<!{other}{name})(?!{other})", text))

@@ -10,7 +10,7 @@ import pandas as pd
 from decurve.graph.graph import Graph, noted
 from decurve.graph.options import DEFAULT_WEIGHT, ReadOptions
 from decurve.graph.tabular.edge_list import from_edge_list
-from decurve.graph.tabular.sheet import Sheet
+from decurve.tables import Table
 from decurve.tables.numbers import parse_weights
 
 _KIND = re.compile(r"%\s*(sym|asym|bip)\b[\s,;]*(\w*)")
@@ -22,10 +22,10 @@ def is_konect(comments: Sequence[str]) -> bool:
     return any(map(_KIND.match, comments))
 
 
-def from_konect(sheet: Sheet, comments: Sequence[str], options: ReadOptions) -> Graph:
+def from_konect(table: Table, comments: Sequence[str], options: ReadOptions) -> Graph:
     """The graph as it stands after its last event, with repeats counted where the file says so."""
     kind, weighting = next(filter(None, map(_KIND.match, comments))).groups()
-    cells = sheet.cells.rename(columns=dict(zip(sheet.cells.columns, _COLUMNS, strict=False)))
+    cells = table.cells.rename(columns=dict(zip(table.cells.columns, _COLUMNS, strict=False)))
     remark = None
     if kind == "bip":
         # Each side is numbered from 1.
@@ -37,15 +37,13 @@ def from_konect(sheet: Sheet, comments: Sequence[str], options: ReadOptions) -> 
             "", "1"
         )
     is_dynamic = weighting == "dynamic" and DEFAULT_WEIGHT in cells
-    sheet = replace(sheet, cells=cells, has_header=True, directed=kind == "asym")
+    table, directed = replace(table, cells=cells, has_header=True), kind == "asym"
     if options.source is None and options.target is None:
         options = replace(options, source="source", target="target")
+    asked = replace(options, weight=DEFAULT_WEIGHT) if is_dynamic else options
+    graph = from_edge_list(table, asked, (), directed)
     if is_dynamic:
-        graph = _after_last_event(
-            from_edge_list(sheet, replace(options, weight=DEFAULT_WEIGHT)), sheet
-        )
-    else:
-        graph = from_edge_list(sheet, options)
+        graph = _after_last_event(graph, table, directed)
     if weighting == "positive" and options.weight == DEFAULT_WEIGHT:
         graph = _with_repeats_added(graph)
     return noted(graph, remark, format=f"KONECT, {kind} {weighting}".strip())
@@ -58,12 +56,12 @@ def _pair_numbers(graph: Graph, directed: bool) -> pd.Series:
     return pd.Series(x * graph.num_nodes + y)
 
 
-def _after_last_event(graph: Graph, sheet: Sheet) -> Graph:
+def _after_last_event(graph: Graph, table: Table, directed: bool) -> Graph:
     """The edges whose latest event added them: +1 adds an edge, and −1 removes it."""
     assert graph.weight is not None
-    pairs = _pair_numbers(graph, bool(sheet.directed))
-    if "time" in sheet.cells:
-        times = parse_weights(sheet.cells["time"], sheet.locate, what="time")
+    pairs = _pair_numbers(graph, directed)
+    if "time" in table.cells:
+        times = parse_weights(table.cells["time"], table.locate, what="time")
         pairs = pairs.iloc[np.argsort(times, kind="stable")]
     last = np.sort(pairs.drop_duplicates(keep="last").index.to_numpy())
     present = last[graph.weight[last] > 0]

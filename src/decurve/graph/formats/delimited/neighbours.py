@@ -9,12 +9,13 @@ import pandas as pd
 from decurve.errors import DecurveError
 from decurve.graph.direction import orient
 from decurve.graph.graph import Graph, noted
-from decurve.graph.options import ReadOptions
-from decurve.graph.questions import EDGES, Answer, question
-from decurve.graph.tabular.shapes import MATRIX, is_entry
-from decurve.graph.tabular.sheet import Sheet, node_names
+from decurve.graph.options import EDGES, MATRIX, ReadOptions, question
 from decurve.graph.tabular.vocabulary import names_ends
 from decurve.graph.tabular.weights import reweigh
+from decurve.tables import Table
+from decurve.tables.contents import is_entry
+from decurve.tables.names import node_names
+from decurve.tables.questions import Answer
 from decurve.tables.rows import SPACES, Row, scan
 
 _ADJACENCY_LIST = "for a node and then its neighbours in each row"
@@ -34,7 +35,7 @@ def read_lists(text: str, delimiter: str, options: ReadOptions, stated: bool | N
     edges: list[tuple[int, int, str]] = []
     rows = list(scan(text, delimiter))[bool(options.header) :]
     in_one_cell = not is_sif and all(len(row.cells) < 3 for row in rows)
-    for line, (node, *rest) in rows:
+    for line, (node, *rest), _ in rows:
         if in_one_cell and rest:
             rest = [name.strip(" '") for name in re.split("[,;|]", rest[0].strip("[]{}"))]
         if not node or (is_sif and len(rest) == 1):
@@ -79,15 +80,15 @@ def ask_if_ragged(rows: Sequence[Row], delimiter: str) -> None:
     )
 
 
-def possible_lists(sheet: Sheet) -> list[Answer]:
+def possible_lists(table: Table) -> list[Answer]:
     """The readings to offer if the columns of a table of even width raise a question."""
-    rows = sheet.cells.iloc[:20, :20].to_numpy().tolist()
+    rows = table.cells.iloc[:20, :20].to_numpy().tolist()
     has_lists = any(re.search("[,;|]", row[-1]) for row in rows)
-    if sheet.cells.shape[1] < 3 - has_lists or any(
+    if table.cells.shape[1] < 3 - has_lists or any(
         cell and _is_no_name(cell) for row in rows for cell in row[: -has_lists or None]
     ):
         return []
-    return _answers(sheet.has_header, rows)
+    return _answers(table.has_header, rows)
 
 
 def _is_no_name(cell: str) -> bool:

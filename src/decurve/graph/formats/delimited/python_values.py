@@ -11,7 +11,7 @@ import pandas as pd
 
 from decurve.errors import DecurveError
 from decurve.graph.convert import attribute_frame
-from decurve.graph.tabular.sheet import Sheet
+from decurve.tables import Table
 from decurve.tables.rows import Row, first_lines
 
 # The attributes of each edge, by the number of its line.
@@ -58,7 +58,7 @@ def check_pairs(rows: Sequence[Row], dictionaries: Dictionaries) -> None:
             "write_edgelist or write_graphml."
         )
     numbered = all(len(row.cells) == 3 and row.cells[0].isdigit() for row in edges)
-    for line, cells in () if numbered else edges:
+    for line, cells, _ in () if numbered else edges:
         if len(cells) != 2:
             raise DecurveError(
                 f"Line {line}: expected two nodes and a dictionary. If names have spaces in them, "
@@ -66,12 +66,12 @@ def check_pairs(rows: Sequence[Row], dictionaries: Dictionaries) -> None:
             )
 
 
-def with_attributes(sheet: Sheet, dictionaries: Dictionaries) -> Sheet:
+def with_attributes(table: Table, dictionaries: Dictionaries) -> Table:
     """The two ends of each edge, and a column for each key of the dictionaries."""
-    ends = sheet.cells.loc[:, sheet.cells.ne("").any()].iloc[:, -2:]
+    ends = table.cells.loc[:, table.cells.ne("").any()].iloc[:, -2:]
     attributes = attribute_frame([dictionaries.get(line, {}) for line in ends.index])
     ends = ends.set_axis(["first node", "second node"][: ends.shape[1]], axis=1)
     cells = pd.concat(
         [ends, pd.DataFrame(attributes, range(len(ends))).set_axis(ends.index)], axis=1
     )
-    return replace(sheet, cells=cells, has_header=True)
+    return replace(table, cells=cells, has_header=True)
