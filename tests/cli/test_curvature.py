@@ -38,12 +38,42 @@ def test_summary_and_every_output(cli):
     assert Path("k.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("lengths", ["reciprocal", "weights"])
+def test_a_weighted_network_lists_its_bottlenecks_first(cli, lengths):
+    network = nx.barbell_graph(6, 0)
+    nx.set_edge_attributes(network, 49, "weight")
+    network[0][1]["weight"] = 4900 if lengths == "reciprocal" else 0.49
+    nx.to_pandas_edgelist(network).to_csv("w.csv", index=False)
+    command = "curvature", "w.csv", "--undirected", "--lengths", lengths
+    code, out, err = cli(*command, "-ok.csv", "-ok.graphml", "--nodes", "n.csv")
+    assert code == 0, err
+    bottleneck, curc = (
+        decurve.curvature(network, k, lengths=lengths) for k in ("bottleneck", "curc")
+    )
+    listed, rest = out.split("Bottlenecks, ")[1].split("\n\n", 1)
+    assert [line.split() for line in listed.splitlines()[1:]] == [
+        ["source", "target", "bottleneck", "weight", "curc"],
+        ["5", "6", "-1.33333", "49", f"{curc[5, 6]:.6g}"],
+    ]
+    assert "strong ties between nodes whose neighbourhoods lie apart" in rest
+    edges = pd.read_csv("k.csv")
+    assert edges.weight.tolist() == [weight for *_, weight in network.edges(data="weight")]
+    np.testing.assert_allclose(
+        edges[["bottleneck", "curvature"]].T, [bottleneck.values, curc.values]
+    )
+    assert nx.read_graphml("k.graphml")["5"]["6"]["bottleneck"] == pytest.approx(-4 / 3)
+    np.testing.assert_allclose(pd.read_csv("n.csv").bottleneck, bottleneck.node_curvature())
+
+    assert "Bottlenecks" not in cli(*command, "--kind", "curc", "-ok.csv").out
+    assert list(pd.read_csv("k.csv")) == ["source", "target", "curvature"]
+
+
 def test_flights_through_a_pipe_without_heavy_imports(shared):
     command = [sys.executable, "-X", "importtime", "-m", "decurve", "curvature", "-", "-o", "-"]
     text = (shared / "data/networks/flights-airport.csv").read_text()
     run = subprocess.run(command, input=text, capture_output=True, text=True, check=True)
     table = pd.read_csv(io.StringIO(run.stdout))
-    assert list(table.columns) == ["source", "target", "curvature"]
+    assert list(table.columns) == ["source", "target", "curvature", "weight", "bottleneck"]
     assert (len(table), table["curvature"].count()) == (5_366, 5_361)
     assert table["curvature"].mean() == pytest.approx(0.3624529121, abs=1e-9)
     assert "weight from 'count'" in run.stderr
@@ -72,7 +102,7 @@ def test_options_reach_the_engine(cli, arguments, options, shape):
     code, out, err = cli("curvature", "w.npy", "-o", "-", *arguments.split())
     assert code == 0, err
     expected = decurve.curvature(weights, **options).to_frame()
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), expected)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out))[expected.columns], expected)
 
 
 @pytest.mark.parametrize(

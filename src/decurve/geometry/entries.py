@@ -20,6 +20,11 @@ def ends_of(matrix: sparse.csr_array) -> tuple[Ints, Ints]:
     return rows_of(matrix), matrix.indices.astype(np.int64)
 
 
+def has_unequal_weights(matrix: sparse.csr_array) -> bool:
+    """Whether the stored entries differ from one another."""
+    return bool(matrix.nnz and matrix.data.min() < matrix.data.max())
+
+
 def with_data(matrix: sparse.csr_array, data: NDArray[Any]) -> sparse.csr_array:
     """The same entries with other values."""
     other = copy(matrix)  # SciPy's constructor would check the indices again

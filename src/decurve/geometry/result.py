@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
 from decurve.geometry.components import strong_labels
+from decurve.geometry.entries import has_unequal_weights
 from decurve.geometry.pairs import choose_pairs, locate_pair, pair_keys
 from decurve.geometry.subject import Subject
 from decurve.graph import Changes, Graph, Propagation, picture
@@ -114,6 +116,16 @@ class Curvature(Described):
     def graph(self) -> Graph | None:
         """The graph as it was given; None for a stack."""
         return self._subject.graph
+
+    @property
+    def omega(self) -> sparse.csr_array:
+        """The strengths ω that were measured, with the matrices of a stack along the diagonal."""
+        return self._subject.omega
+
+    @property
+    def weighted(self) -> bool:
+        """Whether the weights that were measured differ from one another."""
+        return has_unequal_weights(self.omega)
 
     @property
     def changes(self) -> Changes:

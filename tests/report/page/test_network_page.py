@@ -3,6 +3,8 @@
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 import decurve
 from decurve import DecurveError, report
@@ -95,7 +97,7 @@ def test_names_stay_text_in_the_page_and_in_what_it_saves(reader, result):
 
 
 def test_a_dense_network_is_a_matrix(browser, tmp_path):
-    result = decurve.curvature(np.random.default_rng(0).uniform(0.1, 1, (26, 26)))
+    result = decurve.curvature(np.random.default_rng(0).uniform(0.1, 1, (26, 26)), "bottleneck")
     path = report.write_network_report(result, tmp_path / "dense.html")
     order = list(map(int, data_of(path)["names"]))
     with opened(browser, path) as reader:
@@ -106,16 +108,16 @@ def test_a_dense_network_is_a_matrix(browser, tmp_path):
 @pytest.mark.parametrize(("kind", "has_plans"), [("lly", True), ("forman", False)])
 def test_only_a_kind_that_moves_mass_has_plans(tmp_path, kind, has_plans):
     result = decurve.curvature(nx.barbell_graph(3, 0), kind=kind)
-    lowest = data_of(report.write_network_report(result, tmp_path / "a.html"))["lowest"]
-    assert [edge["curvature"] for edge in lowest] == sorted(result.values)
-    assert {edge["plan"] is not None for edge in lowest} == {has_plans}
+    (shown,) = data_of(report.write_network_report(result, tmp_path / "a.html"))["kinds"]
+    assert [edge["curvature"] for edge in shown["lowest"]] == sorted(result.values)
+    assert (shown["transport"] is not None) == has_plans
 
 
 def test_the_command_writes_the_page_with_its_own_options(tmp_path, cli):
     nx.write_edgelist(nx.barbell_graph(5, 0), file := tmp_path / "bell.txt", data=False)
     assert cli("curvature", file, "--idleness", 0.5, "-o", tmp_path / "a.html").code == 0
     page = data_of(tmp_path / "a.html")
-    assert (page["name"], page["lowest"][0]["plan"]["cost"]) == ("bell.txt", pytest.approx(1.6))
+    assert (page["name"], page["kinds"][0]["transport"]["idleness"]) == ("bell.txt", 0.5)
 
 
 def test_plans_for_other_options_and_stacks_are_refused(tmp_path):
@@ -125,3 +127,67 @@ def test_plans_for_other_options_and_stacks_are_refused(tmp_path):
     with pytest.raises(DecurveError, match="this is a stack"):
         report.write_network_report(decurve.curvature(np.ones((2, 3, 3))), tmp_path / "a.html")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_weighted_network_opens_on_its_bottlenecks_and_switches_to_curc(browser, tmp_path):
+    novel = nx.les_miserables_graph()
+    novel.nodes["Myriel"]["name"] = "the bishop"
+    path = report.write_network_report(decurve.curvature(novel), tmp_path / "a.html")
+    with opened(browser, path) as reader:
+        page = reader.page
+        for kind, words in [("bottleneck", "one step long"), ("curc", "weight w is 1/w long")]:
+            page.check(f"[name=kind][value={kind}]")
+            assert words in page.inner_text("header")
+            values = decurve.curvature(novel, kind).values
+            assert sorted(reader.table("map").curvature) == pytest.approx(sorted(values), abs=1e-6)
+        assert page.inner_text("#plan h3") == "Transport plan of Valjean – Cosette"
+
+        reader.visit(node="Napoleon")
+        assert page.inner_text("h1:visible").startswith("The narrowest bottleneck is")
+        page.locator("#nodes a").click()
+        assert page.inner_text("#plan h3") == "Transport plan of Napoleon – Myriel, the bishop"
+        plan, proof = (
+            reader.table("plan"),
+            decurve.explain(novel, "Napoleon", "Myriel", kind="bottleneck"),
+        )
+        assert set(plan.source) == {"Myriel, the bishop"}
+        assert plan.mass @ plan.distance == pytest.approx(proof.cost)
+
+
+def some_network(directed, deviation=1.0):
+    rng = np.random.default_rng(0)
+    weights = (rng.random((30, 30)) < 0.12) * rng.lognormal(0, deviation, (30, 30))
+    return weights if directed else weights + weights.T
+
+
+POINTS = np.random.default_rng(0).integers(4, size=(30, 2))
+EVERY_PLAN = """async ({ cheapestPlan }) => {
+    const { kinds, edges, endsOf } = await import("network/graph");
+    const known = edges.filter((e) => !isNaN(kinds[0].kappa[e]));
+    return kinds.flatMap(({ transport, kappa }) => known.map((e) => {
+        const { cost, distance, moves } = cheapestPlan(transport, endsOf(e));
+        const mass = moves.reduce((sum, move) => sum + move.mass, 0);
+        return [transport.factor * (1 - cost / distance), kappa[e], mass];
+    }));
+}"""
+
+
+@pytest.mark.parametrize(
+    ("graph", "kind", "options"),
+    [
+        (some_network(True, 3), "curc", {"idleness": 0.3}),
+        (some_network(True), "curc", {"epsilon": 0.6, "exclude": [3]}),
+        (some_network(False), "lly", {"lengths": "weights"}),
+        (some_network(True), "ollivier", {"metric": cdist(POINTS, POINTS)}),
+        (softmax(5 * np.random.default_rng(0).normal(size=(26, 26)), axis=1), "curc", {}),
+    ],
+    ids=["directed", "ceiling", "idle limit", "metric", "attention"],
+)
+def test_the_page_finds_the_exact_plan_of_every_edge(browser, tmp_path, graph, kind, options):
+    result = decurve.curvature(graph, kind, **options)
+    path = report.write_network_report(result, tmp_path / "a.html", **options)
+    with opened(browser, path) as reader:
+        found, exact, mass = np.transpose(reader.module("network/transport", EVERY_PLAN))
+    assert len(found) >= len(result) - result.undefined
+    np.testing.assert_allclose(found, exact, rtol=1e-6, atol=1e-6)
+    np.testing.assert_allclose(mass, 1)

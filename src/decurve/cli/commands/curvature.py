@@ -29,11 +29,13 @@ def curvature(
 ) -> None:
     """Measure the curvature of a network, of many, or of a stack of matrices.
 
-    Besides a table, --out writes the network (.graphml, .gexf), a matrix (.npy), or a page on which
-    to explore the network (.html).
+    For a weighted network it measures the bottleneck curvature too, and lists the bottlenecks
+    first, unless you name a --kind. Besides a table, --out writes the network (.graphml, .gexf), a
+    matrix (.npy), or a page on which to explore the network (.html).
     """
     import decurve
     from decurve.cli.study.measured import PAGE_SUFFIXES, node_table, summary, write_edges
+    from decurve.geometry.bottlenecks.beside_curc import Measurement, bottleneck_and_curc
     from decurve.graph import Graph
     from decurve.graph.formats.writing import GRAPH_SUFFIXES
 
@@ -53,17 +55,18 @@ def curvature(
         _mention_unequal_nodes(data, outputs.to_stdout)
     chosen = pairs if listed is None else read_pairs(listed, data, sources.encoding)
     result = decurve.curvature(data, pairs=chosen, **keywords)
+    given = Measurement(result, {name: keywords[name] for name in keywords.keys() - {"kind"}})
+    both = definition.kind is None and pairs == "edges" and isinstance(data, Graph)
+    kinds = bottleneck_and_curc(given) if both else [given]
 
-    title = f"Curvature ({result.kind}) of {sources.title}"
+    title = f"Curvature ({kinds[0].result.kind}) of {sources.title}"
     writers = outputs.writers(
-        partial(write_edges, result, definition, sources.title),
-        partial(node_table, result),
+        partial(write_edges, kinds, sources.title),
+        partial(node_table, kinds),
         lambda: decurve.studies.by_graph(result).reset_index(),
-        partial(_figure, result, title, joined=sources.window is not None),
+        partial(_figure, kinds[0].result, title, joined=sources.window is not None),
     )
-    write_then_show(
-        writers, partial(summary, result, "edges" if pairs == "edges" else "pairs", top)
-    )
+    write_then_show(writers, partial(summary, kinds, "edges" if pairs == "edges" else "pairs", top))
 
 
 def _mention_unequal_nodes(graphs: dict[Any, Any], err: bool) -> None:

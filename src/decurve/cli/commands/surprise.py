@@ -33,7 +33,7 @@ def surprise(
     from decurve.studies.significance.surprise import check_null
 
     keywords = definition.keywords()
-    check_null(null, nulls, seed, definition.kind)
+    check_null(null, nulls, seed, keywords["kind"])
     sources.check()
     edges.check(definition.lengths)
     outputs.check([*sources.paths, sources.labels])

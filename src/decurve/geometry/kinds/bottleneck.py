@@ -11,7 +11,7 @@ from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.geometry.components import strong_labels
-from decurve.geometry.entries import ends_of, keep_entries, with_data
+from decurve.geometry.entries import ends_of, has_unequal_weights, keep_entries, with_data
 from decurve.geometry.kinds.curc import curc
 from decurve.geometry.options import Options
 
@@ -47,8 +47,3 @@ def widths(omega: sparse.csr_array) -> sparse.csr_array:
     with np.errstate(over="ignore"):
         relative = _MOST_WIDTH / (1 + (_MOST_WIDTH - 1) * (mean[ends].min(axis=0) / inner.data))
     return with_data(inner, 1 - trust + trust * relative)
-
-
-def has_unequal_weights(omega: sparse.csr_array) -> bool:
-    """Whether the weights differ. If they do not, the bottleneck curvature is CURC."""
-    return bool(omega.nnz and omega.data.min() < omega.data.max())

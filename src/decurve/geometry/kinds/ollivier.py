@@ -25,7 +25,11 @@ def ollivier_problems(subject: Subject, x: Ints, y: Ints, options: Options) -> I
     unused = "lengths", "epsilon", "symmetrize"
     need_defaults("ollivier", options, unused, "which takes the rows and the metric as they are")
     assert subject.metric is not None
+    return given_problems(with_loops(subject), subject.metric, x, y, options)
+
+
+def with_loops(subject: Subject) -> sparse.csr_array:
+    """The rows as they were given, with their diagonal."""
     assert subject.loops is not None
     loops = subject.loops if subject.excluded is None else subject.loops * ~subject.excluded
-    kernel = sparse.csr_array(subject.omega + sparse.diags_array(loops))
-    return given_problems(kernel, subject.metric, x, y, options)
+    return sparse.csr_array(subject.omega + sparse.diags_array(loops))

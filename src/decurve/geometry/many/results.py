@@ -55,6 +55,11 @@ class Curvatures(Described):
         """What was done to the input, summed over the graphs."""
         return total_changes([part.changes for part in self._parts])
 
+    @property
+    def weighted(self) -> bool:
+        """Whether the weights that were measured differ from one another."""
+        return any(part.weighted for part in self._parts)
+
     def keys(self) -> list[Hashable]:
         """The dict's keys, or else the positions of the graphs."""
         return list(self._gathered.keys.tolist())

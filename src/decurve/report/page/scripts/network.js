@@ -21,12 +21,17 @@ const MOST_SUGGESTED = 20;
 
 function drawNetwork(state) {
   const choice = choiceOf(state);
+  const { kind, node } = choice;
+  for (const part of document.querySelectorAll("[data-kind]"))
+    part.hidden = part.dataset.kind !== kind.name;
+  for (const button of document.getElementsByName("kind"))
+    button.checked = button.value === kind.name;
   show("map", report.isMatrix ? matrixFigure(choice) : mapFigure(choice, cameraOf(state)));
-  show("nodes", choice.node < 0 ? nodesFigure() : neighboursFigure(choice.node));
+  show("nodes", node < 0 ? nodesFigure(kind) : neighboursFigure(choice));
   show("lowest-edges", lowestFigure(choice));
   show("plan", planFigure(choice));
-  show("histogram", histogramFigure(theme()));
-  byId("find").value = choice.node < 0 ? "" : fullName(choice.node);
+  show("histogram", histogramFigure(kind, theme()));
+  byId("find").value = node < 0 ? "" : fullName(node);
 }
 
 function suggest({ target }) {
@@ -69,6 +74,8 @@ Object.assign(byId("find"), {
   onchange: find,
   onsearch: (event) => event.target.value || find(event),
 });
+for (const button of document.getElementsByName("kind"))
+  button.onchange = () => go({ kind: button.value });
 byId("zoom-in").onclick = () => zoomBy(2);
 byId("zoom-out").onclick = () => zoomBy(0.5);
 byId("zoom-reset").onclick = () => go({ view: "", node: "" });

@@ -3,60 +3,74 @@
 import { histogram } from "charts/histogram";
 import { matrix } from "charts/matrix";
 import { report } from "core/data";
+import { html } from "core/dom";
 import { brief, counted } from "core/numbers";
 import { go } from "core/state";
 import { CURVATURE, listing } from "figure/listing";
 import {
   areaScale,
+  choosing,
   degrees,
   edgeRows,
   edges,
   edgesOf,
+  endsOf,
   fullName,
   graph,
+  isSame,
+  isShown,
   JOINER,
   lineScale,
   nodes,
+  pairName,
+  pairRow,
 } from "network/graph";
 import { drawMap } from "network/map";
-import { drawPlan, lengthScale } from "network/plan";
+import { bandsOf, drawPlan, lengthScale } from "network/plan";
+import { cheapestPlan } from "network/transport";
 
 const MOST_LISTED = 100;
 const { name, noun, names } = report;
 const own = { name, source: name };
-const edgeName = ({ source, target }) => `${source} ${JOINER} ${target}`;
+const shortName = ({ ends }) => pairName(ends, (node) => names[node]);
+
+/** What a kind is called. Where the page has only one, it is just the curvature. */
+const titleOf = (kind) =>
+  (report.kinds.length > 1 && { bottleneck: "Bottleneck curvature", curc: "CURC" }[kind.name]) ||
+  "Curvature";
+const inASentence = (kind) => titleOf(kind).replace(/^[A-Z](?=[a-z])/, (cap) => cap.toLowerCase());
 
 export function mapFigure(choice, camera) {
-  const { node, lowest } = choice;
+  const { kind, node, pair } = choice;
   return {
     ...own,
-    key: JSON.stringify([node, lowest.ends, camera]),
-    title: "Curvature of each edge",
+    key: JSON.stringify([kind.name, node, pair.ends, camera]),
+    title: `${titleOf(kind)} of each edge`,
     caption: `${report.caption}. A node has the mean colour of its edges.`,
     draw: (width, theme) => drawMap(choice, camera, width, theme),
     legend: (theme) => [
-      { label: "κ", scale: lineScale(theme), values: graph.kappa },
-      ...(node < 0 && Math.min(...lowest.ends) >= 0
-        ? [{ label: edgeName(lowest), colour: theme.ink }]
+      { label: "κ", scale: lineScale(kind, theme), values: kind.kappa },
+      ...(node < 0 && pair.ends.every(isShown)
+        ? [{ label: shortName(pair), colour: theme.ink }]
         : []),
-      ...(graph.kappa.some(Number.isNaN) ? [{ label: "no curvature", colour: theme.rule }] : []),
+      ...(kind.kappa.some(Number.isNaN) ? [{ label: "no curvature", colour: theme.rule }] : []),
     ],
-    table: () => edgeRows(edges),
+    table: () => edgeRows(kind, edges),
   };
 }
 
-export function matrixFigure({ node, lowest }) {
+export function matrixFigure({ kind, node, pair }) {
   const values = Array(nodes.length ** 2).fill(NaN);
   for (const edge of edges) {
-    values[graph.source[edge] * nodes.length + graph.target[edge]] = graph.kappa[edge];
+    values[graph.source[edge] * nodes.length + graph.target[edge]] = kind.kappa[edge];
     if (!report.directed)
-      values[graph.target[edge] * nodes.length + graph.source[edge]] = graph.kappa[edge];
+      values[graph.target[edge] * nodes.length + graph.source[edge]] = kind.kappa[edge];
   }
-  const [row, column] = node < 0 ? lowest.ends : [node, node];
+  const [row, column] = node < 0 ? pair.ends : [node, node];
   return {
     ...own,
-    key: [row, column].join(),
-    title: `Curvature of each ${noun}`,
+    key: [kind.name, row, column].join(),
+    title: `${titleOf(kind)} of each ${noun}`,
     caption: `${report.caption}.`,
     ...matrix({
       values,
@@ -64,37 +78,38 @@ export function matrixFigure({ node, lowest }) {
       ticks: names,
       joiner: JOINER,
       quantity: "κ",
-      scaleOf: areaScale,
+      scaleOf: (theme) => areaScale(kind, theme),
       largest: 680,
       rowTitle: report.directed ? "source" : "",
       columnTitle: report.directed ? "target" : "",
       marks: [{ row, column, isChosen: true }],
-      markLabel: node < 0 ? edgeName(lowest) : names[node],
+      markLabel: node < 0 ? shortName(pair) : names[node],
       click: (chosen) => go({ node: names[chosen] }),
     }),
-    table: () => edgeRows(edges),
+    table: () => edgeRows(kind, edges),
   };
 }
 
-/** Rows that each lead to a node, the lowest first. */
-function nodeListing(title, rows) {
+/** Rows with a `text` and a `curvature`, the lowest first. `links` are those of `listing`. */
+function lowestFirst(title, rows, links, hint = "") {
   const sorted = rows.filter(({ curvature }) => !Number.isNaN(curvature));
   sorted.sort((a, b) => a.curvature - b.curvature);
   const columns = [{ title, value: (row) => row.text, isLink: true }, CURVATURE];
-  const leadsTo = ({ node }) => ({ node: names[node], view: "" });
   const part = `The ${MOST_LISTED} lowest of ${sorted.length.toLocaleString("en")}.`;
   return {
     ...own,
-    caption: sorted.length > MOST_LISTED ? part : "The lowest come first.",
-    draw: () => listing(sorted.slice(0, MOST_LISTED), columns, { leadsTo, isChosen: () => false }),
+    caption: (sorted.length > MOST_LISTED ? part : "The lowest come first.") + hint,
+    draw: () => listing(sorted.slice(0, MOST_LISTED), columns, links),
   };
 }
 
-export function nodesFigure() {
-  const rows = nodes.map((node) => ({ node, text: fullName(node), curvature: graph.means[node] }));
+export function nodesFigure(kind) {
+  const rows = nodes.map((node) => ({ node, text: fullName(node), curvature: kind.means[node] }));
+  const leadsTo = ({ node }) => ({ node: names[node], view: "" });
   return {
-    ...nodeListing("Node", rows),
-    title: "Mean curvature of each node",
+    ...lowestFirst("Node", rows, { leadsTo, isChosen: () => false }),
+    key: kind.name,
+    title: `Mean ${inASentence(kind)} of each node`,
     table: () =>
       rows.map(({ node, curvature }) => ({
         node: names[node],
@@ -104,83 +119,103 @@ export function nodesFigure() {
   };
 }
 
-export function neighboursFigure(chosen) {
-  const touching = edgesOf(chosen);
+export function neighboursFigure({ kind, node, pair }) {
+  const touching = edgesOf(node);
   const rows = touching.map((edge) => {
-    const node = graph.source[edge] + graph.target[edge] - chosen;
-    const arrow = graph.source[edge] === chosen ? "→ " : "← ";
+    const ends = endsOf(edge);
+    const arrow = ends[0] === node ? "→ " : "← ";
     return {
-      node,
-      text: (report.directed ? arrow : "") + fullName(node),
-      curvature: graph.kappa[edge],
+      ends,
+      text: (report.directed ? arrow : "") + fullName(ends[0] + ends[1] - node),
+      curvature: kind.kappa[edge],
     };
   });
+  const links = {
+    leadsTo: (row) => ({ ...choosing(row), ...(kind.transport ? { at: "lowest" } : { node: "" }) }),
+    isChosen: (row) => isSame(row.ends, pair.ends),
+  };
   return {
-    ...nodeListing("Other end", rows),
-    key: chosen,
-    title: `The edges of ${fullName(chosen)}`,
-    table: () => edgeRows(touching),
+    ...lowestFirst("Other end", rows, links, kind.transport ? " Each leads to its plan." : ""),
+    key: [kind.name, node, pair.ends].join(),
+    title: `The edges of ${fullName(node)}`,
+    table: () => edgeRows(kind, touching),
   };
 }
 
-export function lowestFigure({ lowest }) {
+export function lowestFigure({ kind, pair }) {
   const columns = [
-    { title: noun === "edge" ? "Edge" : "Pair", value: edgeName, isLink: true },
+    { title: noun === "edge" ? "Edge" : "Pair", value: ({ ends }) => pairName(ends), isLink: true },
     CURVATURE,
   ];
   return {
     ...own,
-    key: report.lowest.indexOf(lowest),
-    title: `The ${report.lowest.length} lowest`,
-    caption: `Choose one to mark it above${lowest.plan ? ", and to see its plan" : ""}.`,
+    key: [kind.name, pair.ends].join(),
+    title: `The ${kind.lowest.length} lowest`,
+    caption: `Choose one to mark it above${kind.transport ? ", and to see its plan" : ""}.`,
     draw: () =>
-      listing(report.lowest, columns, {
-        leadsTo: (row) => ({ edge: report.lowest.indexOf(row), node: "" }),
-        isChosen: (row) => row === lowest,
+      listing(kind.lowest, columns, {
+        leadsTo: (row) => ({ ...choosing(row), node: "" }),
+        isChosen: (row) => row === pair,
       }),
-    table: () =>
-      report.lowest.map(({ source, target, curvature }) => ({ source, target, curvature })),
+    table: () => kind.lowest.map(pairRow),
   };
 }
 
-export function planFigure({ lowest }) {
-  if (!lowest.plan) return null;
-  const { cost, distance, factor, sides, ends, mass, length } = lowest.plan;
-  const formula = `1 − ${brief(cost, 4)} / ${brief(distance, 4)}`;
+let lastPlan = null;
+
+/** A plan can take a second to find, and so is kept while other choices change. */
+export function planFigure({ kind, pair }) {
+  const key = [kind.name, pair.ends].join();
+  if (kind.transport && lastPlan?.key !== key) lastPlan = { key, ...solvedFigure(kind, pair) };
+  return kind.transport && lastPlan;
+}
+
+function solvedFigure({ transport }, { ends, curvature }) {
+  const { factor, unit } = transport;
+  const plan = cheapestPlan(transport, ends);
+  const heading = { ...own, title: `Transport plan of ${pairName(ends)}` };
+  const error = plan && factor * (1 - plan.cost / plan.distance) - curvature;
+  if (!plan || !(Math.abs(error) <= 1e-4 * Math.max(1, Math.abs(curvature)))) {
+    const reason =
+      "This plan needs more of the network, or more digits, than the page holds. " +
+      "In Python, decurve.explain finds it.";
+    return { ...heading, draw: () => html("p", { class: "note" }, reason), table: () => [] };
+  }
+  const bands = bandsOf(plan, fullName);
+  const formula = `1 − ${brief(plan.cost * unit, 4)} / ${brief(plan.distance * unit, 4)}`;
   return {
-    ...own,
-    key: report.lowest.indexOf(lowest),
-    title: `Transport plan of ${edgeName(lowest)}`,
-    caption: `κ = ${factor === 1 ? formula : `${factor} × (${formula})`} = ${brief(lowest.curvature, 4)}: its cost against the ${noun}’s length. A band is as wide as its mass.`,
-    draw: (width, theme) => drawPlan(lowest, width, theme),
+    ...heading,
+    caption: `κ = ${factor === 1 ? formula : `${factor} × (${formula})`} = ${brief(curvature, 4)}: its cost against the ${noun}’s length. A band is as wide as its mass.`,
+    draw: (width, theme) => drawPlan(ends.map(fullName), bands, width, theme),
     legend: (theme) => [
       {
         label: `distance, in ${noun} lengths`,
-        scale: lengthScale(lowest.plan, theme),
-        values: length,
+        scale: lengthScale(bands, theme),
+        values: bands.length,
       },
     ],
     table: () =>
-      mass.map((_, move) => ({
-        source: sides[0][ends[0][move]],
-        target: sides[1][ends[1][move]],
-        mass: mass[move],
-        distance: length[move] * distance,
+      plan.moves.map((move) => ({
+        source: fullName(move.ends[0]),
+        target: fullName(move.ends[1]),
+        mass: move.mass,
+        distance: move.length * unit,
       })),
   };
 }
 
-export function histogramFigure(theme) {
-  const medians = [{ label: "median", value: report.median, colour: theme.ink, line: "dash" }];
-  const total = report.histogram.counts.reduce((sum, count) => sum + count);
+export function histogramFigure(kind, theme) {
+  const medians = [{ label: "median", value: kind.median, colour: theme.ink, line: "dash" }];
+  const total = kind.histogram.counts.reduce((sum, count) => sum + count);
   return {
     ...own,
-    title: "Distribution of curvature",
+    key: kind.name,
+    title: `Distribution of ${inASentence(kind)}`,
     caption: `All ${counted(total, noun)} that have one.`,
     ...histogram({
-      ...report.histogram,
+      ...kind.histogram,
       medians,
-      scaleOf: report.isMatrix ? areaScale : lineScale,
+      scaleOf: (colours) => (report.isMatrix ? areaScale : lineScale)(kind, colours),
       noun,
       height: 280,
     }),

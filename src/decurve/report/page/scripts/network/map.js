@@ -8,12 +8,12 @@ import { go } from "core/state";
 import { clipped, drawing, label, widthOf } from "core/text";
 import { project } from "network/camera";
 import { connectGestures } from "network/gestures";
-import { degrees, edges, edgesOf, fullName, graph, lineScale, nodes } from "network/graph";
+import { degrees, edges, edgesOf, fullName, graph, isShown, lineScale, nodes } from "network/graph";
 
 const [SHADES, COATS, REACH, MOST_ARROWS] = [30, 16, 14, 300];
 const byDegree = nodes.toSorted((a, b) => degrees[b] - degrees[a]);
 
-export function drawMap({ node, lowest }, camera, width, theme) {
+export function drawMap({ kind, node, pair }, camera, width, theme) {
   const projection = project(camera, width);
   const { height, across, down } = projection;
   const at = (end) => `${across[end].toFixed(1)} ${down[end].toFixed(1)}`;
@@ -22,7 +22,7 @@ export function drawMap({ node, lowest }, camera, width, theme) {
   const crowd = (edges.length * 800) / width / camera.zoom ** 1.3;
   const thickness = clamp(24 / crowd ** 0.42, 0.35, 2.5);
   const radius = clamp(Math.sqrt((camera.zoom * width * 2.2) / nodes.length), 1, 6.5);
-  const shadeOf = shades(theme);
+  const shadeOf = shades(kind, theme);
 
   const own = node < 0 ? [] : edgesOf(node);
   const near = new Set(own.flatMap((edge) => [graph.source[edge], graph.target[edge]]));
@@ -32,7 +32,7 @@ export function drawMap({ node, lowest }, camera, width, theme) {
   const strokes = (shown, look) =>
     coats(
       shown,
-      (edge) => shadeOf(graph.kappa[edge]),
+      (edge) => shadeOf(kind.kappa[edge]),
       report.directed && shown.length <= MOST_ARROWS ? arrow : line,
       look,
     );
@@ -45,12 +45,12 @@ export function drawMap({ node, lowest }, camera, width, theme) {
       }),
     coats(
       shown,
-      (end) => shadeOf(graph.means[end]),
+      (end) => shadeOf(kind.means[end]),
       (end) => `M${at(end)}h0`,
       { "stroke-width": 2 * radius },
     ),
   ];
-  const marked = node >= 0 ? [node] : lowest.ends.filter((end) => end >= 0);
+  const marked = node >= 0 ? [node] : pair.ends.filter(isShown);
   const ring = (end) =>
     svg("circle", {
       class: "chosen",
@@ -103,13 +103,13 @@ export function drawMap({ node, lowest }, camera, width, theme) {
   connectGestures(picture, content, camera, projection, (point) =>
     go({ node: report.names[nearest(point)] ?? "" }),
   );
-  connectTip(picture, nearest, projection);
+  connectTip(picture, kind, nearest, projection);
   return picture;
 }
 
 /** A value's colour, out of few enough that all the edges of one colour can share a path. */
-function shades(theme) {
-  const scale = lineScale(theme);
+function shades(kind, theme) {
+  const scale = lineScale(kind, theme);
   const [low, high] = scale.ends;
   const stride = (high - low) / SHADES;
   const colours = range(SHADES + 1).map((shade) => css(scale(low + shade * stride)));
@@ -172,7 +172,7 @@ function names(candidates, { width, across, down }, radius, most, theme) {
   );
 }
 
-function connectTip(picture, nearest, { width, across, down }) {
+function connectTip(picture, kind, nearest, { width, across, down }) {
   const tip = html("div", { class: "tip" });
   picture.onpointerleave = () => tip.remove();
   picture.addEventListener("pointermove", (event) => {
@@ -180,7 +180,7 @@ function connectTip(picture, nearest, { width, across, down }) {
     const node = event.buttons ? -1 : nearest([event.clientX - left, event.clientY - top]);
     picture.style.cursor = node < 0 ? "" : "pointer";
     if (node < 0) return tip.remove();
-    const mean = Number.isNaN(graph.means[node]) ? "" : `, mean κ ${fixed(graph.means[node])}`;
+    const mean = Number.isNaN(kind.means[node]) ? "" : `, mean κ ${fixed(kind.means[node])}`;
     tip.replaceChildren(
       html("strong", {}, fullName(node)),
       html("br"),
