@@ -21,6 +21,7 @@ from decurve.geometry.transport.paths import distances
 from decurve.geometry.transport.paths.all_pairs import tabulate
 from decurve.geometry.transport.problem import Problem
 from decurve.geometry.transport.tabulated import are_dense, tabulated_problems
+from decurve.geometry.walk import sparse_kernel
 from decurve.graph.pyg import unmatched_arcs
 from decurve.kernels.simplex.transport import Measures
 
@@ -84,8 +85,9 @@ def weighted_problems(
 
 
 def _are_unit_edges(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> bool:
-    even = omega.nnz and len(x) and omega.data.min() == omega.data.max()
-    if not even or options.epsilon is not None:
+    if not omega.nnz or not len(x) or options.epsilon is not None:
+        return False
+    if options.lengths != "hops" and omega.data.min() < omega.data.max():
         return False
     (source, target), size = ends_of(omega), omega.shape[0]
     arcs, asked = np.sort(source * size + target), x * size + y
@@ -94,7 +96,7 @@ def _are_unit_edges(omega: sparse.csr_array, x: Ints, y: Ints, options: Options)
 
 
 def _unit_problem(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> Problem:
-    """Across an unweighted edge d is 1 and no mass goes beyond 3 steps, so 64 bits always do.
+    """Where all edges are 1 long both ways, no mass goes beyond 3 steps, so 64 bits always do.
 
     Nothing depends on the components, and the whole graph stands as one.
     """
@@ -103,5 +105,9 @@ def _unit_problem(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -
     scales = np.array([[span / float(edge)], [span], [np.inf]])
     whole = Components(omega, np.array([0, size]), np.arange(size))
     metric = ScaledMetric(whole, with_data(omega, np.full(omega.nnz, 1 / span)), *scales)
-    measures, distance = uniform_measures(omega, options.idleness), np.full(len(x), 1 / span)
+    if omega.data.min() == omega.data.max():
+        measures = uniform_measures(omega, options.idleness)
+    else:
+        measures = row_measures(sparse_kernel(omega, options.threads), 64, False, options.idleness)
+    distance = np.full(len(x), 1 / span)
     return Problem(np.arange(len(x)), x, y, distance, metric, measures, 64, options.threads, True)

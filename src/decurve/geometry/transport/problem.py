@@ -27,7 +27,7 @@ class Problem:
     measures: Measures
     bits: int  # the width of the integers that hold masses and lengths
     threads: int | None
-    unit_edges: bool = False  # whether the pairs are edges of an unweighted undirected graph
+    unit_edges: bool = False  # whether the pairs are edges, and all edges are 1 long both ways
     sampled: bool = False  # whether only a few scattered pairs are going to be solved
 
     @cached_property
