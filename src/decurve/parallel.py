@@ -14,7 +14,6 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import joblib
-import psutil
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from decurve.checks import check_count
@@ -190,6 +189,7 @@ def _tied_to_this_process() -> dict[str, Any]:
 
 def _end_with(parent: int) -> None:
     """Make this worker exit once its parent is gone. A killed parent cannot see to that itself."""
+    import psutil
 
     def watch() -> None:
         # On Windows, `os.getppid` goes on naming a parent that has died.

@@ -8,13 +8,13 @@ import numpy as np
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError, unknown
+from decurve.geometry import methods
 from decurve.geometry.given_metric import given_metric
 from decurve.geometry.kinds import kind_named
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import PairChoice, choose_pairs
 from decurve.geometry.result import Curvature
 from decurve.geometry.subject import Subject, as_subject
-from decurve.geometry.transport.tabulated import MOST_CELLS_PER_ARC
 from decurve.progress import track
 
 _PAIRS_AT_ONCE = 250_000
@@ -63,7 +63,9 @@ class Request:
     def measure(self, subject: Subject) -> Curvature:
         """The curvature of the requested pairs, even if all of them are undefined."""
         x, y = choose_pairs(subject, self.pairs)
-        return Curvature(self.kind, self.values(subject, x, y), x, y, subject)
+        with methods.recorded() as used:
+            values = self.values(subject, x, y)
+        return Curvature(self.kind, values, x, y, subject, methods=used)
 
     def values(self, subject: Subject, x: Ints, y: Ints) -> Floats:
         """The curvature of pairs that are sorted by block. To bound the memory, few go at once."""
@@ -92,7 +94,7 @@ class Request:
 
 def quicker_way(subjects: list[Subject]) -> str:
     """What to tell a user who is about to wait for long."""
-    if sum(each.cells for each in subjects) <= MOST_CELLS_PER_ARC * sum(
+    if sum(each.cells for each in subjects) <= methods.TABLE_CELLS_PER_ARC * sum(
         each.omega.nnz for each in subjects
     ):
         return "decurve.summarize gives the distribution and the exact lowest pairs far sooner."

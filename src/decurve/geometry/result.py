@@ -1,7 +1,7 @@
 """Measured curvatures, and the forms that they can take."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -14,6 +14,7 @@ from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
 from decurve.geometry.components import strong_labels
 from decurve.geometry.entries import has_unequal_weights
+from decurve.geometry.methods import Used
 from decurve.geometry.pairs import choose_pairs, locate_pair, pair_keys
 from decurve.geometry.subject import Subject
 from decurve.graph import Changes, Graph, Propagation, picture
@@ -65,6 +66,8 @@ class Curvature(Described):
     Attributes:
         kind: The kind of curvature, such as "curc".
         values: The curvature of each measured pair. It is NaN where the pair has none.
+        methods: The exact methods that the call took for each step, such as
+            {"distances": ("all_pairs",), "wasserstein": ("dense",)}. They bear on speed alone.
 
     Examples:
         >>> import decurve
@@ -81,6 +84,7 @@ class Curvature(Described):
     _y: Ints
     _subject: Subject
     _network: Any = None  # the caller's NetworkX graph, if that is what was measured
+    methods: Used = field(default_factory=dict)
 
     @property
     def nodes(self) -> pd.Index:
@@ -203,7 +207,8 @@ class Curvature(Described):
             return self
         first, rows = self._subject.seams[block], slice(*self._first_rows[block : block + 2])
         ends = self._x[rows] - first, self._y[rows] - first
-        return Curvature(self.kind, self.values[rows], *ends, self._subject.member(block))
+        member = self._subject.member(block)
+        return Curvature(self.kind, self.values[rows], *ends, member, methods=self.methods)
 
     def to_networkx(self) -> Any:
         """A new NetworkX graph, with a "curvature" on its edges and nodes."""

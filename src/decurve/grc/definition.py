@@ -11,10 +11,9 @@ from decurve.checks import check_amount, check_count, check_positive, check_shar
 from decurve.errors import DecurveError
 from decurve.geometry.components import Components
 from decurve.geometry.entries import keep_entries, rows_of, with_data
-from decurve.geometry.transport import rounds
+from decurve.geometry.transport import Problem, distances, wasserstein
 from decurve.geometry.transport.measures import to_measures
 from decurve.geometry.transport.metric import ScaledMetric, bits_for
-from decurve.geometry.transport.paths import labels
 from decurve.kernels.simplex import wide
 from decurve.progress import track
 
@@ -75,19 +74,20 @@ def curvature(
     if not len(x):
         return np.empty(0)
     metric = _capped_metric(lengths, _farthest(lengths, x, y))
-    distance, detours = labels.distances(metric, x, y, threads)
-    distance *= metric.unit[0]
+    scaled, useful = distances(metric, x, y, threads)
+    distance = scaled * metric.unit[0]
     if average:
         cost = spread.alpha * distance + (1 - spread.alpha) * average_distances(lengths, x, y)
     else:
         sides = [lengths] if metric.parts.symmetric else [lengths.T.tocsr(), lengths]
-        moving, useful = [spread.moving(side) for side in sides], metric.without_detoured(detours)
+        moving = [spread.moving(side) for side in sides]
         cost, widths = np.empty(len(x)), _widths(metric, distance)
         for bits in np.unique(widths).tolist():
             measures = [to_measures(m, np.rint(m.data * wide.scale(bits)), bits) for m in moving]
-            mine = widths == bits
-            given = useful, (measures[0], measures[-1]), x[mine], y[mine]
-            cost[mine] = rounds.labelled_costs(*given, threads, "Curvature") * metric.unit[0]
+            mine, at_y = np.flatnonzero(widths == bits), None if len(sides) == 1 else measures[1]
+            pairs = mine, x[mine], y[mine], scaled[mine]
+            problem = Problem(*pairs, useful, measures[0], bits, threads, measures_at_y=at_y)
+            cost[mine] = wasserstein(problem) * problem.unit
     return np.where(distance < _NOTHING, 0.0, 1 - cost / np.maximum(distance, _NOTHING))
 
 

@@ -8,7 +8,6 @@ from scipy.sparse.csgraph import shortest_path
 
 from decurve import DecurveError, communities, curvature, read_graph
 from decurve.geometry import mean_transition_kernel, ricci_flow
-from decurve.geometry.flow import steps
 from decurve.geometry.flow.communities import partition
 from decurve.geometry.flow.ricci import Schedule
 from decurve.geometry.options import Options
@@ -47,7 +46,7 @@ def test_the_flow_is_its_definition(seed, step, idleness):
 )
 def test_mended_plans_equal_fresh_ones(graph, monkeypatch):
     warm = ricci_flow(graph, 4)["length"]
-    monkeypatch.setattr(steps, "_MOST_SPAN", 0)
+    monkeypatch.setattr("decurve.geometry.methods._MOST_REPLANNED_SPAN", 0)
     np.testing.assert_allclose(warm, ricci_flow(graph, 4)["length"], rtol=1e-8)
 
 

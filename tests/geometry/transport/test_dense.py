@@ -6,11 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import decurve
+from decurve.geometry import methods
 from decurve.geometry.entries import ends_of
 from decurve.geometry.methods import using
 from decurve.geometry.options import Options
 from decurve.geometry.subject import as_subject
-from decurve.geometry.transport import problems, solvers
+from decurve.geometry.transport import problems
 from tests import oracle
 from tests.oracle import assert_exact
 from tests.samples import digraph, softmax
@@ -58,7 +59,7 @@ def test_one_very_short_arc_widens_only_its_own_pair():
     chosen = {
         (problem.bits, name): len(pairs)
         for problem in problems(omega, *ends_of(omega), Options())
-        for name, pairs in solvers.choose(problem, np.arange(len(problem.x))).items()
+        for name, pairs in methods.for_wasserstein(problem, np.arange(len(problem.x))).items()
     }
     assert chosen == {(64, "dense"): 29, (256, "on_graph"): 1}
     assert_exact(decurve.curvature(weights).to_matrix(), oracle.curc(weights))
@@ -69,6 +70,6 @@ def test_a_large_matrix_with_few_useful_arcs_is_solved_on_them():
     flat, ring = softmax(0, (200,), 0.2), np.roll(np.eye(200), 1, axis=1)
     omega = as_subject(np.stack([flat, flat + 100 * ring]), "weight", Options()).omega
     (problem,) = problems(omega, *ends_of(omega), Options())
-    chosen = solvers.choose(problem, np.arange(omega.nnz))
+    chosen = methods.for_wasserstein(problem, np.arange(omega.nnz))
     matrices = {name: set(problem.asked[pairs] // (200 * 199)) for name, pairs in chosen.items()}
     assert matrices == {"dense": {0}, "on_graph": {1}}

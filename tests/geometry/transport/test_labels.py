@@ -6,8 +6,9 @@ import pytest
 from scipy import sparse
 
 import decurve
+from decurve.geometry import methods
 from decurve.geometry.methods import using
-from decurve.geometry.transport import labelling, renumbering, rounds
+from decurve.geometry.transport import labelling, rounds
 from tests import oracle
 from tests.oracle import assert_exact
 from tests.samples import digraph
@@ -36,8 +37,8 @@ def labels(request, monkeypatch):
     """Small graphs get each kind of label, balls that must grow, and in one case new numbers."""
     monkeypatch.setattr(labelling, "_FIRST_BALL", 1)
     if request.param == "both":
-        monkeypatch.setattr(renumbering, "_LEAST_NODES", 0)
-        monkeypatch.setattr(renumbering, "_LEAST_EFFORT_PER_ARC", 0)
+        monkeypatch.setattr(methods, "_LEAST_RENUMBERED_NODES", 0)
+        monkeypatch.setattr(methods, "_LEAST_EFFORT_PER_ARC", 0)
     share = {"balls": 0, "both": 1, "landmarks": 1e9}[request.param]
     monkeypatch.setattr(labelling, "_ENTRIES_PER_WAY", share)
 

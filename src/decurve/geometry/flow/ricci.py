@@ -11,6 +11,7 @@ from scipy import sparse
 from decurve.arrays import Floats
 from decurve.checks import check_amount, check_count
 from decurve.errors import DecurveError
+from decurve.geometry import methods
 from decurve.geometry.components import Components
 from decurve.geometry.entries import rows_of, with_data
 from decurve.geometry.flow.steps import FreshSteps, WarmSteps
@@ -94,7 +95,7 @@ def flow_lengths(omega: sparse.csr_array, schedule: Schedule, options: Options) 
     numbered, flowed = with_data(omega, np.arange(omega.nnz)), np.full(omega.nnz, np.nan)
     if not len(parts.nodes):
         return with_data(omega, flowed)
-    warm = WarmSteps.suits(parts, _first_lengths(parts, options))
+    warm = methods.are_replanned(parts, _first_lengths(parts, options))
     with track("Ricci flow", schedule.iterations * parts.omega.nnz) as task:
         for chosen, solver in (warm, WarmSteps), (~warm, FreshSteps):
             if chosen.any():

@@ -14,10 +14,6 @@ from decurve.kernels.floyd_warshall import fill_tables
 from decurve.kernels.replanning import DistanceTable, PivotScratch, Trees
 from decurve.kernels.threads import Worker, run_in_threads
 
-_FLOYD_STEPS_PER_ARC = 40_000
-_MOST_SPAN = 1e6  # of the lengths at the start; beyond it, floats are too coarse
-_MOST_NUMBERS = 60_000_000  # in the tables and trees of all components
-
 
 class FreshSteps:
     """Solves each step afresh, with the solver of `curvature`: any size and any weights."""
@@ -56,17 +52,6 @@ class WarmSteps:
         width = parts.sizes[parts.label]
         row = width.cumsum() - width - parts.bounds[parts.label]
         self._table = DistanceTable(row, np.empty(width.sum()))
-
-    @staticmethod
-    def suits(parts: Components, lengths: Floats) -> Bools:
-        """The components that are small and even enough for this to be the faster way."""
-        starts, arcs = parts.arc_bounds[:-1], np.diff(parts.arc_bounds)
-        span = np.maximum.reduceat(lengths, starts) / np.minimum.reduceat(lengths, starts)
-        suits = (parts.sizes**3.0 <= _FLOYD_STEPS_PER_ARC * arcs) & (span <= _MOST_SPAN)
-        suits &= parts.sizes <= replanning.MOST_NODES // 2
-        degree = np.diff(parts.omega.indptr) + np.diff(parts.transposed.indptr)
-        slots = np.add.reduceat((degree + 1.0) ** 2, parts.bounds[:-1]) / (1 + 3 * parts.symmetric)
-        return np.asarray(suits & (np.cumsum(suits * (parts.sizes**2 + slots)) <= _MOST_NUMBERS))
 
     def __call__(self, lengths: sparse.csr_array) -> tuple[Floats, Floats]:
         self._find_distances(lengths)

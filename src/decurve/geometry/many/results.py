@@ -12,6 +12,7 @@ import pandas as pd
 from decurve.arrays import Floats, Ints
 from decurve.errors import unknown
 from decurve.geometry.many.grouping import Gathered, gather_subjects
+from decurve.geometry.methods import Used, united
 from decurve.geometry.request import Request, quicker_way
 from decurve.geometry.result import Curvature, Described, as_index, check_entries
 from decurve.geometry.subject import nothing_defined, total_changes
@@ -59,6 +60,11 @@ class Curvatures(Described):
     def weighted(self) -> bool:
         """Whether the weights that were measured differ from one another."""
         return any(part.weighted for part in self._parts)
+
+    @property
+    def methods(self) -> Used:
+        """The exact methods that were taken for each step, on any of the graphs."""
+        return united([part.methods for part in self._parts])
 
     def keys(self) -> list[Hashable]:
         """The dict's keys, or else the positions of the graphs."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
+from decurve.geometry import methods
 from decurve.geometry.kinds import CURC_KINDS, as_curc
 from decurve.geometry.kinds.ollivier import ollivier_problems
 from decurve.geometry.pairs import choose_pairs
@@ -16,7 +17,6 @@ from decurve.geometry.summary import estimates
 from decurve.geometry.summary.lowest import solve_lowest
 from decurve.geometry.summary.population import Population
 from decurve.geometry.transport import Problem, weighted_problems
-from decurve.geometry.transport.tabulated import MOST_CELLS_PER_ARC
 from decurve.kernels.threads import run_in_threads, thread_count
 from decurve.progress import Bar
 
@@ -86,7 +86,7 @@ class Summarizer:
         cells, arcs = np.diff(subject.bounds) ** 2, np.diff(subject.omega.indptr[subject.bounds])
         if self.sample is None or self.request.kind not in (*CURC_KINDS, "ollivier"):
             return np.zeros(subject.count, np.bool_)
-        dense = (cells <= MOST_CELLS_PER_ARC * arcs) | (self.request.kind == "ollivier")
+        dense = (cells <= methods.TABLE_CELLS_PER_ARC * arcs) | (self.request.kind == "ollivier")
         return np.asarray(dense & (cells > 2 * self.sample))
 
     def _in_full(self, subject: Subject, also: list[Ints]) -> Iterator[MatrixSummary]:

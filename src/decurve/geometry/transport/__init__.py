@@ -2,8 +2,8 @@
 
 `problems` poses the pairs of a graph in integers, and finds each d(x,y) with `distances`.
 `wasserstein` then gives W₁(μ_x, μ_y). Each of the two has several methods, which give the same
-values: those of `distances` are in `paths`, and those of `wasserstein` in `solvers`. The `choose`
-function in each of these packages says which method a pair gets.
+values: those of `distances` are in `paths`, and those of `wasserstein` in `solvers`. The rules in
+`geometry.methods` say which method a pair gets.
 """
 
 from decurve.geometry.transport.paths import distances

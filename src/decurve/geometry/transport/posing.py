@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Ints
+from decurve.geometry import methods
 from decurve.geometry.components import Components, strong_labels
-from decurve.geometry.entries import ends_of, with_data
-from decurve.geometry.methods import requested
+from decurve.geometry.entries import with_data
 from decurve.geometry.options import Options
 from decurve.geometry.transport.measures import (
     floats_suffice,
@@ -20,16 +20,14 @@ from decurve.geometry.transport.metric import ScaledMetric
 from decurve.geometry.transport.paths import distances
 from decurve.geometry.transport.paths.all_pairs import tabulate
 from decurve.geometry.transport.problem import Problem
-from decurve.geometry.transport.tabulated import are_dense, tabulated_problems
+from decurve.geometry.transport.tabulated import tabulated_problems
 from decurve.geometry.walk import sparse_kernel
-from decurve.graph.pyg import unmatched_arcs
 from decurve.kernels.simplex.transport import Measures
 
 
 def problems(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> Iterator[Problem]:
     """The problems of all pairs that lie within one strongly connected component."""
-    free = not requested("distances") and requested("wasserstein") != "dense"
-    if free and _are_unit_edges(omega, x, y, options):
+    if methods.are_unit_edges(omega, x, y, options):
         yield _unit_problem(omega, x, y, options)
     else:
         yield from weighted_problems(omega, x, y, options)
@@ -54,7 +52,7 @@ def weighted_problems(
     x, y = x[defined], y[defined]
     whole = ScaledMetric.of(Components.holding(omega, labels, x), options)
     dense = (
-        are_dense(whole, whole.parts.locate(x))
+        methods.are_tabulated(whole, whole.parts.locate(x))
         if tabulated is None
         else np.full(len(whole.span), tabulated)
     )
@@ -82,17 +80,6 @@ def weighted_problems(
         measures = new_measures(metric, bits, in_decimals)
         distance, metric = distances(metric, here_x, here_y, options.threads)
         yield Problem(asked, here_x, here_y, distance, metric, measures, bits, options.threads)
-
-
-def _are_unit_edges(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> bool:
-    if not omega.nnz or not len(x) or options.epsilon is not None:
-        return False
-    if options.lengths != "hops" and omega.data.min() < omega.data.max():
-        return False
-    (source, target), size = ends_of(omega), omega.shape[0]
-    arcs, asked = np.sort(source * size + target), x * size + y
-    joined = arcs.take(arcs.searchsorted(asked), mode="clip") == asked
-    return bool(joined.all() and not unmatched_arcs(source, target, size).any())
 
 
 def _unit_problem(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> Problem:

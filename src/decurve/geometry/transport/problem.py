@@ -29,6 +29,7 @@ class Problem:
     threads: int | None
     unit_edges: bool = False  # whether the pairs are edges, and all edges are 1 long both ways
     sampled: bool = False  # whether only a few scattered pairs are going to be solved
+    measures_at_y: Measures | None = None  # where they are not those of `measures`
 
     @cached_property
     def network(self) -> FlowNetwork:

@@ -10,18 +10,11 @@ from scipy.sparse import csgraph
 from decurve.arrays import Ints
 from decurve.kernels.simplex.transport import Measures
 
-_LEAST_NODES = 4000  # fewer fit in the processor's cache
-_LEAST_EFFORT_PER_ARC = 10
-_MOST_DEGREE = 2000  # SciPy's depth-first search takes the square of it
 
-
-def nearby_order(lengths: sparse.csr_array, effort: int) -> Ints | None:
-    """The nodes as a walk round a minimum spanning tree meets them; None if that would not pay."""
-    size, worthwhile = lengths.shape[0], effort >= _LEAST_EFFORT_PER_ARC * lengths.nnz
-    if size < _LEAST_NODES or not worthwhile or np.diff(lengths.indptr).max() > _MOST_DEGREE:
-        return None
+def nearby_order(lengths: sparse.csr_array) -> Ints:
+    """The nodes as a walk round a minimum spanning tree meets them."""
     # A chain of long arcs ties the components together.
-    tree = csgraph.minimum_spanning_tree(lengths + sparse.eye_array(size, k=1))
+    tree = csgraph.minimum_spanning_tree(lengths + sparse.eye_array(lengths.shape[0], k=1))
     return np.asarray(csgraph.depth_first_order(tree, 0, False, False), np.int64)
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
+from decurve.geometry import methods
 from decurve.geometry.transport.labelling import Labelling, labellings
 from decurve.geometry.transport.metric import ScaledMetric
 from decurve.geometry.transport.network import with_relays
@@ -25,26 +26,11 @@ from decurve.kernels.simplex.transport import Measures
 from decurve.kernels.threads import Worker, run_in_threads
 from decurve.progress import Bar, track
 
-MOST_BITS = 256
-_LEAST_ARCS = 500
-_MOST_DEGREE_OF_ROADS = 12
 _LEAST_SAMPLE = 48  # pairs
 _PAIRS_PER_SAMPLED = 1000
 _MOST_UNPROVED = 0.11  # as a share of the sample
 _TABLE_BYTES = 16_000_000  # of the distances that a hub's pairs share
 _BRIEF_EFFORT = 20_000  # vectors of distances
-
-
-def worth_labelling(metric: ScaledMetric, x: Ints) -> Bools:
-    """By component: whether labels are quicker than the simplex on the graph, for pairs from x.
-
-    They are not for a few pairs on a grid or on roads, where the simplex stays near each pair.
-    """
-    parts, degree = metric.parts, np.diff(metric.parts.omega.indptr)
-    many = 4 * np.bincount(parts.label[x], minlength=len(parts.sizes)) >= parts.sizes
-    busy = np.maximum.reduceat(degree, parts.bounds[:-1]) > _MOST_DEGREE_OF_ROADS
-    large = np.diff(parts.arc_bounds) >= _LEAST_ARCS
-    return np.asarray(large & (many | busy) & (metric.bits <= MOST_BITS) & (metric.table is None))
 
 
 def labelled_costs(
@@ -101,12 +87,13 @@ class _Rounds:
         threads: int | None,
     ) -> None:
         self._threads, self._bits = threads, 8 * measures[0].mass.itemsize
-        assert self._bits <= MOST_BITS, f"labels hold integers of at most {MOST_BITS} bits"
+        assert self._bits <= methods.LABEL_BITS, "these integers are too wide for labels"
         here, there = _support(measures[0], x), _support(measures[1], y)
         self.costs, self.effort = np.full(len(x), UNPROVED), 8 + here * there // LANES
         turned, lengths, symmetric = there > here, with_relays(metric), metric.parts.symmetric
         self._backward = turned & (not symmetric or measures[0] is not measures[1])
-        if (order := nearby_order(metric.lengths, self.effort.sum())) is not None:
+        if methods.is_renumbered(metric.lengths, self.effort.sum()):
+            order = nearby_order(metric.lengths)
             (x, y), lengths = np.argsort(order)[np.stack([x, y])], renumbered_arcs(lengths, order)
             sent, received = (renumbered_measures(each, order) for each in measures)
             measures = sent, received

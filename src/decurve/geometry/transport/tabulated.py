@@ -8,25 +8,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from decurve.arrays import Bools, Ints
-from decurve.geometry.methods import requested
+from decurve.arrays import Ints
 from decurve.geometry.transport.measures import floats_suffice
 from decurve.geometry.transport.metric import ScaledMetric, bits_for
-from decurve.geometry.transport.paths import all_pairs
 from decurve.geometry.transport.problem import Problem
 from decurve.kernels.simplex.transport import Measures
-
-MOST_CELLS_PER_ARC = 32
-
-
-def are_dense(metric: ScaledMetric, x: Ints) -> Bools:
-    """The components that are worth a table, for pairs that begin at x."""
-    parts = metric.parts
-    if requested("distances") or requested("wasserstein"):
-        return np.full(len(parts.sizes), requested("wasserstein") == "dense")
-    return (parts.sizes**2 <= MOST_CELLS_PER_ARC * np.diff(parts.arc_bounds)) & all_pairs.suits(
-        metric, x
-    )
 
 
 def tabulated_problems(

@@ -4,15 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Floats, Ints
+from decurve.geometry import methods
 from decurve.geometry.components import Components
 from decurve.geometry.entries import normalise_rows, with_data
-from decurve.geometry.methods import requested
 from decurve.geometry.walk import precise
 from decurve.kernels.stationary import stationary
 from decurve.kernels.threads import Worker, run_in_threads
-
-_ELIMINATED_UP_TO = 1500  # nodes
-_MOST_CELLS_PER_ARC = 50  # a larger component is still eliminated if it is this dense
 
 
 def random_walk(omega: sparse.csr_array) -> sparse.csr_array:
@@ -44,8 +41,7 @@ def by_elimination(
 ) -> tuple[Floats, Ints]:
     """m up to a factor, in floats; and the components that are too large or too uneven for that."""
     measure, blocks = np.ones(len(parts.nodes)), parts.blocks(walk)
-    dense = parts.sizes**2 <= _MOST_CELLS_PER_ARC * np.diff(parts.arc_bounds)
-    taken = ((parts.sizes <= _ELIMINATED_UP_TO) | dense) & (requested("perron") != "refinement")
+    taken = methods.are_eliminated(parts)
     chosen, sizes = np.flatnonzero(taken), parts.sizes[taken]
 
     def new_worker() -> Worker:

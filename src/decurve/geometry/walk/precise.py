@@ -19,15 +19,14 @@ from scipy.sparse import linalg
 
 from decurve.arrays import Floats
 from decurve.errors import DecurveError
+from decurve.geometry import methods
 from decurve.geometry.entries import rows_of, with_data
-from decurve.geometry.methods import requested
 from decurve.kernels.threads import run_in_threads
 from decurve.progress import track
 
 Decimals = NDArray[np.object_]
 
 FLOAT_DIGITS = 17
-_ELIMINATE_UP_TO = 100
 _MOST_FILL = 5_000_000
 _ROUNDS = 40
 _TASK = "Perron measure"
@@ -76,7 +75,7 @@ def _flux(omega: sparse.csr_array, digits: int) -> Decimals:
     """The stationary flux along each arc of a strongly connected graph, up to a factor."""
     with precision(digits + 10):
         weight = decimals(omega.data)
-        refined = omega.shape[0] > _ELIMINATE_UP_TO or requested("perron") == "refinement"
+        refined = not methods.is_eliminated_in_decimals(omega.shape[0])
         rate = _refine(omega, weight, digits) if refined else None
         rate = _eliminate(omega, weight) if rate is None else rate
         return np.asarray(rate[rows_of(omega)] * weight)

@@ -1,7 +1,6 @@
 """d(x,y), by whichever exact method is quickest for each component.
 
-A method is a module with two functions. `suits(metric, x)` says for each component whether the
-method should take its pairs. `distances(metric, x, y, threads)` gives the distances of those pairs,
+A method is a module whose `distances(metric, x, y, threads)` gives the distances of those pairs,
 and for each arc of the metric the length of the shortest way that it saw between the arc's ends.
 """
 
@@ -10,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Floats, Ints
-from decurve.checks import check_choice
-from decurve.geometry.methods import requested
+from decurve.geometry import methods
 from decurve.geometry.transport.metric import ScaledMetric
 from decurve.geometry.transport.paths import all_pairs, labels, search
 
@@ -26,18 +24,7 @@ class Distances(NamedTuple):
 def distances(metric: ScaledMetric, x: Ints, y: Ints, threads: int | None) -> Distances:
     """The shortest distance (Definition 3.6) of pairs within components, in the metric's units."""
     values = np.empty(len(x))
-    for name, pairs in choose(metric, x).items():
+    for name, pairs in methods.for_distances(metric, x).items():
         values[pairs], detours = METHODS[name].distances(metric, x[pairs], y[pairs], threads)
         metric = metric.without_detoured(detours)
     return Distances(values, metric)
-
-
-def choose(metric: ScaledMetric, x: Ints) -> dict[str, Ints]:
-    """The pairs that each method gets. A component goes to the first of `METHODS` that it suits."""
-    left, chosen, component = np.ones(len(x), np.bool_), {}, metric.parts.label[x]
-    if name := requested("distances"):
-        return {check_choice("method", name, METHODS): np.flatnonzero(left)}
-    for name, method in METHODS.items():
-        if left.any() and len(pairs := np.flatnonzero(left & method.suits(metric, x)[component])):
-            chosen[name], left[pairs] = pairs, False
-    return chosen

@@ -10,19 +10,8 @@ from decurve.geometry.transport.metric import ScaledMetric
 from decurve.kernels.floyd_warshall import fill_tables
 from decurve.kernels.threads import run_in_threads
 
-_SMALL_UP_TO = 2500  # nodes
-_NEARLY_COMPLETE = 4  # cells per arc; here any search would look at most of the matrix
 _BRIEF_STEPS = 3e6
 _CELLS_AT_ONCE = 1 << 23
-_STEPS_PER_SEARCH = 5000
-
-
-def suits(metric: ScaledMetric, x: Ints) -> Bools:
-    """The components where n³ steps take less time than a search for each pair."""
-    parts = metric.parts
-    searches = np.bincount(parts.label[x], minlength=len(parts.sizes))
-    cheap = (parts.sizes <= _SMALL_UP_TO) & (parts.sizes**3.0 <= _STEPS_PER_SEARCH * searches)
-    return np.asarray(cheap | (parts.sizes**2 <= _NEARLY_COMPLETE * np.diff(parts.arc_bounds)))
 
 
 def distances(metric: ScaledMetric, x: Ints, y: Ints, threads: int | None) -> tuple[Floats, Floats]:

@@ -1,15 +1,10 @@
 """Distances in large small worlds, as the cost of moving a point mass between labelled nodes."""
 
-from decurve.arrays import Bools, Floats, Ints
+from decurve.arrays import Floats, Ints
 from decurve.geometry.transport import rounds
 from decurve.geometry.transport.measures import point_masses
 from decurve.geometry.transport.metric import ScaledMetric
 from decurve.geometry.transport.paths.arcs import with_arcs
-
-
-def suits(metric: ScaledMetric, x: Ints) -> Bools:
-    """The components that are worth labelling."""
-    return rounds.worth_labelling(metric, x)
 
 
 def distances(metric: ScaledMetric, x: Ints, y: Ints, threads: int | None) -> tuple[Floats, Floats]:

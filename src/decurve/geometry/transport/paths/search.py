@@ -1,18 +1,11 @@
 """One distance at a time, as the cost of moving a point mass. The simplex searches only nearby."""
 
-import numpy as np
-
-from decurve.arrays import Bools, Floats, Ints
+from decurve.arrays import Floats, Ints
 from decurve.geometry.transport.measures import point_masses
 from decurve.geometry.transport.metric import ScaledMetric
 from decurve.geometry.transport.network import flow_network
 from decurve.geometry.transport.paths.arcs import with_arcs
 from decurve.geometry.transport.runs import solve_in_runs
-
-
-def suits(metric: ScaledMetric, x: Ints) -> Bools:
-    """Every component."""
-    return np.ones(len(metric.span), np.bool_)
 
 
 def distances(metric: ScaledMetric, x: Ints, y: Ints, threads: int | None) -> tuple[Floats, Floats]:

@@ -1,7 +1,6 @@
 """W₁(μ_x, μ_y), by whichever exact method is quickest for each pair.
 
-A method is a module with two functions. `suits(problem)` says for each pair whether the method
-should take it, and `wasserstein(problem, pairs)` solves those pairs.
+A method is a module whose `wasserstein(problem, pairs)` solves those pairs.
 """
 
 from collections.abc import Iterable
@@ -9,8 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from decurve.arrays import Floats, Ints
-from decurve.checks import check_choice
-from decurve.geometry.methods import requested
+from decurve.geometry import methods
 from decurve.geometry.signs import without_dust
 from decurve.geometry.transport.problem import Problem
 from decurve.geometry.transport.solvers import bit_sets, dense, labels, on_graph
@@ -30,17 +28,6 @@ def wasserstein(problem: Problem, pairs: Ints | None = None) -> Floats:
     """The least cost of moving μ_x to μ_y, in the metric's units, for these pairs or for all."""
     pairs = np.arange(len(problem.x)) if pairs is None else pairs
     costs = np.empty(len(pairs))
-    for name, mine in choose(problem, pairs).items():
+    for name, mine in methods.for_wasserstein(problem, pairs).items():
         costs[mine] = METHODS[name].wasserstein(problem, pairs[mine])
     return costs
-
-
-def choose(problem: Problem, pairs: Ints) -> dict[str, Ints]:
-    """Which of the pairs each method gets. A pair goes to the first of `METHODS` that it suits."""
-    left, chosen = np.ones(len(pairs), np.bool_), {}
-    if name := requested("wasserstein"):
-        return {check_choice("method", name, METHODS): np.flatnonzero(left)}
-    for name, method in METHODS.items():
-        if left.any() and len(mine := np.flatnonzero(left & method.suits(problem)[pairs])):
-            chosen[name], left[mine] = mine, False
-    return chosen

@@ -2,36 +2,14 @@
 
 import numpy as np
 
-from decurve.arrays import Bools, Floats, Ints
+from decurve.arrays import Floats, Ints
 from decurve.geometry.transport.problem import Problem
 from decurve.geometry.transport.runs import in_runs
 from decurve.kernels.matching import edge_costs
 from decurve.kernels.threads import Worker, run_in_threads
 
-_MOST_WORDS = 1 << 23  # in a hub's table of sets: 64 MB
-_LEAST_STAR = 3000  # neighbours
-_MOST_AROUND_A_STAR = 5  # nodes within a step of the mean neighbour
-_STEPS_PER_LABELLED_ARC = 300
 _ENTRIES_PER_COLUMN = 16
 _BRIEF_EFFORT = 5000  # masses in all
-
-
-def suits(problem: Problem) -> Bools:
-    """The unweighted edges, but for those of a hub that is too large or is like that of a star.
-
-    Each edge takes time in proportion to its hub's degree, which labels avoid on a star.
-    """
-    degree = np.diff(problem.measures.start)
-    if not problem.unit_edges:
-        return np.zeros(len(problem.x), np.bool_)
-    words = degree // 64 + 1
-    if len(degree) * words.max() <= _MOST_WORDS and degree.max() < _LEAST_STAR:
-        return np.ones(len(problem.x), np.bool_)
-    two_steps = problem.metric.parts.omega.astype(bool) @ (degree + 1)
-    fits = np.minimum(two_steps, len(degree)) * words <= _MOST_WORDS
-    dominant = (degree >= _LEAST_STAR) & (degree**2.0 > _STEPS_PER_LABELLED_ARC * degree.sum())
-    star = dominant & (two_steps <= _MOST_AROUND_A_STAR * degree)
-    return np.asarray((fits & ~star)[_hubs(degree, problem.x, problem.y)[0]])
 
 
 def wasserstein(problem: Problem, pairs: Ints, entries: int = _ENTRIES_PER_COLUMN) -> Floats:

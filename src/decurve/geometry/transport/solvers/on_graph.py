@@ -4,16 +4,9 @@ It visits only what lies near a pair and needs no preparation, so it is the quic
 graphs, and for a few pairs on a grid.
 """
 
-import numpy as np
-
-from decurve.arrays import Bools, Floats, Ints
+from decurve.arrays import Floats, Ints
 from decurve.geometry.transport.problem import Problem
 from decurve.geometry.transport.runs import solve_in_runs
-
-
-def suits(problem: Problem) -> Bools:
-    """Every pair."""
-    return np.ones(len(problem.x), np.bool_)
 
 
 def wasserstein(problem: Problem, pairs: Ints) -> Floats:
