@@ -88,7 +88,7 @@ def test_surprise_names_the_bridge(cli):
     edges = table("e.csv")
     assert edges.loc[edges.z.idxmin(), ["source", "target"]].tolist() == [5, 6]
     assert table("g.csv").statistic.tolist() == ["mean", "median"]
-    assert "against 100 null graphs that keep its degrees" in outcome.out
+    assert "against 100 random graphs with the same degrees" in outcome.out
     found = edges.z[edges.p_corrected <= 0.05]
     assert f"({(found < 0).sum()} lower, {(found > 0).sum()} higher)" in outcome.out
 

@@ -7,12 +7,14 @@ import pytest
 from scipy import sparse, stats
 
 import decurve
+from benchmarks.graphs.planted import random_groups
 from decurve import DecurveError
-from decurve.studies import surprise
+from decurve.studies import nearest_neighbours, surprise
 from decurve.studies.significance.matching import classes
-from decurve.studies.significance.nulls import Links, null_links
+from decurve.studies.significance.nulls import Links, null_clouds, null_links
 from decurve.studies.significance.scores import Scores
 from tests.studies import samples
+from tests.studies.null_samples import bottlenecks, gaussian_points, two_clouds, two_mode
 
 
 def null_matrices(matrix, model, count, seed=0):
@@ -40,11 +42,41 @@ def test_null_graphs_keep_degrees_reciprocity_and_weights(model, directed):
         assert (null != matrix).any()
 
 
-def test_every_graph_with_the_degrees_is_equally_likely():
-    """Six nodes of degree 2 make 60 hexagons and 10 pairs of triangles."""
-    ring = nx.to_numpy_array(nx.cycle_graph(6))
-    seen = Counter(null.tobytes() for null in null_matrices(ring, "degrees", 1400))
-    assert len(seen) == 70
+@pytest.mark.parametrize("directed", [False, True])
+def test_null_graphs_keep_the_two_sides(directed):
+    matrix = two_mode(np.random.default_rng(0), directed, "skewed")
+    for null in null_matrices(matrix, "degrees", 5):
+        assert not null[:30, :30].any()
+        assert not null[30:, 30:].any()
+        assert sorted(null[:30].ravel()) == sorted(matrix[:30].ravel())
+        assert all(((null > 0).sum(axis) == (matrix > 0).sum(axis)).all() for axis in (0, 1))
+        assert np.mean(null[matrix > 0] > 0) < 0.6
+
+
+@pytest.mark.parametrize("shape", [(40, 3), (8, 20)])
+def test_null_clouds_have_the_mean_and_covariance_of_the_points(shape):
+    points = np.random.default_rng(0).lognormal(size=shape)
+    graph = nearest_neighbours(points, 3, distance="cosine", join=None)
+    for null in null_clouds(graph.cloud, True, 2, 0):
+        np.testing.assert_allclose(null.cloud.points.mean(0), points.mean(0))
+        np.testing.assert_allclose(np.cov(null.cloud.points.T), np.cov(points.T), atol=1e-12)
+        assert (null.directed, null.num_edges, null.cloud.distance) == (
+            True,
+            3 * shape[0],
+            "cosine",
+        )
+        assert (null.target != graph.target).any()
+
+
+@pytest.mark.parametrize(
+    ("start", "graphs"),
+    [(nx.disjoint_union(*[nx.cycle_graph(3)] * 2), 70), (nx.cycle_graph(8), 90)],
+    ids=["60 hexagons and 10 pairs of triangles", "4 × 4 tables with margins of 2"],
+)
+def test_every_graph_with_the_degrees_is_equally_likely(start, graphs):
+    nulls = null_matrices(nx.to_numpy_array(start), "degrees", 1400)
+    seen = Counter(null.tobytes() for null in nulls)
+    assert len(seen) == graphs
     assert stats.chisquare(list(seen.values())).pvalue > 0.01
 
 
@@ -74,8 +106,10 @@ def test_classes_are_large_and_treat_all_graphs_alike():
         ("degrees", partial(samples.with_random_degrees, size=12)),
         ("degrees", partial(samples.with_random_degrees, directed=True, weights="skewed")),
         ("weights", partial(samples.with_random_weights, directed=True)),
+        (None, partial(two_mode, weights="skewed")),
+        (None, partial(gaussian_points, dimensions=3, count=40)),
     ],
-    ids=["ties", "undefined and skewed", "weights"],
+    ids=["ties", "undefined and skewed", "weights", "two-mode", "points"],
 )
 def test_graphs_from_the_null_hold_no_surprise(null, draw):
     found = [
@@ -97,11 +131,38 @@ def test_a_planted_bridge_is_the_most_surprising_edge(spread):
     assert lowest.p_corrected <= 0.05
 
 
-def test_shuffled_weights_find_a_strong_bridge_between_modules():
+def test_the_defaults_find_most_bridges_among_weighted_groups():
+    weights, group = random_groups(np.random.default_rng(0))
+    named = bottlenecks(surprise(weights))
+    assert (group[named.source] != group[named.target]).all()
+    assert len(named) >= 8
+
+
+def test_the_defaults_find_a_neck_between_two_clouds():
+    graph, group = two_clouds(np.random.default_rng(0))
+    found = surprise(graph)
+    named = bottlenecks(found)
+    assert (found.null, len(found.edges)) == ("points", graph.num_edges)
+    assert np.mean(group[named.source] != group[named.target]) == 1
+
+
+@pytest.mark.parametrize(
+    ("graph", "words"),
+    [
+        (nx.petersen_graph(), "random graphs with the same degrees)"),
+        (nx.davis_southern_women_graph(), "random two-mode graphs with the same sides"),
+        (gaussian_points(np.random.default_rng(0), 2, 20), "graphs that join each point of one"),
+    ],
+)
+def test_the_result_says_what_it_was_tested_against(graph, words):
+    assert f"against 19 {words}" in repr(surprise(graph, nulls=19))
+
+
+def test_shuffled_weights_find_a_strong_tie_between_modules():
     matrix = np.random.default_rng(0).uniform(0.5, 1, (16, 16))
     matrix *= 0.1 + np.kron(np.eye(2), np.ones((8, 8)))
     matrix[0, 8] = 0.9
-    edges = surprise(np.triu(matrix, 1) + np.triu(matrix, 1).T, "weights").edges
+    edges = surprise(np.triu(matrix, 1) + np.triu(matrix, 1).T, "weights", kind="curc").edges
     lowest = edges.loc[edges.z.idxmin()]
     assert (lowest.source, lowest.target) == (0, 8)
     assert lowest.p_corrected <= 0.05
@@ -120,7 +181,8 @@ def test_shuffled_weights_do_not_credit_a_bridge_that_every_null_has():
 )
 def test_the_tables_hold_the_curvature_that_the_options_ask_for(options):
     matrix = samples.with_random_degrees(np.random.default_rng(1), 12, True, "skewed")
-    found, alone = surprise(matrix, nulls=19, **options), decurve.curvature(matrix, **options)
+    found = surprise(matrix, nulls=19, **options)
+    alone = decurve.curvature(matrix, **{"kind": "bottleneck", **options})
     expected = alone.to_matrix()[found.edges.source, found.edges.target]
     assert len(found.edges) == len(alone)
     np.testing.assert_allclose(found.edges.curvature, expected, atol=1e-9)
@@ -147,6 +209,7 @@ def test_the_seed_decides_the_result():
         (nx.cycle_graph(9), {"null": "degree"}, "Did you mean 'degrees'"),
         (nx.cycle_graph(9), {"nulls": 5}, "19 or more"),
         (nx.cycle_graph(9), {"nulls": 10**8}, "the limit is"),
+        (nx.cycle_graph(9), {"null": "points"}, "needs the points"),
         (nx.empty_graph(3), {}, "no edges"),
         (nx.path_graph(9, nx.DiGraph), {}, "strongly connected"),
         (np.ones((2, 4, 4)), {}, "takes one graph"),
@@ -155,3 +218,11 @@ def test_the_seed_decides_the_result():
 def test_what_cannot_be_tested_is_refused(graph, options, message):
     with pytest.raises(DecurveError, match=message):
         surprise(graph, **options)
+
+
+@pytest.mark.parametrize("more", [[], ["--unweighted"], ["--directed"]])
+def test_the_command_draws_its_null_graphs_from_the_points(cli, tmp_path, more):
+    np.save(file := tmp_path / "points.npy", np.random.default_rng(0).normal(size=(30, 3)))
+    code, out, err = cli("surprise", file, "--neighbours", 8, "--nulls", 19, *more)
+    assert code == 0, err
+    assert "(bottleneck) against 19 graphs that join each point of one Gaussian cloud" in out

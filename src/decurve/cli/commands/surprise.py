@@ -17,22 +17,24 @@ def surprise(
     sources: Sources,
     edges: EdgeChoice,
     null: Annotated[
-        str,
+        str | None,
         Option(
             metavar="NAME",
-            help="degrees swaps edges and keeps each node's degrees. weights shuffles the weights.",
+            help="degrees swaps edges, and keeps each node's degrees and a two-mode graph's sides. "
+            "weights shuffles the weights. points draws Gaussian clouds. [default: points with "
+            "--neighbours, and else degrees]",
         ),
-    ] = "degrees",
+    ] = None,
     nulls: Annotated[int, Option(help="How many null graphs to draw.")] = 100,
     seed: Annotated[int, Option(min=0, help="The seed of the null graphs.")] = 0,
     top: Annotated[int, Option(min=0, help="How many of the lowest z to list.")] = 10,
 ) -> None:
-    """Test a network's curvature against random graphs like it."""
+    """Test a network's bottlenecks, or another --kind, against random graphs like it."""
     import decurve
     from decurve.cli.study.tested import write_and_print
     from decurve.studies.significance.surprise import check_null
 
-    keywords = definition.keywords()
+    keywords = definition.keywords(default_kind="bottleneck")
     check_null(null, nulls, seed, keywords["kind"])
     sources.check()
     edges.check(definition.lengths)
@@ -41,11 +43,11 @@ def surprise(
     graph = sources.load(edges, outputs.to_stdout)
     if not isinstance(graph, decurve.Graph):
         raise DecurveError("A null model is drawn for one graph, and these are several.")
+    null = null or ("points" if sources.neighbours is not None else None)
     found = decurve.studies.surprise(graph, null, nulls=nulls, seed=seed, **keywords)
 
-    kept = "its degrees" if null == "degrees" else "its edges, with their weights shuffled"
     heading = [
-        f"Curvature ({found.kind}) against {nulls:,} null graphs that keep {kept}",
+        f"Curvature ({found.kind}) against {nulls:,} {found.against}",
         "p_corrected allows for all edges, nodes and statistics; the lowest z are listed",
     ]
     title, columns = f"Curvature ({found.kind}) of {sources.title}", ["curvature", "expected", "z"]

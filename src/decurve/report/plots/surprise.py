@@ -1,5 +1,6 @@
 """A graph's curvature beside what its null graphs lead one to expect."""
 
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,7 +50,7 @@ def surprise_figure(surprise: "Surprise", title: str = "") -> Figure:
     left.scatter(drawn.expected, drawn.curvature, size, _colours(drawn), lw=0, rasterized=dense)
     centre = float(edges.expected.median())
     left.axline((centre, centre), slope=1, color=INK, linewidth=0.8, linestyle="--")
-    left.set_xlabel(f"κ expected from {surprise.draws:,} null graphs ({surprise.null})")
+    left.set_xlabel(fill(f"κ expected from {surprise.draws:,} {surprise.against}", 60))
     left.set_ylabel("curvature κ")
     panel_title(left, "a  All edges", f"coloured: {tally(edges)}")
 

@@ -1,5 +1,6 @@
 """`nearest_neighbours`: the graph of a cloud of points."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,24 @@ from decurve.studies.graphs.numeric import numeric_table
 from decurve.studies.graphs.selection import JOINS, select_edges
 
 DISTANCES = ("euclidean", "cosine", "correlation")
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Points (n, d), the options by which they were joined, and the number of edges that gave."""
+
+    points: Floats
+    k: int
+    distance: str
+    join: str | None
+    edges: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NeighbourGraph(Graph):
+    """A graph that remembers its points, so that `surprise` can make its null graphs alike."""
+
+    cloud: Cloud = field(kw_only=True)
 
 
 def nearest_neighbours(
@@ -37,7 +56,7 @@ def nearest_neighbours(
         weighted: If False, the edges have no weights.
 
     Returns:
-        The graph, with a node for each point.
+        The graph, with a node for each point. It remembers the points, for `surprise`.
 
     Examples:
         >>> nearest_neighbours([[0.0], [1.0], [3.0]], k=1).weight
@@ -67,7 +86,8 @@ def nearest_neighbours(
             )
         weight = 1 / lengths.ravel()
     graph: Graph = select_edges(Graph(table.index, source, target, weight, True), join=join)
-    return graph
+    cloud = Cloud(table.to_numpy(copy=True), k, distance, join, graph.num_edges)
+    return NeighbourGraph(**vars(graph), cloud=cloud)
 
 
 def _standardised(table: pd.DataFrame, distance: str) -> Floats:

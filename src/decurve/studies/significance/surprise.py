@@ -1,5 +1,6 @@
 """`surprise`: which curvatures of a graph would be unusual in random graphs like it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -11,12 +12,15 @@ from decurve.arrays import Floats
 from decurve.checks import check_choice, check_count
 from decurve.errors import DecurveError
 from decurve.geometry import curvature
+from decurve.geometry.entries import has_unequal_weights
 from decurve.geometry.options import Options
-from decurve.geometry.subject import nothing_defined, one_graph
+from decurve.geometry.subject import Subject, nothing_defined, one_graph
 from decurve.graph import Graph
+from decurve.progress import track
+from decurve.studies.graphs.neighbours import NeighbourGraph
 from decurve.studies.significance.correction import corrected, settled
 from decurve.studies.significance.matching import classes, traits
-from decurve.studies.significance.nulls import NULL_MODELS, Links, null_links
+from decurve.studies.significance.nulls import NULL_MODELS, Links, null_clouds, null_links
 from decurve.studies.significance.outcome import STATISTICS, Outcome
 from decurve.studies.significance.scores import Scores
 
@@ -32,18 +36,23 @@ class Surprise(Outcome):
 
     Attributes:
         null: The name of the null model.
+        against: What kind of graph the null graphs are, in words.
     """
 
     null: str
+    against: str
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, against {self.draws:,} {self.against})"
 
 
 def surprise(
     graph: Any,
-    null: str = "degrees",
+    null: str | None = None,
     *,
     nulls: int = 100,
     seed: int = 0,
-    kind: str = "curc",
+    kind: str = "bottleneck",
     idleness: float = 0.0,
     weight: str | None = "weight",
     lengths: str = "reciprocal",
@@ -55,16 +64,19 @@ def surprise(
 
         z = (κ − mean of its matches) / standard deviation of its matches
 
-    A node is matched to the same node in the null graphs. An edge is matched to the null edges of
-    like weight whose ends have like degrees and mean weights.
+    An edge is matched to the null edges of like weight whose ends have like degrees and mean
+    weights, and a node to the same node in the null graphs. Under the null "points" all edges are
+    matches, and all nodes. Bottlenecks are the edges with a negative z and a small `p_corrected`.
 
     Args:
         graph: One graph, of any type that `decurve.curvature` takes.
-        null: "degrees" swaps edges at random, keeping each node's degrees, and shuffles the
-            weights. "weights" keeps the edges and shuffles their weights.
+        null: "degrees" swaps edges at random, and shuffles the weights. It keeps each node's
+            degrees, and the two sides of a two-mode graph. "weights" keeps the edges and shuffles
+            their weights. "points" joins the points of Gaussian clouds. That is the default for a
+            graph from `nearest_neighbours`, and "degrees" is for any other.
         nulls: How many null graphs to draw. A node's p-value is at least 2 / (nulls + 1).
         seed: The seed of the null graphs.
-        kind: As in `decurve.curvature`.
+        kind: As in `decurve.curvature`, but the default is the bottleneck curvature.
         idleness: As in `decurve.curvature`.
         weight: As in `decurve.curvature`.
         lengths: As in `decurve.curvature`.
@@ -87,23 +99,30 @@ def surprise(
     subject = one_graph("surprise", graph, weight, options)
     if not subject.omega.nnz:
         raise nothing_defined(subject)
-    omega = subject.omega.power(-1) if lengths == "weights" else subject.omega
-    links = Links.of(omega)
-    if (total := (nulls + 1) * omega.nnz // (1 if subject.directed else 2)) > _MOST_EDGES:
+    null = null or ("points" if isinstance(graph, NeighbourGraph) else "degrees")
+    if (total := (nulls + 1) * subject.omega.nnz // (1 if subject.directed else 2)) > _MOST_EDGES:
         raise DecurveError(
             f"The null graphs would have {total:,} edges, and the limit is {_MOST_EDGES:,}. Ask "
             "for fewer."
         )
-    drawn = chain([links], null_links(links, null, nulls, seed))
-    graphs = [each.to_graph(subject.nodes, subject.directed) for each in drawn]
+    drawn, against = (
+        _of_points(graph, subject, options, nulls, seed)
+        if null == "points"
+        else _of_links(null, subject, options, nulls, seed)
+    )
+    graphs = []
+    with track("Null graphs", nulls + 1) as bar:
+        for links in drawn:
+            graphs.append(links.to_graph(subject.nodes, subject.directed))
+            bar.advance()
     _check_variety(graphs, null)
     result = curvature(graphs, kind, "edges", idleness, "weight", lengths, epsilon, False, threads)
-    values = result.values.reshape(nulls + 1, -1)
+    values = _by_graph(result.values, graphs)
     if np.isnan(values[0]).all():
         raise nothing_defined(subject)
     levels = [values, result.node_curvature().to_numpy(), _of_graphs(values)]
     edges, nodes, whole = (settled(level, like=values) for level in levels)
-    scores = [_edge_scores(edges, graphs, null), Scores.of(nodes).floored(), Scores.of(whole)]
+    scores = [*_scores(edges, nodes, graphs, null), Scores.of(whole)]
 
     first = graphs[0]
     ends = {"source": first.nodes[first.source], "target": first.nodes[first.target]}
@@ -116,16 +135,67 @@ def surprise(
         subject.changes,
         nulls,
         null,
+        against,
     )
 
 
-def check_null(null: str, nulls: int, seed: int, kind: str) -> None:
+def check_null(null: str | None, nulls: int, seed: int, kind: str) -> None:
     """Refuse unsound options of `surprise`."""
-    check_choice("null model", null, NULL_MODELS)
+    if null is not None:
+        check_choice("null model", null, NULL_MODELS)
     check_count("nulls", nulls, least=19)
     check_count("seed", seed)
     if kind == "ollivier":
         raise DecurveError("A null graph has no given metric, so kind='ollivier' cannot be tested.")
+
+
+def _links(subject: Subject, options: Options) -> Links:
+    """The links with the user's own numbers, which the subject has inverted if they are lengths."""
+    return Links.of(subject.omega.power(-1) if options.lengths == "weights" else subject.omega)
+
+
+def _of_links(
+    null: str, subject: Subject, options: Options, count: int, seed: int
+) -> tuple[Iterable[Links], str]:
+    """The graph and then its null graphs under "degrees" or "weights", and what those are."""
+    links = _links(subject, options)
+    if null == "weights":
+        words = "graphs with the same edges"
+    elif links.sides is None:
+        words = "random graphs with the same degrees"
+    else:
+        words = "random two-mode graphs with the same sides and degrees"
+    words += ", whose weights are shuffled" * has_unequal_weights(subject.omega)
+    return chain([links], null_links(links, null, count, seed)), words
+
+
+def _of_points(
+    graph: Any, subject: Subject, options: Options, count: int, seed: int
+) -> tuple[Iterable[Links], str]:
+    """The graph and then its null graphs under "points", and what those are."""
+    if not isinstance(graph, NeighbourGraph):
+        raise DecurveError(
+            "The null 'points' needs the points. Pass them with --neighbours K, or in Python pass "
+            "the graph that studies.nearest_neighbours gives."
+        )
+    if graph.num_edges != graph.cloud.edges:
+        raise DecurveError(
+            "Edges were dropped after the points were joined, so null graphs of points would not "
+            "be like this graph. Keep all the edges, and choose fewer neighbours if need be."
+        )
+    weighted = subject.graph is not None and subject.graph.weight is not None
+    clouds = null_clouds(graph.cloud, weighted, count, seed)
+    subjects = chain([subject], (one_graph("surprise", g, "weight", options) for g in clouds))
+    words = f"graphs that join each point of one Gaussian cloud to its {graph.cloud.k} nearest"
+    return (_links(each, options) for each in subjects), words
+
+
+def _by_graph(values: Floats, graphs: list[Graph]) -> Floats:
+    """A row of values for each graph. NaN fills up the rows of those with fewer edges."""
+    edges = np.array([graph.num_edges for graph in graphs])
+    table = np.full((len(graphs), edges.max()), np.nan)
+    table[np.arange(edges.max()) < edges[:, None]] = values
+    return table
 
 
 def _check_variety(graphs: list[Graph], null: str) -> None:
@@ -151,12 +221,17 @@ def _of_graphs(values: Floats) -> Floats:
     return np.stack([table.agg(name, axis=1) for name in STATISTICS], axis=1)
 
 
-def _edge_scores(values: Floats, graphs: list[Graph], null: str) -> Scores:
-    matched = Scores.of(values, classes(np.stack([traits(graph) for graph in graphs], 1))).floored()
-    if null == "degrees":
-        return matched
-    # Here an edge is in every graph, and what it owes to its place is no surprise.
-    return Scores.of(settled(matched.z, matched.z)).floored().in_units_of(matched)
+def _scores(edges: Floats, nodes: Floats, graphs: list[Graph], null: str) -> list[Scores]:
+    """The scores of the edges and of the nodes."""
+    if null == "points":
+        # A point has no counterpart in another cloud. And to match an edge by its length would
+        # excuse the long edges across a gap, which are the bottlenecks.
+        return [Scores.of(each, np.zeros(each.shape, np.int64)) for each in (edges, nodes)]
+    matched = Scores.of(edges, classes(np.stack([traits(graph) for graph in graphs], 1))).floored()
+    if null == "weights":
+        # Here an edge is in every graph, and what it owes to its place is no surprise.
+        matched = Scores.of(settled(matched.z, matched.z)).floored().in_units_of(matched)
+    return [matched, Scores.of(nodes).floored()]
 
 
 def _tables(observed: list[Floats], levels: list[Scores]) -> list[pd.DataFrame]:
