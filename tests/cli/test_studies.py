@@ -189,7 +189,6 @@ def test_an_unlabelled_matrix_of_another_size_is_refused(cli):
         ("compare all extra/s9.npy --groups groups.csv", "No group is given for 'extra/s9'"),
         ("compare all", "Give the groups with --groups"),
         ("compare extra/s9.npy --groups groups.csv", "needs many graphs"),
-        ("compare all --groups groups.csv --group-column person", "There are 4 groups"),
         ("compare all --groups groups.csv --nodes groups.csv", "is the input"),
         ("curvature all --nodes all/nodes.csv", "would lie among the graphs"),
         ("curvature all --nodes a.csv --graphs a.csv", "both named"),

@@ -13,7 +13,7 @@ def test_a_comparison_shows_its_effects_and_marks_what_is_significant():
     found = studies.compare(decurve.curvature(graphs), ["$x"] * 8 + ["y$"] * 8, permutations=99)
     figure = report.comparison_figure(found)
     figure.draw_without_rendering()
-    subjects, _, edges, _ = figure.axes
+    subjects, _, edges, *_ = figure.axes
     drawn = np.concatenate([dots.get_offsets()[:, 1] for dots in subjects.collections[::2]])
     np.testing.assert_allclose(drawn, found.members["mean"])
     assert edges.images[0].get_array()[1, 0] == edges.images[0].get_array().min() < -2

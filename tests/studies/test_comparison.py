@@ -176,10 +176,10 @@ def test_each_graph_is_summed_up():
     [
         (dict(enumerate(GROUPS[:-1])), {}, "No group is given for 9"),
         ([*GROUPS[:-1], None], {}, "No group is given for 9"),
-        (GROUPS[1:], {}, "10 graphs, but 9 groups"),
+        (GROUPS[1:], {}, "10 graphs, but the group is given for 9"),
         (["a"] * 10, {}, "All graphs are in the group 'a'"),
         (["a"] * 9 + ["b"], {}, "'b' has one graph"),
-        (list("aaabbbcccc"), {}, "3 groups"),
+        (GROUPS, {"between": ("a", "a")}, "two or more different groups"),
         (GROUPS, {"between": ("a", "c")}, "Unknown group 'c'"),
         (GROUPS, {"paired": True}, "subject of each graph"),
         (GROUPS, {"paired": list("vwxyzvwxyq")}, "'b' has no graph of 'z'"),

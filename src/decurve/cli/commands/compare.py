@@ -1,133 +1,203 @@
-from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from decurve.cli.grouping import with_option_groups
 from decurve.cli.output import show
 from decurve.cli.study.definition import Definition
+from decurve.cli.study.design_options import DesignOptions
 from decurve.cli.study.edges import EdgeChoice
 from decurve.cli.study.outputs import Outputs
 from decurve.cli.study.sources import Sources
 from decurve.errors import DecurveError
 
+if TYPE_CHECKING:
+    from decurve.studies import Comparison
+
+
+def _file(help: str) -> Any:
+    return Option(metavar="FILE", help=help)
+
 
 @dataclass(frozen=True)
-class Grouping:
-    """Which graphs are compared with which."""
+class CohortOutputs(Outputs):
+    """Where the results of a comparison go."""
 
-    groups: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE",
-            help="A table with each file's name and group. Without it, each folder is a group.",
-        ),
-    ] = None
-    group_column: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column of that table with the groups.")
-    ] = None
-    key_column: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column of that table that names the graphs.")
-    ] = None
-    between: Annotated[
-        tuple[str, str] | None,
-        Option(metavar="FIRST SECOND", help="The two groups. Differences are SECOND less FIRST."),
-    ] = None
-    paired: Annotated[bool, Option("--paired", help="Each subject has a graph in both groups.")] = (
-        False
-    )
-    subject_column: Annotated[
-        str | None, Option(metavar="COLUMN", help="With --paired, the column with the subjects.")
-    ] = None
+    systems: Annotated[Path | None, _file("Write the table by system.")] = None
+    baselines: Annotated[Path | None, _file("Write the tests of the cheaper measures.")] = None
+    curves: Annotated[Path | None, _file("Write the curves over a range of densities.")] = None
+    methods: Annotated[Path | None, _file("Write the paragraph of methods, as text.")] = None
 
-    def check(self) -> None:
-        """Refuse options that do not go together, before anything is read."""
-        if self.groups is None and (self.group_column or self.subject_column):
-            raise DecurveError("--group-column and --subject-column need --groups.")
-        if self.subject_column and not self.paired:
-            raise DecurveError("--subject-column needs --paired.")
+    @property
+    def further_tables(self) -> dict[str, Path]:
+        """The tables that only a comparison has, by their names in `Comparison`."""
+        asked = {"systems": self.systems, "baselines": self.baselines, "curves": self.curves}
+        return {name: path for name, path in asked.items() if path is not None}
 
-    def keywords(self, names: list[Hashable], sources: Sources, err: bool) -> dict[str, Any]:
-        """The arguments of `decurve.studies.compare` for graphs with these names."""
-        from decurve.studies.readers.groups import read_groups
+    def _tables(self) -> list[Path]:
+        return [*super()._tables(), *self.further_tables.values(), *filter(None, [self.methods])]
 
-        if self.groups is not None:
-            rows = read_groups(
-                self.groups,
-                names,
-                sources.encoding,
-                self.key_column,
-                self.group_column,
-                self.paired,
-                self.subject_column,
-            )
-            groups, subjects = rows.groups, rows.subjects
-            show(f"Read {self.groups.name}: {rows.note}", err=err)
-        elif all("/" in str(name) for name in names):
-            groups = {name: str(name).partition("/")[0] for name in names}
-            subjects = {name: str(name).partition("/")[2] for name in names}
-        else:
-            raise DecurveError("Give the groups with --groups FILE, or give a folder for each.")
-        return {
-            "groups": groups,
-            "between": self.between,
-            "paired": subjects if self.paired else None,
-        }
+
+@dataclass(frozen=True)
+class Tested:
+    """What is tested of each graph."""
+
+    table: Annotated[
+        bool, Option("--table", help="FILE has a row for each subject. Test each of its columns.")
+    ] = False
+    system_column: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="The column of --labels that sorts the nodes into systems."),
+    ] = None
+    node_curvature: Annotated[
+        str, Option(metavar="NAME", help="A node has the mean or the sum of its edges' curvatures.")
+    ] = "mean"
+    no_baselines: Annotated[
+        bool, Option("--no-baselines", help="Do not set curvature beside cheaper measures.")
+    ] = False
 
 
 @with_option_groups
 def compare(
-    grouping: Grouping,
-    outputs: Outputs,
+    design: DesignOptions,
+    tested: Tested,
+    outputs: CohortOutputs,
     definition: Definition,
     sources: Sources,
     edges: EdgeChoice,
-    permutations: Annotated[int, Option(min=1, help="How often the groups are dealt anew.")] = 9999,
+    permutations: Annotated[int, Option(min=1, help="How many permutations to draw.")] = 9999,
     seed: Annotated[int, Option(min=0, help="The seed of the permutations.")] = 0,
     top: Annotated[int, Option(min=0, help="How many nodes and edges to list.")] = 10,
 ) -> None:
-    """Test where two groups of networks differ in curvature."""
+    """Test where the curvature of networks differs between groups, or follows a score."""
+    from decurve.cli.study.compared import write_and_print_comparison
+
+    if tested.table and design.groups is None:
+        design = replace(design, groups=sources.path)
+    options = definition.keywords()
+    design.check()
+    sources.check()
+    edges.check(definition.lengths, takes_range=True)
+    _check(tested, outputs, definition, sources, edges)
+    outputs.check([*sources.paths, sources.labels, design.groups])
+
+    drawing = {"permutations": permutations, "seed": seed, "threads": options.pop("threads")}
+    if tested.table:
+        found, count = _of_table(design, sources, outputs.to_stdout, drawing)
+    else:
+        found, count = _of_graphs(
+            design, tested, sources, edges, options, outputs.to_stdout, drawing
+        )
+    write_and_print_comparison(found, outputs, count - len(found.members), top)
+
+
+def _check(
+    tested: Tested,
+    outputs: CohortOutputs,
+    definition: Definition,
+    sources: Sources,
+    edges: EdgeChoice,
+) -> None:
+    """Refuse options that do not go together, before anything is read."""
+    from decurve.checks import check_choice
+    from decurve.studies.significance.observations import NODE_CURVATURES
+    from decurve.tables import check_format
+
+    check_choice("--node-curvature", tested.node_curvature, NODE_CURVATURES)
+    for path in outputs.further_tables.values():
+        check_format(path)
+    of_graphs = (
+        (outputs.nodes or outputs.graphs or outputs.baselines)
+        or (sources.labels or sources.series or sources.neighbours or sources.window)
+        or replace(definition, threads=None) != Definition()
+        or (edges != EdgeChoice() or tested.node_curvature != "mean")
+    )
+    for wrong, message in [
+        (tested.table and sources.is_cohort, "--table takes one file."),
+        (tested.table and of_graphs, "--table takes no options for graphs. -o writes its tests."),
+        (tested.system_column and not sources.labels, "--system-column needs --labels."),
+        (outputs.systems and not tested.system_column, "--systems needs --system-column."),
+        (outputs.baselines and tested.no_baselines, "--baselines does not go with --no-baselines."),
+        (outputs.curves and not edges.is_range, "--curves needs a range for --density."),
+        (
+            outputs.out and edges.is_range,
+            "Edges come and go over a range of densities, so there is no table of them for -o. "
+            "Use --nodes, --graphs and --curves.",
+        ),
+    ]:
+        if wrong:
+            raise DecurveError(message)
+
+
+def _of_table(
+    design: DesignOptions, sources: Sources, err: bool, drawing: dict[str, Any]
+) -> "tuple[Comparison, int]":
+    from decurve import studies
+    from decurve.tables import listed
+
+    has_design = design.groups is not None and design.groups.resolve() == sources.path.resolve()
+    table = sources.points(ignore=design.columns if has_design else [])
+    model = design.keywords(table.index.tolist(), sources.encoding, err)
+    if has_design:
+        found = [model[role].name for role in ("groups", "paired") if model[role] is not None]
+        table = table.drop(columns=found, errors="ignore")
+    show(f"Read {sources.name}: {len(table):,} rows of {listed(list(table))}", err=err)
+    return studies.compare(table, **model, **drawing), len(table)
+
+
+def _of_graphs(
+    design: DesignOptions,
+    tested: Tested,
+    sources: Sources,
+    edges: EdgeChoice,
+    options: dict[str, Any],
+    err: bool,
+    drawing: dict[str, Any],
+) -> "tuple[Comparison, int]":
     import pandas as pd
 
     import decurve
-    from decurve.cli.study.tested import write_and_print
     from decurve.studies.graphs.cohort import check_same_nodes
-    from decurve.studies.significance.comparison import clearest_first
-    from decurve.studies.significance.design import GroupDesign
+    from decurve.studies.significance import write_up
+    from decurve.studies.significance.design import Design
 
-    keywords = definition.keywords()
-    grouping.check()
-    sources.check()
-    edges.check(definition.lengths)
-    outputs.check([*sources.paths, sources.labels, grouping.groups])
+    labels = None if sources.labels is None else sources.read_labels(tested.system_column)
+    data = sources.load(edges, err, design.groups, None if labels is None else labels.index)
+    if data.is_single if edges.is_range else isinstance(data, decurve.Graph):
+        raise DecurveError(
+            "A comparison needs many graphs: a folder, several files or a stack. For a table with "
+            "a row for each subject, pass --table."
+        )
+    graphs = data.candidates if edges.is_range else decurve.studies.cohort(data)
+    model = design.keywords(list(graphs), sources.encoding, err)
+    asked: dict[str, Any] = drawing | {
+        "systems": labels if tested.system_column else None,
+        "node_curvature": tested.node_curvature,
+        "baselines": not tested.no_baselines,
+    }
+    options = options | ({"weight": None} if sources.unweighted else {})
+    origin = [_origin(sources, len(next(iter(graphs.values())).nodes))]
+    if edges.is_range:
+        found = decurve.studies.compare(data, **model, **asked, **options)
+    else:
+        # Mistakes in the cohort are found before it is measured.
+        Design.of(pd.Index(list(graphs)), **model)
+        check_same_nodes({name: graph.nodes for name, graph in graphs.items()})
+        result = decurve.curvature(graphs, **options, threads=drawing["threads"])
+        found = decurve.studies.compare(result, **model, **asked)
+        weighted = next(iter(graphs.values())).weight is not None
+        origin.append(write_up.measurement(edges.rules(), options, weighted))
+    return replace(found, methods=" ".join([*origin, found.methods])), len(graphs)
 
-    data = sources.load(edges, outputs.to_stdout, skip=grouping.groups)
-    if isinstance(data, decurve.Graph):
-        raise DecurveError("A comparison needs many graphs: a folder, several files or a stack.")
-    graphs = decurve.studies.cohort(data)
-    groups = grouping.keywords(list(graphs), sources, outputs.to_stdout)
-    # Mistakes in the cohort are found before it is measured.
-    design = GroupDesign.of(pd.Index(list(graphs)), **groups)
-    check_same_nodes({name: graph.nodes for name, graph in graphs.items()})
-    result = decurve.curvature(graphs, **keywords)
-    found = decurve.studies.compare(result, **groups, permutations=permutations, seed=seed)
 
-    (first, second), others = found.groups, len(graphs) - len(found.members)
-    heading = [
-        f"Curvature ({found.kind}) of {second!r} ({len(design.second)} graphs) less {first!r} "
-        f"({len(design.first)} graphs){', paired' * found.paired}",
-        *[f"Left out, being in other groups: {others:,} graphs"] * bool(others),
-        f"{found.draws:,} permutations; p_corrected allows for all edges, nodes and statistics",
-    ]
-    columns = ["difference", "effect_size", "t"]
-    write_and_print(
-        found,
-        outputs,
-        lambda: decurve.report.comparison_figure(found),
-        heading,
-        columns,
-        clearest_first,
-        top,
-    )
+def _origin(sources: Sources, nodes: int) -> str:
+    """A sentence of the methods, on what the graphs were made of."""
+    made = ""
+    if sources.series:
+        made = ", and its weights were the Pearson correlations of their time series"
+    elif sources.neighbours is not None:
+        distance = sources.distance or "euclidean"
+        made = f", each joined to its {sources.neighbours} nearest by {distance} distance"
+    return f"Each graph had {nodes:,} nodes{made}."

@@ -1,4 +1,4 @@
-"""The outcome of a test as the commands `compare` and `surprise` write and print it."""
+"""Tables of tests as the commands print them, and the outputs of `surprise`."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -32,22 +32,32 @@ def write_and_print(
     writers = outputs.writers(
         partial(write_table, outcome.edges), lambda: outcome.nodes, lambda: outcome.graph, figure
     )
-    lines: list[str | Table] = [f"Prepared: {outcome.changes}", "", *heading, ""]
-    lines.append(_rows(outcome.graph, ["statistic"], columns))
-    for name, tests, keys in [
-        ("Nodes", outcome.nodes, ["node"]),
-        ("Edges", outcome.edges, ["source", "target"]),
-    ]:
-        found = tests[columns[-1]][tests.p_corrected <= LEVEL]
-        count = f"{name}: {len(found):,} of {tests.p.count():,} have a corrected p ≤ {LEVEL}"
-        sides = f" ({(found < 0).sum():,} lower, {(found > 0).sum():,} higher)"
-        lines += ["", count + sides * bool(len(found))]
-        if len(first := ranked(tests.dropna(subset="p")).head(top)):
-            lines.append(_rows(first, keys, columns))
+    lines: list[str | Table] = ["", *heading, f"Prepared: {outcome.changes}", ""]
+    lines.append(rows(outcome.graph, ["statistic"], columns))
+    lines += listing("Nodes", outcome.nodes, ["node"], columns, ranked, top)
+    lines += listing("Edges", outcome.edges, ["source", "target"], columns, ranked, top)
     write_then_show(writers, lambda: lines)
 
 
-def _rows(tests: pd.DataFrame, keys: list[str], columns: Sequence[str]) -> "Table":
-    numbers = tests[[*columns, "p", "p_corrected"]].map("{:.3g}".format)
-    shown = tests[keys].join(numbers)
+def listing(
+    name: str,
+    tests: pd.DataFrame,
+    keys: list[str],
+    columns: Sequence[str],
+    ranked: Callable[[pd.DataFrame], pd.DataFrame],
+    top: int,
+) -> "list[str | Table]":
+    """How many of a table's tests are significant, on which side, and its `top` rows."""
+    found = tests[columns[-1]][tests.p_corrected <= LEVEL]
+    count = f"{name}: {len(found):,} of {tests.p.count():,} have a corrected p ≤ {LEVEL}"
+    if len(found) and columns[-1] != "F":
+        count += f" ({(found < 0).sum():,} lower, {(found > 0).sum():,} higher)"
+    first = ranked(tests.dropna(subset="p")).head(top)
+    return ["", count, *([rows(first, keys, columns)] if len(first) else [])]
+
+
+def rows(tests: pd.DataFrame, keys: list[str], columns: Sequence[str]) -> "Table":
+    """These columns of a table of tests, and its p-values, to three digits."""
+    numbers = tests[[*columns, "p", "p_corrected"]].map("{:.3g}".format, na_action="ignore")
+    shown = tests[keys].join(numbers.astype(object).fillna(""))
     return table(shown.columns, shown.itertuples(index=False), numbers=numbers.shape[1])

@@ -9,7 +9,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from decurve.report.plots.comparison import shortened
+from decurve.report.plots.captions import shortened
 from decurve.report.style import GRID, INK, MUTED, NEGATIVE, POSITIVE, axes, literal
 from decurve.studies.tables import by_graph
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from decurve.report.plots.comparison import panel_title, room_for, shortened, tally
+from decurve.report.plots.captions import panel_title, room_for, shortened, tally
 from decurve.report.style import GRID, INK, MUTED, NEGATIVE, POSITIVE, axes, literal
 from decurve.studies.significance.outcome import LEVEL
 

@@ -1,14 +1,42 @@
-"""The difference between two groups' means, for many items and many dealings of the groups."""
+"""Two groups without covariates, whose labels can be dealt anew with no model to fit.
 
+The scores are those of `Fit.scores`, from three sums for each group. A graph takes its gaps with it
+to its new group, and every dealing is used once if there are few.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations, product
 
 import numpy as np
-import pandas as pd
-from scipy import special
 
 from decurve.arrays import Bools, Floats
 from decurve.studies.significance.correction import settled
-from decurve.studies.significance.design import GroupDesign
+from decurve.studies.significance.design import Design
+
+
+def dealings(design: Design, count: int, seed: int, at_once: int) -> Iterator[Bools]:
+    """The true dealing and `count` random ones, or all if there are no more, a few at a time.
+
+    Each is a row. It says which pairs are swapped, or which rows of the design are in the second
+    group. The true dealing comes first.
+    """
+    first = design.sizes[0]
+    true = np.arange(first if design.paired else len(design.graphs)) >= first
+    if design.possibilities > count + 1:
+        yield true[None]
+        rng = np.random.default_rng(seed)
+        for done in range(0, count, at_once):
+            draws = rng.random((min(at_once, count - done), len(true)))
+            yield draws < 0.5 if design.paired else true[draws.argsort(axis=1)]
+        return
+    if design.paired:
+        rows = np.array(list(product([False, True], repeat=first)))
+    else:
+        rows = np.ones((design.possibilities, len(true)), np.bool_)
+        firsts = np.array(list(combinations(range(len(true)), first)))
+        np.put_along_axis(rows, firsts, False, axis=1)
+    yield from np.split(rows, range(at_once, len(rows), at_once))
 
 
 @dataclass(frozen=True)
@@ -35,59 +63,30 @@ class Moments:
 class Differences:
     """The second group less the first, for each column of `values` (graphs, items)."""
 
-    def __init__(self, values: Floats, design: GroupDesign) -> None:
-        self._design = design
-        self._groups = first, second = values[design.first], values[design.second]
+    def __init__(self, values: Floats, design: Design) -> None:
+        self._paired, terms = design.paired, values[design.graphs]
         if design.paired:
-            both = ~np.isnan(first + second)
-            self._groups = np.where(both, first, np.nan), np.where(both, second, np.nan)
-            terms = settled(second - first, like=values)
+            terms = terms[design.group == 1] - terms[design.group == 0]
         else:
             # Sums of squares lose digits unless they are taken near their values.
-            terms = np.vstack([first, second])
-            terms = settled(terms - np.fmax.reduce(terms, axis=0), like=values)
+            terms = terms - np.fmax.reduce(terms, axis=0)
+        terms = settled(terms, like=values)
         known, terms = 1.0 * ~np.isnan(terms), np.nan_to_num(terms)
         self._powers = np.stack([known, terms, terms**2])
         self._has_gaps = not known.all()
         self._totals = self._powers.sum(axis=1, keepdims=True)
 
     def scores(self, dealings: Bools) -> Floats:
-        """How far apart the groups are under each dealing, as |t| / √(1 + t²/(n − 2)).
-
-        Of n pairs it is |t| / √(1 + t²/(n − 1)). It grows with |t| but is bounded, so an item that
-        few graphs have cannot take the maximum of every dealing.
-        """
+        """|t| / √(1 + t²/ν) for each dealing and item. It is NaN where a group has under two."""
         samples = self._samples(dealings)
-        difference = _difference(samples)
+        difference = samples[0].mean if self._paired else samples[1].mean - samples[0].mean
         freedom = np.maximum(sum(each.count - 1 for each in samples), 1)
         scale = sum(each.squared_error for each in samples) + difference**2 / freedom
         return np.asarray(abs(difference) / np.sqrt(scale + np.finfo(float).tiny))
 
-    def table(self) -> pd.DataFrame:
-        """The groups' sizes and means, their difference with its interval, the effect and t."""
-        samples = self._samples(self._design.true_dealing)
-        difference, freedom = _difference(samples), sum(each.count - 1 for each in samples)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            error = sum(each.squared_error for each in samples)
-            welch = error**2 / sum(each.squared_error**2 / (each.count - 1) for each in samples)
-            margin = np.where(error == 0, 0, special.stdtrit(welch, 0.975) * np.sqrt(error))
-            pooled = sum(each.variance * (each.count - 1) for each in samples) / freedom
-            unbiased = difference * (1 - 3 / (4 * freedom - 1))
-            effect, t = (
-                np.where(difference == 0, 0, top / np.sqrt(variance))
-                for top, variance in [(unbiased, pooled), (difference, error)]
-            )
-        groups = dict(zip(self._design.groups, map(pd.DataFrame, self._groups), strict=True))
-        return pd.DataFrame(
-            {f"n_{name}": group.count() for name, group in groups.items()}
-            | {f"mean_{name}": group.mean() for name, group in groups.items()}
-            | {"difference": difference[0], "difference_low": (difference - margin)[0]}
-            | {"difference_high": (difference + margin)[0], "effect_size": effect[0], "t": t[0]}
-        )
-
     def _samples(self, dealings: Bools) -> list[Moments]:
         """The differences within pairs, or the first and the second group."""
-        if self._design.paired:
+        if self._paired:
             count, _, squares = self._totals
             return [Moments.of(count, (1.0 - 2.0 * dealings) @ self._powers[1], squares)]
         shares = dealings.astype(float)
@@ -96,7 +95,3 @@ class Differences:
         second = count, *(shares @ self._powers[1:])
         first = (total - part for total, part in zip(self._totals, second, strict=True))
         return [Moments.of(*first), Moments.of(*second)]
-
-
-def _difference(samples: list[Moments]) -> Floats:
-    return samples[0].mean if len(samples) == 1 else samples[1].mean - samples[0].mean

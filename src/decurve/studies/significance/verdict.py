@@ -1,0 +1,142 @@
+"""What a comparison found, in sentences."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from decurve.arrays import Bools
+from decurve.studies.significance.baselines import GIVEN
+from decurve.studies.significance.design import Design
+from decurve.studies.significance.outcome import LEVEL
+
+if TYPE_CHECKING:
+    from decurve.studies.significance.comparison import Comparison
+
+_PLAIN_NAMES = {"strength": "strength (overall scale)"}
+
+
+def summary(found: "Comparison") -> str:
+    """A line each: whether curvature differs, whether cheaper measures do, and what they leave."""
+    if len(found.measures):
+        hits = found.measures.p_corrected <= LEVEL
+        verb = _verb(found.design, plural=hits.sum() != 1)
+        return f"Of {found.measures.p.count():,} measures, {hits.sum():,} {verb}."
+    lines = [_on_curvature(found)]
+    if len(found.baselines):
+        lines += [_on_cheaper_measures(found), _on_what_is_left(found)]
+    return "\n".join(lines)
+
+
+def losses(lacking: Bools, design: Design) -> str:
+    """A sentence on the nodes that have no curvature in some graphs (graphs, nodes), if any."""
+    if not (lacking := lacking[design.graphs]).any():
+        return ""
+    counts = lacking.sum(axis=1)
+    by_group = (
+        f"{counts[design.group == k].mean():.3g} in {g!r}" for k, g in enumerate(design.groups)
+    )
+    return (
+        f"{lacking.any(axis=0).sum():,} of {lacking.shape[1]:,} nodes lack a curvature in some "
+        f"graphs, which are left out of those nodes' tests. On average a graph lacks "
+        f"{joined(by_group) if design.groups else f'{counts.mean():.3g}'}."
+    )
+
+
+def joined(parts: Iterable[object], last: str = "and") -> str:
+    """A list as in a sentence."""
+    *others, final = map(str, parts)
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def effect_name(design: Design) -> str:
+    """The symbol of a design's effect size."""
+    return {0: "r", 2: "g"}.get(len(design.groups), "η²")
+
+
+def _verb(design: Design, plural: bool = False) -> str:
+    if design.score is None:
+        return f"differ{'s' * (not plural)} between the groups"
+    return f"follow{'s' * (not plural)} {design.score.name!r}"
+
+
+def figures(row: Any, design: Design) -> str:
+    """A test's effect size and corrected p-value."""
+    return f"{effect_name(design)} = {row.effect_size:.2f}, corrected p = {row.p_corrected:.2g}"
+
+
+def _on_curvature(found: "Comparison") -> str:
+    whole = found.graph[found.graph.p_corrected <= LEVEL]
+    places = [f"in its {r.statistic} ({figures(r, found.design)})" for r in whole.itertuples()]
+    for name, table in found.tables.items():
+        if name != "graph" and (count := (table.p_corrected <= LEVEL).sum()):
+            places.append(f"at {count:,} of {table.p.count():,} {name}")
+    if not places:
+        return f"No test shows that curvature {_verb(found.design)}."
+    return f"Curvature {_verb(found.design)} {joined(places)}."
+
+
+def _on_cheaper_measures(found: "Comparison") -> str:
+    rows = found.baselines[(found.baselines.level == "graph") & (found.baselines.measure != GIVEN)]
+    hits, design, sentences = rows.p_corrected <= LEVEL, found.design, []
+    named = rows.assign(measure=rows.measure.replace(_PLAIN_NAMES))
+    if hits.any():
+        parts = (f"{row.measure} ({figures(row, design)})" for row in named[hits].itertuples())
+        sentences.append(f"{joined(parts)} {_verb(design, hits.sum() > 1)}.")
+    if not hits.all():
+        sentences.append(
+            f"No test shows that {joined(named.measure[~hits], 'or')} {_verb(design)}."
+        )
+    sentences += [f"{_PLAIN_NAMES.get(name, name)} {why}." for name, why in found.dropped.items()]
+    return " ".join(each[0].upper() + each[1:] for each in sentences)
+
+
+def _on_what_is_left(found: "Comparison") -> str:
+    given, design = found.baselines[found.baselines.measure == GIVEN], found.design
+    mean = given.iloc[0]
+    if mean.inseparable_from:
+        cause = "The groups barely overlap on" if design.groups else "The score nearly fixes"
+        return (
+            f"{cause} {mean.inseparable_from}, so a difference in curvature cannot be told apart "
+            "from one in that, and there is no adjusted p."
+        )
+    if np.isnan(mean.p):
+        return "There are too few graphs to adjust curvature for the cheaper measures."
+    parts = [
+        f"Given the cheaper measures, the effect on the mean goes from {effect_name(design)} = "
+        f"{found.graph.effect_size.iloc[0]:.2f} to {mean.effect_size:.2f} "
+        f"(corrected p = {mean.p_corrected:.2g})."
+    ]
+    untested = 0
+    for level, before in [("system", found.systems), ("node", found.nodes)]:
+        after = given[given.level == level].reset_index(drop=True)
+        parts += _local_remainder(level, before, after)
+        untested += ((before.p_corrected <= LEVEL) & after.p.isna()).sum()
+    if (given.p_corrected <= LEVEL).any():
+        parts.append("So curvature shows more than those measures explain.")
+    elif any((table.p_corrected <= LEVEL).any() for table in found.tables.values()):
+        where = "Where it can be tested," if untested else "So"
+        parts.append(f"{where} curvature is not shown to add to those measures.")
+    return " ".join(parts)
+
+
+def _local_remainder(level: str, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
+    """What becomes of the nodes or the systems that were found, and which others appear."""
+    was, still = before.p_corrected <= LEVEL, after.p_corrected <= LEVEL
+    sentences = []
+    if was.any():
+        remain = (was & still).sum()
+        counts = [f"{remain:,} remain{'s' * int(remain == 1)}"]
+        if apart := (was & (after.inseparable_from != "")).sum():
+            counts.append(f"{apart:,} cannot be told apart from a measure of their own")
+        if few := (was & after.p.isna()).sum() - apart:
+            counts.append(f"{few:,} cannot be tested with so few graphs")
+        sentences.append(f"Of the {_counted(was.sum(), level)} found, {joined(counts)}.")
+    if new := (still & ~was).sum():
+        sentences.append(f"The adjustment reveals {_counted(new, level)} more.")
+    return sentences
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * int(count != 1)}"
