@@ -139,3 +139,16 @@ def matching(network, leaves, steps=600):
         return x, classes[keys == asked[:, None]]
 
     return copies(network, features, 2 * leaves + CLASSES, CLASSES, steps)
+
+
+def majority(network, leaves, steps=300):
+    """Node 0 must name the commonest class among the leaves, so an average is all that it needs."""
+
+    def features(count):
+        y = torch.randint(CLASSES, (count, 1))
+        noise = torch.randint(CLASSES, (count, leaves))
+        x = torch.zeros(count, len(network), CLASSES)
+        x[:, -leaves:] = one_hot(torch.where(torch.rand(noise.shape) < 0.6, y, noise), CLASSES)
+        return x, y[:, 0]
+
+    return copies(network, features, CLASSES, CLASSES, steps)

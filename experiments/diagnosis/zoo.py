@@ -13,7 +13,7 @@ from pathlib import Path
 import networkx as nx
 import torch
 from networks import Network, trained
-from tasks import Task, communities, cora, matching, molecules, transfer
+from tasks import Task, communities, cora, majority, matching, molecules, transfer
 from torch.nn import ReLU, Sigmoid, Tanh
 
 SMOOTHING, VANISHING = "over-smoothing", "vanishing gradient"
@@ -33,6 +33,7 @@ TASKS: dict[str, tuple[Callable[[], Task], int]] = {
     "barbell": (lambda: transfer(nx.barbell_graph(10, 0), 19), 3),
     "long barbell": (lambda: transfer(nx.barbell_graph(8, 1), 16), 4),
     "ternary tree": (lambda: transfer(nx.balanced_tree(3, 3), 39), 3),
+    "majority": (lambda: majority(nx.balanced_tree(6, 2), 36), 2),
     "matching 4": (lambda: matching(nx.balanced_tree(2, 2), 4), 2),
     "matching 8": (lambda: matching(nx.balanced_tree(2, 3), 8), 3),
     "matching 9": (lambda: matching(nx.balanced_tree(3, 2), 9), 2),
@@ -86,6 +87,7 @@ FOR_THRESHOLDS = [
     Case("GCN 2", "Cora", NARROW),
     Case("GCNII 24", "Cora", {"conv": "gcnii", "layers": 24, **NARROW}),
     Case("jumping GCN 16", "communities", {"layers": 16, "jump": True}),
+    Case("SAGE 2", "majority", {"conv": "sage"}),
     Case("GIN 3", "molecules", {"conv": "gin", "layers": 3}),
     Case("GPS 3", "molecules", {"conv": "gps", "layers": 3}),
     Case("residual GCN 5", "bare ring of 10", {"layers": 5, **STEADY}),

@@ -25,5 +25,6 @@ from .graph import Propagation as Propagation
 from .graph import read_graph as read_graph
 from .probe import Probe as Probe
 from .probe import capture as capture
+from .probe.diagnosis.diagnosing import diagnose as diagnose
 from .probe.pretrained.inspecting import inspect as inspect
 from .tap import Tap as Tap

@@ -12,6 +12,8 @@ from decurve.errors import DecurveError
 from decurve.probe.batches import is_pyg_data
 from decurve.probe.recorder import unwrapped
 
+Forward = Callable[[Any, Any], object]
+
 
 def copy_to(batch: Any, device: torch.device | None) -> Any:
     """A copy of a batch on `device`, which a model may change as it likes."""
@@ -34,11 +36,10 @@ def is_function(batch: object) -> bool:
     return callable(batch) and not is_pyg_data(batch)
 
 
-def call_on(model: nn.Module, batch: Any) -> None:
+def call_on(model: nn.Module, batch: Any) -> object:
     """Run the model on a batch, in the way that the batch's type and `forward` suggest."""
     if is_function(batch):
-        batch(model) if _required(batch) else batch()
-        return
+        return batch(model) if _required(batch) else batch()
     forward = unwrapped(model).forward
     args, kwargs = _arguments(forward, batch)
     try:
@@ -48,7 +49,7 @@ def call_on(model: nn.Module, batch: Any) -> None:
             f"Cannot call {type(model).__name__} on this {type(batch).__name__}: {error}. "
             "Say how, as in `forward=lambda model, batch: model(batch.x, batch.edge_index)`."
         ) from error
-    model(*args, **kwargs)
+    return model(*args, **kwargs)
 
 
 def _arguments(forward: Callable[..., Any], batch: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:

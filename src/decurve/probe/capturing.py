@@ -96,17 +96,22 @@ def capture(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Capture:
             model(*args, **kwargs)
     else:
         module = runnable(owner)
-        unset = {
-            name: layer
-            for name, layer in statistics.keepers(module).items()
-            if not (statistics.has_seen_data(layer) or statistics.is_frozen(layer, module))
-        }
+        unset = unset_statistics(module)
         with watching(module, given) as recorder:
             statistics.refit(recorder, unset)
             (module if model is owner else getattr(module, model.__name__))(*args, **kwargs)
     found = collect(recorder)
     warn_of(found.passed_over)
     return found
+
+
+def unset_statistics(model: nn.Module) -> dict[str, nn.Module]:
+    """The layers whose running statistics have seen no data, unless the user has frozen them."""
+    return {
+        name: layer
+        for name, layer in statistics.keepers(model).items()
+        if not (statistics.has_seen_data(layer) or statistics.is_frozen(layer, model))
+    }
 
 
 def runnable(model: nn.Module) -> nn.Module:

@@ -2,13 +2,13 @@
 
 import copy
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from decurve.generators import generators_kept
 
@@ -70,6 +70,19 @@ def attributes_restored(model: nn.Module, prefixes: tuple[str, ...] = ("",)) -> 
             for name in [k for k in live if k.startswith(prefixes) and k not in before]:
                 del live[name]
             live.update(before)
+
+
+def lend(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Put other weights in place of the model's, until `attributes_restored` ends."""
+    for prefix, module in model.named_modules():
+        for own in (module._parameters, module._buffers):
+            for name, tensor in list(own.items()):
+                saved = weights.get(f"{prefix}.{name}")
+                if saved is None or tensor is None:
+                    continue
+                saved = saved.to(tensor.device)
+                # A plain tensor would pass for an input, and self-attention for cross-attention.
+                own[name] = nn.Parameter(saved, False) if own is module._parameters else saved
 
 
 @contextmanager

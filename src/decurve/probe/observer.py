@@ -13,14 +13,13 @@ from decurve.errors import DecurveError
 from decurve.graph import Graph, Propagation
 from decurve.probe import statistics
 from decurve.probe.batches import input_graphs, is_pyg_data
-from decurve.probe.calling import call_on, copy_to, is_function
+from decurve.probe.calling import Forward, call_on, copy_to, is_function
 from decurve.probe.capturing import Capture, collect, runnable, watching
-from decurve.probe.isolation import attributes_restored
+from decurve.probe.isolation import attributes_restored, lend
 from decurve.probe.liveness import Liveness
 from decurve.trace import write_step
 from decurve.trace.provenance import StepOrigin
 
-Forward = Callable[[Any, Any], object]
 NodeNames = Sequence[Sequence[object] | None]
 
 
@@ -103,7 +102,7 @@ class Observer:
             inputs.update({} if inputs else input_graphs(recorder.calls[-1].arguments))
 
         with attributes_restored(model):
-            _lend(model, weights or {})
+            lend(model, weights or {})
             with watching(model, [batch]) as recorder:
                 refitted = statistics.refit(recorder, {k: model.get_submodule(k) for k in live})
                 if self._inputs is None and not isinstance(model, torch.jit.ScriptModule):
@@ -137,16 +136,3 @@ class Observer:
         if graph.node_data is not None or len(names) != graph.num_nodes:
             return graph
         return replace(graph, node_data=pd.DataFrame({"label": names}))
-
-
-def _lend(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
-    """Put other weights in place of the model's, until `attributes_restored` ends."""
-    for prefix, module in model.named_modules():
-        for own in (module._parameters, module._buffers):
-            for name, tensor in list(own.items()):
-                saved = weights.get(f"{prefix}.{name}")
-                if saved is None or tensor is None:
-                    continue
-                saved = saved.to(tensor.device)
-                # A plain tensor would pass for an input, and self-attention for cross-attention.
-                own[name] = nn.Parameter(saved, False) if own is module._parameters else saved

@@ -13,8 +13,9 @@ from decurve.checks import check_count
 from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.graph import Graph, Propagation
+from decurve.probe.calling import Forward
 from decurve.probe.capturing import Capture, warn_of
-from decurve.probe.observer import Forward, NodeNames, Observer
+from decurve.probe.observer import NodeNames, Observer
 from decurve.progress import say
 from decurve.trace.folder import check_room, set_aside
 from decurve.trace.provenance import StepOrigin

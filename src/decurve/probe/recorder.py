@@ -90,7 +90,7 @@ class Recorder:
     def _leave(self, module: nn.Module, args: object, output: object) -> None:
         if self.calls[-1].module is not module:
             return
-        if self._seen_before.pop() == len(self.sightings) and _mixes_nodes(module):
+        if self._seen_before.pop() == len(self.sightings) and mixes_nodes(module):
             reason = UnreadableError(f"{type(module).__name__} exposes no weight for each pair")
             self.pass_over(self.names[module], reason)
         self.calls.pop()
@@ -132,7 +132,7 @@ def comes_from(module: object, package: str) -> bool:
     return any(f"{kind.__module__}.".startswith(f"{package}.") for kind in type(module).__mro__)
 
 
-def _mixes_nodes(module: nn.Module) -> bool:
+def mixes_nodes(module: nn.Module) -> bool:
     """Whether a user would expect a graph from this module, or from one inside it."""
     kind = type(module).__name__
     return kind.endswith("Attention") or (

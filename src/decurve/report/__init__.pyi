@@ -1,4 +1,5 @@
 from .analysis.seeds import findings as findings
+from .diagnosis.diagnosis import Diagnosis as Diagnosis
 from .finding.finding import Finding as Finding
 from .inspection.comparing import compare_heads as compare_heads
 from .inspection.comparing import plot_comparison as plot_comparison

@@ -15,6 +15,7 @@ from decurve.runs import recorded_steps
 
 # What reading a cut or garbled archive can raise.
 DAMAGE = (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile)
+DIAGNOSIS_FILE = "diagnosis.json"
 # The files that are made from a trace, and belong with it.
 _DERIVED = "flow.csv", "report.html", "pairs.csv", "layers.csv", "comparison.csv", "comparison.png"
 

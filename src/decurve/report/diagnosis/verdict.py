@@ -1,0 +1,166 @@
+"""From a model's measurements to its problems.
+
+The thresholds were set on one half of the zoo in `experiments/diagnosis`, and tested on the other.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from decurve.arrays import Bools, Floats
+from decurve.report.diagnosis.blame import blamed_edges
+from decurve.report.diagnosis.influence import Influence
+from decurve.report.finding.wording import in_a_row, number, percent
+
+SMOOTHING, VANISHING = "over-smoothing", "vanishing gradient"
+OUT_OF_REACH, SQUASHING = "out of reach", "over-squashing"
+
+COLLAPSED = 0.995
+FAINT = 1e-3
+SQUASHED = 0.05
+# A collapse is the layers' doing if they leave at most this share of the first states' spread.
+_LEFT_BY_LAYERS = 0.1
+# States whose collapse falls below this again have recovered.
+_RECOVERED = 0.9
+# A model that cannot see its answer learns to ignore its input, which blurs its states and weakens
+# its signal. Those count as problems of their own only if they are this much worse.
+_BEYOND_IGNORING = 1e-3
+_NAMED_EDGES = 3
+
+REMEDIES = {
+    SMOOTHING: "Give each layer the first state back, as GCNII and APPNP do, or add residual "
+    "connections with a norm, or take fewer hops.",
+    VANISHING: "Add residual connections with a norm. Replace any sigmoid by tanh or ReLU, and "
+    "start the weights at a gain of 1.",
+    OUT_OF_REACH: "Use at least {hops} layers that pass messages, and check that the edges lead "
+    "toward the nodes that need them.",
+    SQUASHING: "Add attention over all nodes, as GPSConv does. Over a few hops it may be enough to "
+    'let each node choose among its messages, with GATv2Conv or aggr="max".',
+}
+
+
+class Symptoms(NamedTuple):
+    """What was measured on a model.
+
+    Attributes:
+        layers: each layer's name, collapse and signal.
+        influence: that of the nodes on each other.
+        signal: the signal at the first state.
+        collapse: each layer's collapse, as far as it matters to the output. Where that is not one
+            for each node, it is taken over the whole batch.
+        last_collapse: the same at the last layer, or at the head after it if that is lower.
+        is_bypassed: whether much of the signal goes around the most collapsed layer.
+        mixing_layers: how many of the layers are known to pass messages.
+    """
+
+    layers: pd.DataFrame
+    influence: Influence
+    signal: float
+    collapse: Floats
+    last_collapse: float
+    is_bypassed: bool
+    mixing_layers: int
+
+
+class Problem(NamedTuple):
+    kind: str
+    where: str
+    evidence: str
+    remedy: str
+
+
+def problems_of(symptoms: Symptoms, needs: int | None) -> Iterator[Problem]:
+    """The model's problems. Those of distance need to know how far the task must see."""
+    of_distance = None if needs is None else _distance(symptoms, needs)
+    strictness = _BEYOND_IGNORING if of_distance else 1.0
+    found = _smoothing(symptoms, strictness), _vanishing(symptoms, strictness), of_distance
+    return filter(None, found)
+
+
+def hops_to_cross(influence: Influence, needs: int) -> int:
+    """`needs`, or as far as the graphs go."""
+    return min(needs, int(influence.read_shells["hops"].max()))
+
+
+def _smoothing(symptoms: Symptoms, strictness: float) -> Problem | None:
+    spread = 1 - np.nan_to_num(symptoms.collapse)
+    if not len(spread) or spread[0] <= 1 - COLLAPSED:
+        return None
+    collapsed = spread <= min((1 - COLLAPSED) * strictness, _LEFT_BY_LAYERS * spread[0])
+    lasts = symptoms.last_collapse >= (COLLAPSED if symptoms.is_bypassed else _RECOVERED)
+    if not (collapsed.any() and lasts):
+        return None
+    names, first = symptoms.layers["layer"], int(collapsed.argmax())
+    evidence = (
+        f"The nodes' states come to point one way: their mean cosine is {number(1 - spread[0])} on "
+        f"entering {names[0]}, and {1 - spread[first]:.4f} on entering {names[first]}."
+    )
+    return Problem(SMOOTHING, _runs(names, collapsed), evidence, REMEDIES[SMOOTHING])
+
+
+def _vanishing(symptoms: Symptoms, strictness: float) -> Problem | None:
+    if symptoms.signal >= FAINT * strictness:
+        return None
+    faint = symptoms.layers["signal"].to_numpy() < FAINT
+    where = _runs(symptoms.layers["layer"], faint) if faint.any() else "before the first layer"
+    evidence = (
+        f"The signal that reaches the first state is {symptoms.signal:.0e}, where working models "
+        "have about 1 or more."
+        if symptoms.signal
+        else "No gradient at all reaches the first state, as when a layer's ReLUs are all dead."
+    )
+    return Problem(VANISHING, where, evidence, REMEDIES[VANISHING])
+
+
+def _distance(symptoms: Symptoms, needs: int) -> Problem | None:
+    influence = symptoms.influence
+    hops, shells = hops_to_cross(influence, needs), influence.read_shells
+    felt = shells[shells["strongest"] > 0]
+    has_the_layers = symptoms.mixing_layers >= hops and influence.is_undirected
+    if felt.empty or (has_the_layers and symptoms.signal < FAINT * _BEYOND_IGNORING**2):
+        return None  # The influence has died out with the gradient.
+    if (reach := int(felt["hops"].max())) < hops and not has_the_layers:
+        evidence = (
+            f"No node that the output reads is moved by one more than {in_hops(reach)} away, and "
+            f"the task needs {needs}."
+        )
+        remedy = REMEDIES[OUT_OF_REACH].format(hops=hops)
+        return Problem(OUT_OF_REACH, f"beyond {in_hops(reach)}", evidence, remedy)
+    # Where edges have a direction, some nodes are not meant to hear from that far.
+    heard = shells if influence.is_undirected else felt
+    far = heard[heard["hops"] >= hops].groupby("receiver")["strongest"].max()
+    return _squashing(symptoms, hops, float(far.median()))
+
+
+def _squashing(symptoms: Symptoms, hops: int, strongest: float) -> Problem | None:
+    # A small share does no harm where the model magnifies it enough.
+    if strongest * max(symptoms.signal, 1) >= SQUASHED:
+        return None
+    evidence = (
+        f"From {in_hops(hops)} away, the strongest node has {percent(strongest)} of the influence "
+        "of the strongest nearer one."
+    )
+    edges = blamed_edges(symptoms.influence, hops)
+    if edges.empty:
+        evidence += " No edge of negative curvature is to blame."
+        return Problem(SQUASHING, "all along the paths", evidence, REMEDIES[SQUASHING])
+    named = [f"{edge.source}–{edge.target}" for edge in edges[:_NAMED_EDGES].itertuples()]
+    worst, rest = edges.iloc[0], len(edges) - len(named)
+    evidence += (
+        f" Edge {named[0]} has curvature {number(worst['curvature'])}, and "
+        f"{percent(worst['kept'])} of the influence gets across it."
+    )
+    where = f"edge{'s' * (len(edges) > 1)} {in_a_row(named + [f'{rest} more'] * bool(rest))}"
+    return Problem(SQUASHING, where, evidence, REMEDIES[SQUASHING])
+
+
+def in_hops(count: int) -> str:
+    return f"{count} hop{'s' * (count != 1)}"
+
+
+def _runs(names: pd.Series, chosen: Bools) -> str:
+    """The chosen layers, as "a to c and f"."""
+    bounds = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+    return in_a_row([" to ".join(dict.fromkeys([names[a], names[b - 1]])) for a, b in bounds])
