@@ -36,7 +36,7 @@ Imports = Annotated[
 
 
 def show_results(metrics: dict[str, Any], out: Path) -> None:
-    """Print the scores of a finished run, its finding on curvature, and where to look next."""
+    """Print the scores of a finished run, its finding and its problems, and where to look next."""
     from decurve.report import findings
     from decurve.train.loop.ranks import is_follower
     from decurve.train.summary import describe
@@ -46,5 +46,22 @@ def show_results(metrics: dict[str, Any], out: Path) -> None:
     show(*describe(metrics))
     if "folds" not in metrics and (finding := findings(out)):
         show(str(finding))
+    if problems := _problems(out):
+        show(*problems)
     report = out / "report.html"
     show(f"Open {report}" if report.exists() else f"The run is in {out}")
+
+
+def _problems(out: Path) -> list[str]:
+    """What the diagnosis found. Of several folds, it is that of the first with a problem."""
+    from decurve.report.diagnosis.diagnosis import read_diagnosis
+    from decurve.runs import runs_within
+
+    for folder in runs_within(out):
+        _, found = read_diagnosis(folder) or (0, None)
+        whose = "the last epoch" + f" of {folder.name}" * (folder != out)
+        if isinstance(found, str):
+            return [f"The model of {whose} could not be diagnosed. {found}"]
+        if found is not None and len(found.problems):
+            return [f"Diagnosis of {whose}. {found.headline}", *found.problem_lines()]
+    return []

@@ -17,17 +17,22 @@ Forward = Callable[[Any, Any], object]
 
 def copy_to(batch: Any, device: torch.device | None) -> Any:
     """A copy of a batch on `device`, which a model may change as it likes."""
+    return with_each_tensor(batch, lambda tensor: tensor.detach().to(device, copy=True))
+
+
+def with_each_tensor(batch: Any, change: Callable[[Tensor], Tensor]) -> Any:
+    """A batch of the same form, with `change` of each of its tensors."""
     if isinstance(batch, Tensor):
-        return batch.detach().to(device, copy=True)
+        return change(batch)
     if is_pyg_data(batch):
-        return batch.clone().apply(lambda value: value.detach().to(device))
+        return batch.clone().apply(change)
     if isinstance(batch, Mapping):
         # A copy keeps what a mapping holds besides its items, such as a tokenizer's tokens.
         items = copy.copy(batch) if isinstance(batch, MutableMapping) else {}
-        items.update({key: copy_to(value, device) for key, value in batch.items()})
+        items.update({key: with_each_tensor(value, change) for key, value in batch.items()})
         return items
     if isinstance(batch, tuple | list):
-        copies = [copy_to(value, device) for value in batch]
+        copies = [with_each_tensor(value, change) for value in batch]
         return getattr(batch, "_make", type(batch))(copies)
     return batch
 

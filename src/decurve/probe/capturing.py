@@ -129,9 +129,6 @@ def watching(model: nn.Module, given: Iterable[Any], name: str = "") -> Iterator
     """Record what `model` does within the block. Its hooks end with `evaluating`."""
     with evaluating(model), huggingface.readable_attention(model.modules()):
         recorder = Recorder(model, name or type(unwrapped(model)).__name__, given)
-        for wrapper in model.modules():
-            if isinstance(wrapper, PARALLEL):  # Its own pass would wait for the other processes.
-                vars(wrapper)["forward"] = wrapper.module
         TapReader(recorder)
         LongformerReader(recorder)
         MessagePassingReader(recorder)
@@ -152,7 +149,7 @@ def collect(recorder: Recorder) -> Capture:
     if not found:
         raise NoGraphError(
             f"Found no propagation graph in {recorder.calls[0].name}. "
-            + (f"{_describe(passed_over)} " if passed_over else "")
+            + (f"{describe_passed_over(passed_over)} " if passed_over else "")
             + "Read without help are PyG's layers that sum or average, MultiheadAttention, "
             "scaled_dot_product_attention, a softmax that multiplies values, and Hugging Face "
             "models. For any other layer, add `self.tap = decurve.Tap()` and "
@@ -163,10 +160,10 @@ def collect(recorder: Recorder) -> Capture:
 
 def warn_of(passed_over: Mapping[str, str]) -> None:
     if passed_over:
-        warnings.warn(_describe(passed_over), PassedOverWarning, stacklevel=3)
+        warnings.warn(describe_passed_over(passed_over), PassedOverWarning, stacklevel=3)
 
 
-def _describe(passed_over: Mapping[str, str]) -> str:
+def describe_passed_over(passed_over: Mapping[str, str]) -> str:
     by_reason: dict[str, list[str]] = {}
     for layer, reason in passed_over.items():
         by_reason.setdefault(reason, []).append(layer)

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from decurve.generators import generators_kept
+from decurve.probe.recorder import PARALLEL
 
 
 @contextmanager
@@ -36,6 +37,8 @@ def evaluating(model: nn.Module) -> Iterator[None]:
             else:
                 _lend_copies(module)
             module.training = False
+            if isinstance(module, PARALLEL):  # Its own pass would wait for the other processes.
+                vars(module)["forward"] = module.module
         yield
 
 
@@ -77,7 +80,7 @@ def lend(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
     for prefix, module in model.named_modules():
         for own in (module._parameters, module._buffers):
             for name, tensor in list(own.items()):
-                saved = weights.get(f"{prefix}.{name}")
+                saved = weights.get(f"{prefix}.{name}".removeprefix("."))
                 if saved is None or tensor is None:
                     continue
                 saved = saved.to(tensor.device)

@@ -57,7 +57,7 @@ class Liveness:
         if self.has_seen_training or self.first_weights:
             return
         if refitted or any(map(statistics.has_running_buffers, model.modules())):
-            self.first_weights = {k: t.detach().to("cpu", copy=True) for k, t in _tensors(model)}
+            self.first_weights = copy_of_weights(model)
 
     def _has_learned(self, model: nn.Module) -> bool:
         return any(
@@ -67,13 +67,18 @@ class Liveness:
         )
 
 
+def copy_of_weights(model: nn.Module) -> dict[str, Tensor]:
+    """Its parameters and buffers as they stand, on the CPU."""
+    return {name: tensor.detach().to("cpu", copy=True) for name, tensor in _tensors(model)}
+
+
 def _awaits_data(layer: nn.Module) -> bool:
     return layer.training and not statistics.has_seen_data(layer)
 
 
 def _tensors(model: nn.Module) -> list[tuple[str, Tensor]]:
     return [
-        (f"{prefix}.{name}", tensor)
+        (f"{prefix}.{name}".removeprefix("."), tensor)
         for prefix, module in model.named_modules()
         for name, tensor in chain(
             module.named_parameters(recurse=False, remove_duplicate=False),

@@ -15,9 +15,11 @@ from decurve.probe import statistics
 from decurve.probe.batches import input_graphs, is_pyg_data
 from decurve.probe.calling import Forward, call_on, copy_to, is_function
 from decurve.probe.capturing import Capture, collect, runnable, watching
+from decurve.probe.diagnosis.of_runs import diagnose_step
 from decurve.probe.isolation import attributes_restored, lend
-from decurve.probe.liveness import Liveness
+from decurve.probe.liveness import Liveness, copy_of_weights
 from decurve.trace import write_step
+from decurve.trace.folder import DIAGNOSIS_FILE
 from decurve.trace.provenance import StepOrigin
 
 NodeNames = Sequence[Sequence[object] | None]
@@ -44,6 +46,7 @@ class Observer:
             g: tuple(map(str, row)) for g, row in enumerate(names or ()) if row is not None
         }
         self._inputs = None if inputs is None else dict(enumerate(inputs))
+        self._undiagnosed: tuple[int, dict[str, Any]] | None = None
         self.begin()
 
     def begin(self, after: StepOrigin | None = None, modes_are_known: bool = False) -> None:
@@ -64,9 +67,20 @@ class Observer:
         make_room()
         provenance = replace(provenance, refitted=refitted)
         write_step(self._folder, step, found, inputs, provenance, titles=self._titles)
+        (self._folder / DIAGNOSIS_FILE).unlink(missing_ok=True)
+        if inputs:  # Training goes on, so the diagnosis will need the weights of this step.
+            self._undiagnosed = step, {"live": refitted, "weights": copy_of_weights(model)}
         self._liveness.remember(model, refitted)
         self._mend_first_steps(model, step, provenance)
         return found
+
+    def diagnose(self, needs: int | None) -> None:
+        """Store the diagnosis of the step that was recorded last, if the batch holds graphs."""
+        if self._undiagnosed is not None:
+            (step, options), self._undiagnosed = self._undiagnosed, None
+            inputs = None if self._inputs is None else list(self._inputs.values())
+            options |= {"forward": self._forward, "inputs": inputs}
+            diagnose_step(self._folder, step, needs, self._runnable(), self._batch, **options)
 
     def _mend_first_steps(self, model: nn.Module, step: int, provenance: StepOrigin) -> None:
         """Record the steps before training again, if training shows other layers to be frozen."""

@@ -58,6 +58,7 @@ class Probe:
         names: for each graph, the names of its nodes without padding, such as atom symbols.
         inputs: the input graphs, where the batch does not hold them as `edge_index`.
         titles: what the report calls each graph, such as its SMILES.
+        needs: the hops that the task must cross, for the report's diagnosis. See `diagnose`.
         resume: continue the trace that is in the folder, as after loading a checkpoint.
         **options: options of `decurve.trace.measure`, such as `symmetrize=True`. They are stored
             with the trace, and every later measurement starts from them.
@@ -82,6 +83,7 @@ class Probe:
         names: NodeNames | None = None,
         inputs: Sequence[Graph] | None = None,
         titles: Sequence[str] = (),
+        needs: int | None = None,
         resume: bool = False,
         **options: Any,
     ) -> None:
@@ -95,6 +97,7 @@ class Probe:
         )
         self._run: str | None = None
         self._resume = resume
+        self._needs = None if needs is None else check_count("needs", needs, 1)
         self._options = stored_options(options)
 
     def record(self, step: int, **scalars: SupportsFloat) -> Capture:
@@ -139,8 +142,10 @@ class Probe:
     def measure(self, **options: Any) -> pd.DataFrame:
         """Measure what is recorded, write `flow.csv` and return its table.
 
-        It takes the options of `decurve.trace.measure`, and starts from those of this probe.
+        It takes the options of `decurve.trace.measure`, and starts from those of this probe. A
+        model of graphs is also diagnosed, with the weights that it had at the last record.
         """
+        self._diagnose()
         trace.measure(self.out, **self._options | options)
         return trace.read_flow(self.out)
 
@@ -151,8 +156,14 @@ class Probe:
         """
         from decurve.report import write_report
 
+        self._diagnose()
         trace.measure(self.out, **vars(trace.last_settings(self.out)) | options)
         return write_report(self.out)
+
+    def _diagnose(self) -> None:
+        """Another probe may have begun a new run in the folder, which is not this model's."""
+        if (latest := latest_provenance(self.out)) and latest.run == self._run:
+            self._observer.diagnose(self._needs)
 
     def _continued_by(self, step: int) -> StepOrigin | None:
         """How the folder's last step was recorded, if `step` belongs to the same run."""

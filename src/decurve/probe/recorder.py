@@ -13,7 +13,8 @@ from torch import Tensor, nn
 
 from decurve.graph import Propagation
 from decurve.probe.lineage import Lineage
-from decurve.probe.split import NotAGraphError, UnreadableError
+from decurve.probe.split import NotAGraphError, Reading, UnreadableError, split
+from decurve.tap import Tapped
 
 # The attributes in which `torch.compile` and Lightning Fabric hold the module that they wrap.
 _WRAPPED = "_orig_mod", "_forward_module", "_original_module"
@@ -52,7 +53,8 @@ class Call:
 class Sighting:
     """One use of a layer: its graphs, or the reason why it gave none.
 
-    It is `inferred` if the layer was not a known kind, but did what attention does.
+    It is `inferred` if the layer was not a known kind, but did what attention does. A recorder
+    that keeps tensors gives it `tensors` in place of `graphs`.
     """
 
     layer: str
@@ -60,6 +62,7 @@ class Sighting:
     graphs: list[Propagation]
     reason: NotAGraphError | None = None
     inferred: bool = False
+    tensors: Tapped | None = None
 
 
 class Recorder:
@@ -72,6 +75,7 @@ class Recorder:
         self.names = {module: path or name for module, path in _paths(model).items()}
         self.calls = [Call(name, nn.Module(), tuple(given))]
         self.sightings: list[Sighting] = []
+        self.keeps_tensors = False  # Whether weights stay as they are, with their gradient.
         self.pooled_batches: list[Tensor] = []
         self.lineage = Lineage(self.names)
         self.read_apart: set[nn.Module] = set()  # Modules that have a reader of their own.
@@ -95,8 +99,15 @@ class Recorder:
             self.pass_over(self.names[module], reason)
         self.calls.pop()
 
-    def add(self, layer: str, graphs: Iterable[Propagation]) -> None:
-        self.sightings.append(Sighting(layer, self.calls[-1], list(graphs)))
+    def add(self, layer: str, reading: Reading) -> None:
+        self.sightings.append(self.sighting(layer, self.calls[-1], reading))
+
+    def sighting(
+        self, layer: str, call: Call, reading: Reading, inferred: bool = False
+    ) -> Sighting:
+        if self.keeps_tensors:
+            return Sighting(layer, call, [], inferred=inferred, tensors=reading.tensors)
+        return Sighting(layer, call, list(split(layer, reading)), inferred=inferred)
 
     def pass_over(self, layer: str, reason: NotAGraphError) -> None:
         self.sightings.append(Sighting(layer, self.calls[-1], [], reason))

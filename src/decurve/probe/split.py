@@ -10,6 +10,7 @@ from torch import Tensor
 
 from decurve.arrays import Ints
 from decurve.graph import Propagation
+from decurve.tap import Tapped
 
 
 class NodeNaming(NamedTuple):
@@ -19,7 +20,11 @@ class NodeNaming(NamedTuple):
     pieces: Sequence[Sequence[str]] | None = None
 
 
-_UNLABELLED = NodeNaming()
+class Reading(NamedTuple):
+    """A layer's weights as a `Tap` would show them, with all their axes, and its nodes' names."""
+
+    tensors: Tapped
+    labels: NodeNaming = NodeNaming()
 
 
 class NotAGraphError(Exception):
@@ -39,13 +44,21 @@ def to_numpy(values: Tensor) -> NDArray[np.floating[Any]]:
     return values.detach().to("cpu", dtype, copy=True).numpy()
 
 
-def split_dense(
+def split(layer: str, reading: Reading) -> Iterator[Propagation]:
+    """A graph for each input of the batch."""
+    weights, receiver, sender, batch, mask, states, values = reading.tensors
+    if receiver is None or sender is None or batch is None:
+        return _split_dense(layer, weights, mask, states, values, reading.labels)
+    return _split_sparse(layer, weights, torch.stack([receiver, sender]), batch, states)
+
+
+def _split_dense(
     layer: str,
     weights: Tensor,
-    mask: Tensor | None = None,
-    states: Tensor | None = None,
-    values: Tensor | None = None,
-    labels: NodeNaming = _UNLABELLED,
+    mask: Tensor | None,
+    states: Tensor | None,
+    values: Tensor | None,
+    labels: NodeNaming,
 ) -> Iterator[Propagation]:
     """A graph for each input of `weights` (graphs, heads, n, n).
 
@@ -72,8 +85,8 @@ def split_dense(
             )
 
 
-def split_sparse(
-    layer: str, weights: Tensor, index: Tensor, batch: Tensor, states: Tensor | None = None
+def _split_sparse(
+    layer: str, weights: Tensor, index: Tensor, batch: Tensor, states: Tensor | None
 ) -> Iterator[Propagation]:
     """`weights` (pairs, heads); `index` (2, pairs), receivers then senders; `batch` (nodes,);
     `states` (nodes, d). A graph that has each of its n² pairs once comes out dense."""

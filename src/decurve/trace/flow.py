@@ -7,14 +7,17 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from decurve.errors import DecurveError, Undefined
 from decurve.files import StrPath, atomic_write
 from decurve.overwriting import check_overwriting
 from decurve.parallel import core_count, pool
 from decurve.progress import status, track
-from decurve.runs import runs_within
+from decurve.runs import recorded_steps, runs_within
 from decurve.tables import guard
 from decurve.trace.folder import damage_reported
 from decurve.trace.measurement import SAMPLED_PAST_NODES, measure_layers
@@ -118,10 +121,32 @@ def read_results(folder: StrPath) -> Results:
 
 
 def given_settings(folder: StrPath) -> Settings:
-    """The options that the run's `Probe` was given."""
+    """The options that the run's `Probe` was given, with `symmetrize` if nothing else would do."""
     provenance = latest_provenance(folder)
     start = Settings().changed(**_OF_FIRST_RELEASE if is_from_first_release(folder) else {})
-    return start.changed(**({} if provenance is None else provenance.options))
+    given = start.changed(**({} if provenance is None else provenance.options))
+    return given.changed(symmetrize=given.symmetrize or _has_no_way_back(folder))
+
+
+def _has_no_way_back(folder: StrPath) -> bool:
+    """Whether all layers are sparse, and pass messages along directed graphs without cycles."""
+    has_arcs = False
+    for step in recorded_steps(folder)[:1]:
+        with open_step(folder, step) as recorded:
+            for graph in recorded.graphs:
+                for layer in recorded.sizes(graph):
+                    if recorded.is_dense(graph, layer):
+                        if recorded.nodes(graph, layer) > 1:
+                            return False
+                        continue
+                    p = recorded.propagation(graph, layer)
+                    assert p.index is not None
+                    ends = p.index[:, p.index[0] != p.index[1]]
+                    arcs = sparse.coo_array((np.ones(ends.shape[1]), ends), (p.num_nodes,) * 2)
+                    if connected_components(arcs, connection="strong")[0] < p.num_nodes:
+                        return False
+                    has_arcs |= bool(ends.size)
+    return has_arcs
 
 
 def last_settings(folder: StrPath) -> Settings:
@@ -230,10 +255,10 @@ def _task(path: Path, *arguments: Any) -> tuple[Path, bytes]:
 def _why(stranded: bool, finite: bool) -> str:
     if stranded:
         return (
-            "no two nodes reach each other both ways, as in causal attention, which is never "
-            "strongly connected. Ollivier's curvature needs no way back, and is chosen by default "
-            "where a layer has its value vectors. Otherwise use symmetrize=True, or "
-            "`decurve measure --symmetrize`, to measure ω + ωᵀ."
+            "no two nodes reach each other both ways, as in a directed tree, or in causal "
+            "attention, which is never strongly connected. Ollivier's curvature needs no way back, "
+            "and is chosen by default where a layer has its value vectors. Otherwise use "
+            "symmetrize=True, or `decurve measure --symmetrize`, to measure ω + ωᵀ."
         )
     return "no node takes anything from another." if finite else "the weights are NaN or infinite."
 

@@ -17,7 +17,10 @@ from decurve.runs import recorded_steps
 DAMAGE = (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile)
 DIAGNOSIS_FILE = "diagnosis.json"
 # The files that are made from a trace, and belong with it.
-_DERIVED = "flow.csv", "report.html", "pairs.csv", "layers.csv", "comparison.csv", "comparison.png"
+_DERIVED = (
+    *("flow.csv", "report.html", "pairs.csv", "layers.csv", "comparison.csv", "comparison.png"),
+    DIAGNOSIS_FILE,
+)
 
 
 def step_path(folder: StrPath, step: int) -> Path:
@@ -53,6 +56,7 @@ def discard_steps(folder: StrPath, after: int = -1) -> None:
     for step in recorded_steps(folder):
         if step > after:
             step_path(folder, step).unlink()
+            Path(folder, DIAGNOSIS_FILE).unlink(missing_ok=True)
             shutil.rmtree(measurements_path(folder, step), ignore_errors=True)
 
 

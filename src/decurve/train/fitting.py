@@ -16,6 +16,7 @@ from decurve.train.config.layering import configure, gather, with_defaults
 from decurve.train.config.own_code import Builder, name_of, references
 from decurve.train.config.schema import Config
 from decurve.train.folder import RunFolder
+from decurve.train.last_diagnosis import diagnose_last_epoch
 from decurve.train.leaks import SPLIT_FILE
 from decurve.train.loop.batches import with_chosen_nodes
 from decurve.train.loop.monitor import Monitor, require_loggers
@@ -117,6 +118,8 @@ class _Fitting:
             metrics = trainer.run(
                 description, finish=lambda: results.write_test_predictions(run, folder.path)
             )
+            if config.output.report or config.probe.needs:
+                ranks.lead(lambda: diagnose_last_epoch(run, folder))
             drawn = dataset.task == "classification" and config.output.report and run.model.embeds
             if drawn and not ranks.lead((folder.path / EMBEDDINGS_FILE).exists):
                 ranks.lead(lambda: results.write_embedding_map(run, folder.path))

@@ -57,6 +57,10 @@ def train(
     lr: Annotated[float | None, typer.Option(metavar="X", help="The peak learning rate.")] = None,
     seed: Seed = None,
     folds: Annotated[int | None, typer.Option(metavar="K", help="Cross-validate.")] = None,
+    needs: Annotated[
+        int | None,
+        typer.Option(metavar="HOPS", help="How far the task must see, for the diagnosis."),
+    ] = None,
     devices: Annotated[
         int | None, typer.Option(metavar="N", help="GPUs, or CPU processes, on each node.")
     ] = None,
@@ -93,6 +97,7 @@ def train(
         "train.epochs": epochs,
         "train.batch_size": batch_size,
         "train.lr": lr,
+        "probe.needs": needs,
         "seed": seed,
         "machine.devices": devices,
         "machine.nodes": nodes,

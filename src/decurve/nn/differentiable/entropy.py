@@ -17,7 +17,7 @@ class EntropyRegularizer(Regularizer):
 
     H is the mean over a head's receivers of −Σ p ln p, where p is a receiver's weights over their
     sum. Beside a `CurvatureRegularizer`, it keeps that one from working through sharpness alone.
-    Call it on attention weights (..., n, n), or let it watch the `Tap`s of a model.
+    Call it on attention weights (..., n, n), or let it watch a model.
 
     Args:
         target: The entropy to draw each head toward, in nats. Even attention on n nodes has ln n.

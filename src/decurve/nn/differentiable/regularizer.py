@@ -19,7 +19,7 @@ class CurvatureRegularizer(Regularizer):
     """A penalty on attention: the mean Huber loss of κ − `target`, over randomly chosen arcs.
 
     Huber's loss is used because κ has a heavy tail. Samples come from torch's global generator.
-    Call it on attention weights (..., n, n), or let it watch the `Tap`s of a model.
+    Call it on attention weights (..., n, n), or let it watch a model.
 
     Args:
         target: The curvature to draw the arcs toward, at most 1.
@@ -58,8 +58,8 @@ class CurvatureRegularizer(Regularizer):
         kappa = kappa[~kappa.isnan()]
         if not len(kappa):
             raise Undefined(
-                "None of the sampled pairs is strongly connected, as in causal attention. "
-                "Give the regulariser symmetrize=True."
+                "None of the sampled pairs is strongly connected, as in causal attention or a "
+                "directed tree. Give the regulariser symmetrize=True."
             )
         return nn.functional.huber_loss(kappa, torch.full_like(kappa, self.target))
 

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from decurve.errors import DecurveError
-from decurve.tap import Tap, Tapped
+from decurve.probe.capturing import describe_passed_over
+from decurve.probe.rereading import live_weights
+from decurve.tap import Tapped
 
 
 class Arcs(NamedTuple):
@@ -22,22 +24,24 @@ class Arcs(NamedTuple):
 
 
 class Regularizer(ABC):
-    """Call it on attention weights (..., n, n), or let it watch the `Tap`s of a model."""
+    """Call it on attention weights (..., n, n), or let it watch a model."""
 
     def __init__(self) -> None:
         self._seen: list[Arcs] = []
+        self._passed_over: dict[str, str] = {}
 
     def __call__(self, *weights: Tensor) -> Tensor:
         return self._checked_penalty([_from_dense(layer, None) for layer in weights])
 
     @contextmanager
     def watch(self, model: nn.Module) -> Iterator[None]:
-        """Keep the weights that pass the model's taps, for `penalty`."""
+        """Keep the weights of every layer that `decurve.capture` reads, for `penalty`.
+
+        Those that pass a `Tap` cost nothing. For any others the model runs a second time, without
+        dropout, and without a mark on its statistics or on the random generators.
+        """
         self._seen = []
-        with ExitStack() as hooks:
-            for tap in model.modules():
-                if isinstance(tap, Tap):
-                    hooks.enter_context(tap.watch(self._keep))
+        with live_weights(model, self._keep) as self._passed_over:
             yield
 
     def penalty(self) -> Tensor:
@@ -57,8 +61,9 @@ class Regularizer(ABC):
     def _checked_penalty(self, layers: list[Arcs]) -> Tensor:
         if not layers:
             raise DecurveError(
-                "The regulariser saw no weights. Run a model that has a decurve.Tap inside "
-                "`watch`, or call the regulariser on the attention weights."
+                "The regulariser saw no weights. Inside `watch`, run a model whose layers "
+                "`decurve.capture` can read, or call the regulariser on the attention weights. "
+                f"{describe_passed_over(self._passed_over)}".strip()
             )
         return self._penalty(layers)
 

@@ -87,7 +87,7 @@ class AttentionReader(TorchFunctionMode):
         query, key = given["query"], given["key"]
         if func is F.multi_head_attention_forward:
             self._require_same_nodes(query, key, axis=0)
-            graphs = fused.multi_head(call.name, fused.multi_head_arguments(*args, **kwargs))
+            reading = fused.multi_head(fused.multi_head_arguments(*args, **kwargs))
         else:
             # Three tensors that the model was handed ready-made have no history to compare.
             ready_made = key is not given["value"] and all(
@@ -96,8 +96,8 @@ class AttentionReader(TorchFunctionMode):
             self._require_same_nodes(query, key, axis=-2, trust=ready_made)
             is_plain = func is F.scaled_dot_product_attention
             found = fused.dot_product(*args, **kwargs) if is_plain else fused.flex(func, *args)
-            graphs = dense.graphs_of(found, call, self._nodes)
-        self._recorder.add(call.name, graphs)
+            reading = dense.reading_of(found, call, self._nodes)
+        self._recorder.add(call.name, reading)
 
     def _require_same_nodes(
         self, query: Tensor, key: Tensor, axis: int, trust: bool = False

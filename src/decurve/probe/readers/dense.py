@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from decurve.graph import Propagation
 from decurve.probe.readers.huggingface import ModelTokens
 from decurve.probe.recorder import Call
-from decurve.probe.split import NotAGraphError, split_dense
+from decurve.probe.split import NotAGraphError, Reading
+from decurve.tap import Tapped
 
 CROSS = "cross-attention is not a graph: its queries and keys are different nodes"
 # An additive mask this low leaves a weight of exactly zero. It is BERT's, the highest in use.
@@ -33,8 +33,8 @@ class Attention(NamedTuple):
     faint: Tensor | None = None
 
 
-def graphs_of(attention: Attention, call: Call, nodes: ModelTokens) -> list[Propagation]:
-    """A graph for each input of the batch."""
+def reading_of(attention: Attention, call: Call, nodes: ModelTokens) -> Reading:
+    """The attention as (graphs, heads, n, n), with its padding and its nodes' names."""
     weights, values, allowed, faint = attention
     n, leading = weights.shape[-1], weights.shape[:-2]
     if faint is not None:
@@ -57,7 +57,7 @@ def graphs_of(attention: Attention, call: Call, nodes: ModelTokens) -> list[Prop
     if real is None and allowed is not None:
         real = real_nodes(allowed, len(weights))
     states = states if states is not None and len(states) == len(weights) else None
-    return list(split_dense(call.name, weights, real, states, values, labels))
+    return Reading(Tapped(weights, mask=real, states=states, values=values), labels)
 
 
 def require_square(queries: int, keys: int) -> None:

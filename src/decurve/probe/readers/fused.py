@@ -13,10 +13,10 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from decurve.graph import Propagation
 from decurve.probe.readers.dense import FAINTLY_BLOCKED, Attention, allowed_by, real_nodes
 from decurve.probe.recorder import comes_from
-from decurve.probe.split import split_dense
+from decurve.probe.split import Reading
+from decurve.tap import Tapped
 
 _MULTI_HEAD = inspect.signature(F.multi_head_attention_forward)
 
@@ -58,8 +58,8 @@ def multi_head_arguments(*args: Any, **kwargs: Any) -> dict[str, Any]:
     return _MULTI_HEAD.bind(*args, **kwargs).arguments
 
 
-def multi_head(layer: str, given: dict[str, Any]) -> list[Propagation]:
-    """The graphs of a call of the function behind `MultiheadAttention`."""
+def multi_head(given: dict[str, Any]) -> Reading:
+    """A call of the function behind `MultiheadAttention`."""
     query, heads = given["query"], given["num_heads"]
     asked: dict[str, Any] = {"need_weights": True, "average_attn_weights": False, "training": False}
     _, weights = F.multi_head_attention_forward(**given | asked)
@@ -79,7 +79,7 @@ def multi_head(layer: str, given: dict[str, Any]) -> list[Propagation]:
     weights = weights.masked_fill(~allowed & weights.isnan(), 0)
     states = query.reshape(n, -1, query.shape[-1]).transpose(0, 1)
     values = _projected_values(given).reshape(n, len(weights), heads, -1).permute(1, 2, 0, 3)
-    return list(split_dense(layer, weights, real, states, values))
+    return Reading(Tapped(weights, mask=real, states=states, values=values))
 
 
 def _projected_values(given: dict[str, Any]) -> Tensor:

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from decurve.probe.readers.huggingface import ModelTokens
 from decurve.probe.recorder import Recorder, comes_from
-from decurve.probe.split import split_dense
+from decurve.probe.split import Reading
+from decurve.tap import Tapped
 
 
 class LongformerReader:
@@ -42,4 +43,5 @@ class LongformerReader:
             # Global rows average other values than the rest, so a node has no one value vector.
             weights, values = torch.where(is_global[:, None, :, None], of_global, weights), None
         labels = self._nodes.describe(*real.shape)[1]
-        self._recorder.add(call.name, split_dense(call.name, weights, real, states, values, labels))
+        tensors = Tapped(weights, mask=real, states=states, values=values)
+        self._recorder.add(call.name, Reading(tensors, labels))

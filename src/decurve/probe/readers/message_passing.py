@@ -14,7 +14,8 @@ from decurve.probe.batches import batch_vector, is_node_labelling
 from decurve.probe.lineage import Lineage
 from decurve.probe.readers.message_weights import Sent, is_close, message_weights
 from decurve.probe.recorder import Call, Recorder, comes_from
-from decurve.probe.split import NotAGraphError, UnreadableError, split_sparse
+from decurve.probe.split import NotAGraphError, Reading, UnreadableError
+from decurve.tap import Tapped
 
 _TWO_SETS = "its senders and receivers are different nodes"
 _AVERAGES = {"SumAggregation": False, "MeanAggregation": True}
@@ -72,8 +73,8 @@ class MessagePassingReader:
                 _require_rebuilt(index, weights, *self._fused.pop(layer))
             known = isinstance(states, Tensor) and states.shape[:-1] == (num_nodes,)
             batch = batch_vector(self._recorder, num_nodes)
-            graphs = split_sparse(name, weights, index, batch, states if known else None)
-            self._recorder.add(name, graphs)
+            tensors = Tapped(weights, index[0], index[1], batch, states=states if known else None)
+            self._recorder.add(name, Reading(tensors))
         if isinstance(output, Tensor):
             self._recorder.lineage.mark(output)
 

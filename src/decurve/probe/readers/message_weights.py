@@ -81,7 +81,8 @@ def is_close(found: Tensor, expected: Tensor) -> bool:
     """Whether two results of the same sums differ only by rounding."""
     if not (found.is_floating_point() and found.numel()):
         return torch.equal(found, expected.to(found.dtype))
-    slack = torch.finfo(found.dtype).eps ** 0.5 * float(found.nan_to_num(0, 0, 0).abs().max()) / 4
+    largest = float(found.detach().nan_to_num(0, 0, 0).abs().max())
+    slack = torch.finfo(found.dtype).eps ** 0.5 * largest / 4
     return torch.allclose(found, expected.to(found.dtype), rtol=0, atol=slack, equal_nan=True)
 
 

@@ -1,6 +1,5 @@
 """Reading the weights that a model shows to its `Tap` modules."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,10 +7,9 @@ import torch
 from torch import Tensor
 
 from decurve.errors import DecurveError
-from decurve.graph import Propagation
 from decurve.probe.batches import batch_vector
 from decurve.probe.recorder import Recorder, Sighting
-from decurve.probe.split import UnreadableError, split_dense, split_sparse
+from decurve.probe.split import Reading, UnreadableError
 from decurve.tap import Tap, Tapped
 
 
@@ -40,7 +38,7 @@ class TapReader:
         sender: Tensor | None = None,
         batch: Tensor | None = None,
         states: Tensor | None = None,
-    ) -> Iterator[Propagation]:
+    ) -> Reading:
         if receiver is None or sender is None:
             raise DecurveError(f"Tap {layer!r}: give both `receiver` and `sender`, or neither.")
         weights = weights[:, None] if weights.ndim == 1 else weights
@@ -55,7 +53,7 @@ class TapReader:
         _expect(layer, "states", states, nodes=len(batch), d=None)
         if reached > len(batch) or (index < 0).any():
             raise DecurveError(f"Tap {layer!r}: a pair names a node outside 0..{len(batch) - 1}.")
-        return split_sparse(layer, weights, index, batch, states)
+        return Reading(Tapped(weights, receiver, sender, batch, states=states))
 
     def _num_nodes(self, states: Tensor | None, pairs: int, reached: int) -> int:
         """Pairs alone would lose isolated nodes at the end, so ask the layer's input too."""
@@ -72,7 +70,7 @@ def _dense(
     mask: Tensor | None = None,
     states: Tensor | None = None,
     values: Tensor | None = None,
-) -> Iterator[Propagation]:
+) -> Reading:
     weights, values = _with_heads(weights), None if values is None else _with_heads(values)
     n = weights.shape[-1] if weights.ndim == 4 else None
     _expect(layer, "weights", weights, graphs=None, heads=None, receivers=n, senders=n)
@@ -81,7 +79,7 @@ def _dense(
     _expect(layer, "mask", mask, graphs=len(weights), n=n)
     _expect(layer, "states", states, graphs=len(weights), n=n, d=None)
     _expect(layer, "values", values, graphs=len(weights), heads=weights.shape[1], n=n, d=None)
-    return split_dense(layer, weights, mask, states, values)
+    return Reading(Tapped(weights, mask=mask, states=states, values=values))
 
 
 def _with_heads(tensor: Tensor) -> Tensor:
@@ -119,6 +117,9 @@ def _repeats(other: Sighting, tap: Sighting) -> bool:
         return False
     if other.reason:
         return isinstance(other.reason, UnreadableError)
+    if other.tensors and tap.tensors:
+        ours, theirs = (s.weights.detach().float().flatten() for s in (other.tensors, tap.tensors))
+        return ours.shape == theirs.shape and torch.allclose(ours, theirs, 1e-4, equal_nan=True)
     return len(other.graphs) == len(tap.graphs) and all(
         (a.heads, a.num_nodes) == (b.heads, b.num_nodes)
         and np.allclose(a.to_dense(), b.to_dense(), rtol=1e-4, equal_nan=True)

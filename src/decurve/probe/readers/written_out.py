@@ -138,8 +138,8 @@ class WrittenOutReader:
             return Sighting(call.name, call, [], reason, inferred=True)
         faint = scores.faint if scores else None
         masks = (_fitted(mask, weights) for mask in (softmax.allowed, faint))
-        graphs = dense.graphs_of(dense.Attention(weights, values, *masks), call, self._nodes)
-        return Sighting(call.name, call, graphs, inferred=True)
+        reading = dense.reading_of(dense.Attention(weights, values, *masks), call, self._nodes)
+        return self._recorder.sighting(call.name, call, reading, inferred=True)
 
 
 def _has_pairs(tensor: Tensor, softmax: _Softmax) -> bool:

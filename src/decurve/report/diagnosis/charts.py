@@ -20,7 +20,7 @@ def diagnosis_figure(
     count = 2 + (not distances.empty) + (not drawing.empty)
     figure = Figure((3.3 * count, 3), layout="constrained")
     places = iter(figure.subplots(1, count))
-    depth = np.arange(1, len(layers) + 1)
+    depth = np.arange(len(layers))
 
     ax = _panel(next(places), "Collapse", "layer", "mean cosine of its input states")
     ax.plot(depth, layers["collapse"], color=SERIES[0], **_LINE)

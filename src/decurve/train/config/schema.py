@@ -110,6 +110,7 @@ class ProbeSection(Section):
     epochs: list[NonNegativeInt] | None = None
     pairs: Literal["edges", "all"] = "edges"
     symmetrize: bool = False
+    needs: PositiveInt | None = None
 
 
 class RegularizerSection(Section):
@@ -176,5 +177,6 @@ class Config(Section):
         """The settings that a resumed run must share: not where it runs, nor what it logs."""
         return self.given("output") | {
             "data": self.data.given("path", "encoding"),
+            "probe": self.probe.given("needs"),
             "machine": self.machine.given("accelerator", "threads"),
         }
