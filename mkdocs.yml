@@ -51,6 +51,7 @@ nav:
       - Curvature: networks/curvature.md
       - Files and objects: networks/files.md
       - Bottlenecks and communities: networks/bottlenecks.md
+      - Is a bottleneck surprising?: networks/surprise.md
       - Studies of many graphs: networks/studies.md
       - Coming from GraphRicciCurvature: networks/graphriccicurvature.md
   - Attention:

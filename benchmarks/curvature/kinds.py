@@ -3,14 +3,17 @@
 Each peer is the plainest exact way with NumPy, SciPy or POT. Growth is for ten times as many edges.
 """
 
+from functools import partial
+
 import networkx as nx
 import numpy as np
 import ot
 import torch
 
 import decurve
+from benchmarks import networks
 from benchmarks.frame import Line, assert_equal_values, cpu_time, sampled
-from benchmarks.inputs import random_attention
+from benchmarks.inputs import NETWORKS, random_attention
 from benchmarks.peers import pot
 
 
@@ -44,6 +47,24 @@ def of_a_kind(kind, nodes, draw, peer_name="", peer=None, grows=True):
         larger = small_world(10 * nodes, draw)
         growth = cpu_time(lambda: decurve.curvature(larger, kind))[0] / seconds
     return Line(f"`{kind}`, {len(result):,} edges", seconds, peer_name, theirs, growth)
+
+
+def bottlenecks(draw):
+    """The peer is our own CURC, which gives other values."""
+    rng, nodes = draw.rng(), draw.pick(2000, 3000)
+    hubs = nx.barabasi_albert_graph(nodes, draw.pick(5, 7), draw.seed)
+    real = draw.pick("flights-airport.csv", "celegansneural.gml")
+    for name, graph in {
+        real: decurve.read_graph(NETWORKS / real),
+        "hubs": networks.weighted(rng, hubs, 1),
+        "directed hubs": networks.weighted(rng, networks.one_way(rng, hubs), 1),
+        "roads": networks.roads(rng, 5 * nodes),
+        "attention": random_attention(rng, 4, draw.pick(64, 90)),
+    }.items():
+        ours, curc = (
+            cpu_time(partial(decurve.curvature, graph, kind))[0] for kind in ("bottleneck", "curc")
+        )
+        yield Line(f"`bottleneck`, weighted, {name}", ours, "our CURC", curc)
 
 
 def gradient(draw):
@@ -80,6 +101,7 @@ def proof(draw):
 def lines(draw):
     yield of_a_kind("forman", 5000, draw, "SciPy", forman_by_scipy)
     yield of_a_kind("balanced_forman", 5000, draw)
+    yield from bottlenecks(draw)
     yield of_a_kind("lly", 2000, draw)
     yield of_a_kind("lower_bound", 2000, draw)
     yield of_a_kind("cycle_bound", 1000, draw)

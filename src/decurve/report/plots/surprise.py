@@ -47,10 +47,14 @@ def surprise_figure(surprise: "Surprise", title: str = "") -> Figure:
 
     drawn = edges.sort_values("p_corrected", ascending=False)
     size, dense = float(np.clip(3000 / len(edges), 3, 24)), len(edges) > _MOST_VECTOR_POINTS
-    left.scatter(drawn.expected, drawn.curvature, size, _colours(drawn), lw=0, rasterized=dense)
-    centre = float(edges.expected.median())
-    left.axline((centre, centre), slope=1, color=INK, linewidth=0.8, linestyle="--")
-    left.set_xlabel(fill(f"κ expected from {surprise.draws:,} {surprise.against}", 60))
+    usual = float(edges.expected.median())
+    if surprise.null == "points":  # all edges have one expected value
+        across, slope, meaning = drawn.curvature.rank(method="first"), 0, "edges in order. Dashed: "
+    else:
+        across, slope, meaning = drawn.expected, 1, ""
+    left.scatter(across, drawn.curvature, size, _colours(drawn), lw=0, rasterized=dense)
+    left.axline((usual, usual), slope=slope, color=INK, linewidth=0.8, linestyle="--")
+    left.set_xlabel(fill(f"{meaning}κ expected from {surprise.draws:,} {surprise.against}", 56))
     left.set_ylabel("curvature κ")
     panel_title(left, "a  All edges", f"coloured: {tally(edges)}")
 
