@@ -29,6 +29,7 @@ Decimals = NDArray[np.object_]
 FLOAT_DIGITS = 17
 _MOST_FILL = 5_000_000
 _ROUNDS = 40
+_LEAST_GAIN = 5  # digits in three rounds, below which a factorisation is quicker
 _TASK = "Perron measure"
 
 
@@ -153,7 +154,7 @@ def _refine(omega: sparse.csr_array, weight: Decimals, digits: int) -> Decimals 
                 base_rate, base_leaving = rate, leaving
             residual = imbalance / base_leaving
             scale = abs(residual).max()
-            step = correction((residual / scale).astype(float))
+            step = correction((residual / scale).astype(float), scale.adjusted())
             if step is None:
                 return None
             # A probability that falls by many orders is lost in the rounding of its correction.
@@ -174,17 +175,24 @@ class _Correction:
             sparse.eye_array(len(self._free)) - sparse.diags_array(1.0 * self._free) @ shares
         )
         self._inverse: Callable[[Floats], Floats] | None = None
+        self._exponents: list[int] = []
 
-    def __call__(self, residual: Floats) -> Floats | None:
+    def __call__(self, residual: Floats, exponent: int) -> Floats | None:
+        """`residual` has been scaled to the size 1, from a size of about 10 to the `exponent`."""
         if not np.isfinite(self._system.data).all():
             return None
+        self._exponents.append(exponent)
+        stalled = len(self._exponents) > 3 and self._exponents[-4] - exponent < _LEAST_GAIN
+        return self._solve(residual, stalled)
+
+    def _solve(self, residual: Floats, stalled: bool) -> Floats | None:
         inverse = self._inverse and linalg.LinearOperator(self._system.shape, self._inverse)
         with np.errstate(all="ignore"):
             step, _ = linalg.gcrotmk(
                 self._system, residual * self._free, rtol=1e-10, maxiter=8, M=inverse, k=5
             )
             error = np.abs(self._system @ step - residual * self._free).max()
-        if error < 1e-3:
+        if error < 1e-3 and (inverse is not None or not stalled):
             return np.asarray(step)
         if inverse is not None:
             return None
@@ -193,7 +201,7 @@ class _Correction:
             run_in_threads(lambda: self._factorise, [1], 1, _TASK)
         except RuntimeError:  # singular, to a float's precision
             return None
-        return self(residual)
+        return self._solve(residual, stalled)
 
     def _factorise(self, *_: object) -> None:
         options = {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0.0}
