@@ -121,10 +121,23 @@ def test_a_preset_on_atom_types(name):
     batch = two_graphs()
     batch.x = torch.randint(5, (10, 1))
     model = small(name, layers=2, edge_types=None)
-    seen = diagnose(model, batch)
-    assert seen.exact
+    model(batch)
+    seen = diagnose(model.eval(), batch)
     assert seen.reach == (2 if name == "gine" else 5)
-    assert not matrix(seen)[:6, 6:].any()
+
+    def last_states(first):
+        made = []
+        with (
+            model.node_encoder.register_forward_hook(lambda *_: first),
+            model.layers[-1].register_forward_hook(lambda *call: made.append(call[-1])),
+        ):
+            model(batch)
+        return made[0][[*range(6), *range(7, 11)]] if model.added_nodes else made[0]
+
+    encoded = []
+    with model.node_encoder.register_forward_hook(lambda *call: encoded.append(call[-1])):
+        model(batch)
+    assert_is_exact(seen, last_states, encoded[0].detach())
 
 
 class ByHand(nn.Module):
@@ -172,6 +185,21 @@ def test_a_function_as_the_batch_and_a_cached_layer():
     model(data.x, data.edge_index)
     assert diagnose(model, lambda model: model(data.x, data.edge_index)).reach == 3
     assert not data.x.requires_grad
+
+
+def test_a_lazy_model_that_holds_its_own_graph():
+    class Holder(nn.Module):
+        def __init__(self, edges):
+            super().__init__()
+            self.network, self.edges = gnn.GCN(-1, 4, 2, act="tanh"), edges
+
+        def forward(self, x):
+            return self.network(x, self.edges)
+
+    data = graph(nx.path_graph(6))
+    model = Holder(data.edge_index)
+    assert diagnose(model, data.x).reach == 2
+    assert nn.parameter.is_lazy(model.network.convs[0].lin.weight)
 
 
 def test_a_new_batch_norm_does_not_join_all_nodes():

@@ -68,7 +68,7 @@ def test_reach_is_a_problem_only_against_needs():
     assert seen.problems[["kind", "where"]].to_numpy().tolist() == [
         ["out of reach", "beyond 2 hops"]
     ]
-    assert "Use at least 5 layers" in str(seen)
+    assert "over at least 5 hops" in str(seen)
     assert kinds(Diffusion(2), graph(nx.complete_graph(5), 4), needs=5) != ["out of reach"]
 
 
@@ -153,3 +153,23 @@ def test_a_failing_diagnosis_leaves_the_run_whole(tmp_path, monkeypatch):
     )
     assert "test" in metrics
     assert "no room" in json.loads((tmp_path / "diagnosis.json").read_bytes())["failure"]
+
+
+def test_distances_are_not_judged_past_a_pooling_layer():
+    class Coarsening(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.fine, self.coarse = gnn.GCNConv(4, 4), gnn.GCNConv(4, 4)
+            self.pool = gnn.TopKPooling(4)
+
+        def forward(self, x, edge_index):
+            return self.coarse(*self.pool(self.fine(x, edge_index), edge_index)[:2]).mean(0)
+
+    seen = diagnose(Coarsening(), small_world(), needs=2)
+    assert seen.problems.empty
+    assert "pooled, before coarse" in seen.method
+
+
+def test_a_batch_that_has_lost_its_edges():
+    data = small_world()
+    assert kinds(Diffusion(2), (data.x, data.edge_index[:, :0]), needs=2) == ["out of reach"]

@@ -23,14 +23,14 @@ from decurve.probe.capturing import runnable, unset_statistics
 from decurve.probe.diagnosis.jacobian import Jacobian, Sample, gradient_lengths
 from decurve.probe.diagnosis.node_layout import NodeLayout, named_tensors
 from decurve.probe.diagnosis.node_states import State, StateTracker
-from decurve.probe.isolation import attributes_restored, evaluating, lend
+from decurve.probe.isolation import attributes_restored, evaluating, generators_restored, lend
 from decurve.probe.recorder import Recorder, unwrapped
 from decurve.report.diagnosis.diagnosis import Diagnosis, diagnosis_of
 from decurve.report.diagnosis.influence import Influence
 from decurve.report.diagnosis.verdict import Symptoms
 
-# How many numbers the backward passes may go through in all. It is two or three seconds' worth.
-WORK = 1.5e9
+# How many numbers the backward passes may go through in all. It is a few seconds' worth.
+WORK = 2.5e9
 _LEAST_PASSES = 16
 # Where PyG's SGConv and SSGConv keep their result, which then no longer follows the input.
 _CACHED_STATES = "_cached_x", "_cached_h"
@@ -86,6 +86,9 @@ def diagnose(
     sample = sample if sample in (None, "auto") else check_count("sample", sample, 1)
     with torch.inference_mode(False):
         model = runnable(model)
+        if any(map(nn.parameter.is_lazy, model.parameters())):  # It is a copy, which may change.
+            with generators_restored(model), torch.no_grad():
+                (forward or call_on)(model.eval(), _beside(model, batch))
     live, seed = unset_statistics(model), check_count("seed", seed)
     symptoms = examine(model, batch, live, forward=forward, inputs=inputs, sample=sample, seed=seed)
     return diagnosis_of(symptoms, needs)
@@ -109,7 +112,7 @@ def examine(
     The layers that `live` names take their statistics from the batch.
     """
     with torch.inference_mode(False), attributes_restored(model), ExitStack() as undo:
-        batch = copy_to(batch, next((p.device for p in model.parameters()), None))
+        batch = _beside(model, batch)
         lend(model, weights or {})
         undo.enter_context(evaluating(model))
         undo.enter_context(torch.enable_grad())
@@ -124,6 +127,10 @@ def examine(
         passes = max(int(work / max(tracker.work, 1)), _LEAST_PASSES)
         output = tracker.output if returned is None else returned
         return _symptoms(tracker, output, sample, min(passes, most_passes or passes), seed)
+
+
+def _beside(model: nn.Module, batch: Any) -> Any:
+    return copy_to(batch, next((weight.device for weight in model.parameters()), None))
 
 
 def _detach_from_weights(model: nn.Module) -> None:
@@ -184,7 +191,7 @@ def _symptoms(
     last, is_read = _last_state(tracker.latest, output, projection, nodes)
     jacobian = Jacobian(nodes.rows(last), first.edge, nodes, seed)
     count, directions = jacobian.plan(sample, passes)
-    receivers = jacobian.receivers(count, is_read)
+    receivers = jacobian.receivers(count, 2 * is_read + nodes.has_edge)
     influence = Influence(
         jacobian.norms(receivers, directions),
         receivers,
@@ -211,6 +218,7 @@ def _symptoms(
         last_collapse=min(collapse[len(layers) - 1 :], default=0.0),
         is_bypassed=_signal_around(worst, first, output, projection, nodes) > signal[id(first)] / 2,
         mixing_layers=len(tracker.layers),
+        after_pooling="" if last is output else tracker.after_pooling,
     )
 
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import GradientEdge
 
-from decurve.arrays import Bools, Floats, Ints
+from decurve.arrays import Floats, Ints
 from decurve.probe.diagnosis.node_layout import NodeLayout
 from decurve.progress import track
 
@@ -54,9 +54,9 @@ class Jacobian:
         directions = min(max(passes // largest, _LEAST_DIRECTIONS), self.width)
         return min(passes // directions, largest), directions
 
-    def receivers(self, count: int, preferred: Bools) -> Ints:
-        """(count, groups): random nodes of each group, the preferred first, and then −1."""
-        order = np.lexsort((self._random.random(len(preferred)), ~preferred, self.group_of))
+    def receivers(self, count: int, merit: Ints) -> Ints:
+        """(count, groups): random nodes of each group, those of most merit first, and then −1."""
+        order = np.lexsort((self._random.random(len(merit)), -merit, self.group_of))
         group, sizes = self.group_of[order], np.bincount(self.group_of)
         place = np.arange(len(order)) - (sizes.cumsum() - sizes)[group]
         chosen = np.full((count, len(sizes)), -1)

@@ -1,15 +1,15 @@
 """Finding the nodes and the edges in a model's arguments, and the nodes' rows in its tensors."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeGuard
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from decurve.arrays import Ints
+from decurve.arrays import Bools, Ints
 from decurve.errors import DecurveError
 from decurve.graph import Graph
 from decurve.probe.batches import is_node_labelling, is_pyg_data
@@ -33,6 +33,17 @@ class NodeLayout:
 
     def __len__(self) -> int:
         return len(self.graph_of)
+
+    @property
+    def has_edge(self) -> Bools:
+        return np.isin(np.arange(len(self)), () if self.edges is None else self.edges)
+
+    def with_edges_in(self, arguments: Mapping[str, Any]) -> Self:
+        """The layout with the `edge_index` of a layer, as where the model holds its own graph."""
+        index = arguments.get("edge_index")
+        if self.edges is not None or not _is_dense(index) or (index >= len(self)).any():
+            return self
+        return replace(self, edges=index.long().cpu().numpy())
 
     def holds(self, value: object) -> TypeGuard[Tensor]:
         """Whether this is a tensor of floats with a vector for each node."""

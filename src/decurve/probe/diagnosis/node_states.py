@@ -56,6 +56,7 @@ class StateTracker(TorchFunctionMode):
         layers: the states that entered each layer that mixes nodes.
         dense: the states that entered other modules with a matrix of weights, since the last layer.
         latest: the tensors of nodes that were made or used since the last layer began.
+        after_pooling: the first layer since then that passed messages among other nodes, if any.
         work: roughly how many numbers a backward pass goes through.
     """
 
@@ -70,6 +71,7 @@ class StateTracker(TorchFunctionMode):
         self.dense: list[State] = []
         self.latest: list[Tensor] = []
         self.output: object = None
+        self.after_pooling = ""
         self.work = 0
         self._open: Call | None = None  # The call of the layer that is under way.
         self._hops = 0
@@ -123,12 +125,17 @@ class StateTracker(TorchFunctionMode):
         takes_types = any(not t.is_floating_point() and self.nodes.fits(t) for t in given)
         if takes_types and not self.layers and not any(tensor.requires_grad for tensor in given):
             self._encoders.append(call)
-        if states is None or self._open is not None:
+        if self._open is not None:
+            return
+        if states is None:
+            if self.layers and _is_message_passing(module):
+                self.after_pooling = self.after_pooling or call.name
             return
         if _has_tap(module) and module is not self._model:
             self._open = call
         elif _is_layer(module) and (module is not self._model or self._model_is_a_layer):
             self._open, self._hops = call, 0
+            self.nodes = self.nodes.with_edges_in(call.arguments)
             self._add_layer(call.name, states)
         elif any(weight.ndim > 1 for weight in module.parameters(recurse=False)):
             if not self.first:
@@ -166,7 +173,7 @@ class StateTracker(TorchFunctionMode):
         if not self.layers and not states.requires_grad:
             self._follow(states, rank=2)
         self.layers.append(self._state(name, states))
-        self.dense, self.latest = [], []
+        self.dense, self.latest, self.after_pooling = [], [], ""
 
     def _follow(self, states: Tensor, rank: int) -> None:
         if not states.requires_grad:

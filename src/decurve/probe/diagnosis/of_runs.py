@@ -22,7 +22,7 @@ def diagnose_step(
     """
     found: Verdict | str
     try:
-        symptoms = examine(model, batch, work=WORK / 3, most_passes=_MOST_PASSES, **options)
+        symptoms = examine(model, batch, work=WORK / 5, most_passes=_MOST_PASSES, **options)
         found = diagnosis_of(symptoms, needs)
     except DecurveError as error:
         found = str(error)

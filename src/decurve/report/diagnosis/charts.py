@@ -73,5 +73,5 @@ def _draw_blame(ax: Axes, drawing: pd.DataFrame) -> None:
     worst = drawing[["source", "target"]].to_numpy()[-1]
     for node, place in zip(worst, lines[-1], strict=True):
         ax.annotate(str(node), tuple(place), (0, 5), textcoords="offset points", color=INK)
-    ax.set(title="Where influence is lost", aspect="equal")
+    ax.set(title="Where influence is lost", aspect="equal", adjustable="datalim")
     ax.set_axis_off()

@@ -58,15 +58,16 @@ class Verdict:
         if self.reach is None:
             return f"The batch has no edges by which to measure distances. {self.method}"
         said = [f"The model's reach is {in_hops(self.reach)}."]
-        felt = self.distances[self.distances["share"] > 0]
-        if len(felt) > 1:
-            far = felt[felt["hops"] <= max(self.needs or self.reach, felt["hops"].min())].iloc[-1]
-            said += [
-                f"Of the influence on a node, {percent(far['share'])} comes from "
-                f"{in_hops(int(far['hops']))} away, among {far['nodes']:,.1f} nodes on average."
-            ]
+        by_hops = self.distances.set_index("hops")
+        if self.reach and by_hops["share"].any():
+            most = int((by_hops["share"].cumsum() / by_hops["share"].sum() >= 0.9).idxmax())
+            said += [f"Nine tenths of the influence on a node come from within {in_hops(most)}."]
         if self.needs is None:
             said += ["Give `needs` to have the reach and over-squashing judged."]
+        elif self.needs <= self.reach and self.needs in by_hops.index:
+            nodes, share = by_hops.loc[self.needs, ["nodes", "share"]]
+            who = f"{nodes:,.0f} nodes share" if round(nodes) > 1 else "one node has"
+            said += [f"At {in_hops(self.needs)}, {who} {percent(share)} of it."]
         return " ".join([*said, self.method])
 
     def figure(self) -> "Figure":
@@ -105,10 +106,11 @@ class Diagnosis(Verdict):
             nodes of a graph as they enter it. `signal` is the length of the gradient that reaches
             those states from a random projection of the output, times their typical length.
         distances: a row for each number of `hops` from a node that the output reads. It has the
-            mean number of `nodes` there, their mean `share` of the influence, and the median
+            usual number of `nodes` there, their mean `share` of the influence, and the median
             influence of the `strongest` of them over that of the strongest node anywhere.
         reach: the greatest distance over which one node's input changes another's state, or None
-            if the batch has no edges. Hops ignore the direction of the edges.
+            if the batch has no edges. Hops ignore the direction of the edges. A sample may miss
+            the last of them.
         needs: the hops that the task must cross, if they were given.
         method: a sentence on whether the influence is exact or from a sample.
     """
@@ -152,13 +154,19 @@ def diagnosis_of(symptoms: Symptoms, needs: int | None) -> Diagnosis:
     if needs is not None and SQUASHING in set(problems["kind"]):
         blamed = blamed_edges(influence, hops_to_cross(influence, needs))
         drawing = surroundings(influence.adjacency, blamed)
+    method = influence.method
+    if symptoms.after_pooling:
+        method += (
+            f" It ends where the nodes are pooled, before {symptoms.after_pooling}, so distances "
+            "are not judged."
+        )
     return Diagnosis(
         problems,
         symptoms.layers,
         influence.by_distance(),
         influence.reach,
         needs,
-        influence.method,
+        method,
         drawing,
         influence,
     )

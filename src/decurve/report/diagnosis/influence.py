@@ -130,6 +130,6 @@ class Influence:
         if (reach := self.reach) is None:
             return pd.DataFrame(columns=["hops", "nodes", "share", "strongest"])
         shells = self.read_shells[self.read_shells["hops"] <= reach + 1]
-        table = shells.groupby("hops").agg({"nodes": "sum", "share": "sum", "strongest": "median"})
-        table[["nodes", "share"]] /= shells["receiver"].nunique()
+        table = shells.groupby("hops").agg({"nodes": "mean", "share": "sum", "strongest": "median"})
+        table["share"] /= shells["receiver"].nunique()
         return table.reset_index()

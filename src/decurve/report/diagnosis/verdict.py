@@ -34,8 +34,8 @@ REMEDIES = {
     "connections with a norm, or take fewer hops.",
     VANISHING: "Add residual connections with a norm. Replace any sigmoid by tanh or ReLU, and "
     "start the weights at a gain of 1.",
-    OUT_OF_REACH: "Use at least {hops} layers that pass messages, and check that the edges lead "
-    "toward the nodes that need them.",
+    OUT_OF_REACH: "Pass messages over at least {hops}, with more layers, and check that the edges "
+    "lead toward the nodes that need them.",
     SQUASHING: "Add attention over all nodes, as GPSConv does. Over a few hops it may be enough to "
     'let each node choose among its messages, with GATv2Conv or aggr="max".',
 }
@@ -53,6 +53,7 @@ class Symptoms(NamedTuple):
         last_collapse: the same at the last layer, or at the head after it if that is lower.
         is_bypassed: whether much of the signal goes around the most collapsed layer.
         mixing_layers: how many of the layers are known to pass messages.
+        after_pooling: the first layer that works on pooled nodes, before which the influence ends.
     """
 
     layers: pd.DataFrame
@@ -62,6 +63,7 @@ class Symptoms(NamedTuple):
     last_collapse: float
     is_bypassed: bool
     mixing_layers: int
+    after_pooling: str
 
 
 class Problem(NamedTuple):
@@ -73,7 +75,7 @@ class Problem(NamedTuple):
 
 def problems_of(symptoms: Symptoms, needs: int | None) -> Iterator[Problem]:
     """The model's problems. Those of distance need to know how far the task must see."""
-    of_distance = None if needs is None else _distance(symptoms, needs)
+    of_distance = None if needs is None or symptoms.after_pooling else _distance(symptoms, needs)
     strictness = _BEYOND_IGNORING if of_distance else 1.0
     found = _smoothing(symptoms, strictness), _vanishing(symptoms, strictness), of_distance
     return filter(None, found)
@@ -118,6 +120,9 @@ def _distance(symptoms: Symptoms, needs: int) -> Problem | None:
     influence = symptoms.influence
     hops, shells = hops_to_cross(influence, needs), influence.read_shells
     felt = shells[shells["strongest"] > 0]
+    if not hops:
+        evidence = "No node that the output reads has an edge."
+        return Problem(OUT_OF_REACH, "everywhere", evidence, "Check the batch's `edge_index`.")
     has_the_layers = symptoms.mixing_layers >= hops and influence.is_undirected
     if felt.empty or (has_the_layers and symptoms.signal < FAINT * _BEYOND_IGNORING**2):
         return None  # The influence has died out with the gradient.
@@ -126,7 +131,7 @@ def _distance(symptoms: Symptoms, needs: int) -> Problem | None:
             f"No node that the output reads is moved by one more than {in_hops(reach)} away, and "
             f"the task needs {needs}."
         )
-        remedy = REMEDIES[OUT_OF_REACH].format(hops=hops)
+        remedy = REMEDIES[OUT_OF_REACH].format(hops=in_hops(hops))
         return Problem(OUT_OF_REACH, f"beyond {in_hops(reach)}", evidence, remedy)
     # Where edges have a direction, some nodes are not meant to hear from that far.
     heard = shells if influence.is_undirected else felt
