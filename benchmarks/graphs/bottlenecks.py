@@ -79,7 +79,7 @@ def planted_rows(seeds):
         table = {name: of_family(family, seeds) for name, family in families.items()}
         yield from table.items()
         yield f"**mean, {title}**", np.mean(list(table.values()), axis=0)
-    yield from ((name, of_family(family, seeds)) for name, family in planted.KNOWN_LIMIT.items())
+    yield from ((name, of_family(family, seeds)) for name, family in planted.KNOWN_LIMITS.items())
 
 
 def manifold_rows(seeds):

@@ -136,4 +136,12 @@ HELD_OUT = {
     "groups whose weights differ 1,000-fold": unlike_scales,
     "attention with blocks": attention,
 }
-KNOWN_LIMIT = {"groups of degree 3, nearly trees": nearly_trees}
+KNOWN_LIMITS = {
+    "groups of degree 3, nearly trees": nearly_trees,
+    "p = 0.15, 150 bridges a fifth as heavy, deviation 0.3": partial(
+        random_groups, p=0.15, bridges=150, factor=0.2, deviation=0.3
+    ),
+    "p = 0.15 everywhere, bridges a tenth as heavy, deviation 0.5": partial(
+        random_groups, p=0.15, bridges=810, factor=0.1, deviation=0.5
+    ),
+}

@@ -53,6 +53,15 @@ def test_null_graphs_keep_the_two_sides(directed):
         assert np.mean(null[matrix > 0] > 0) < 0.6
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_few_stray_edges_do_not_hide_the_sides(seed):
+    matrix = two_mode(np.random.default_rng(seed), sides=(60, 40))
+    matrix[[0, 1, 70], [5, 9, 80]] = matrix[[5, 9, 80], [0, 1, 70]] = 1
+    (null,) = null_matrices(matrix, "degrees", 1)
+    assert (null[:60, :60].sum(), null[60:, 60:].sum()) == (4, 2)
+    assert (null.sum(0) == matrix.sum(0)).all()
+
+
 @pytest.mark.parametrize("shape", [(40, 3), (8, 20)])
 def test_null_clouds_have_the_mean_and_covariance_of_the_points(shape):
     points = np.random.default_rng(0).lognormal(size=shape)

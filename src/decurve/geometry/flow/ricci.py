@@ -47,7 +47,7 @@ def ricci_flow(
     symmetrize: bool = False,
     threads: int | None = None,
 ) -> pd.DataFrame:
-    """The edges' lengths after a Ricci flow, which stretches bottlenecks and shrinks communities.
+    """The edges' lengths after a Ricci flow, which stretches the edges of negative CURC.
 
         length(x,y) ← (1 − step · κ(x,y)) d(x,y)
 

@@ -15,7 +15,7 @@ from decurve.geometry.entries import ends_of, has_unequal_weights, keep_entries,
 from decurve.geometry.kinds.curc import curc
 from decurve.geometry.options import Options
 
-# Both were chosen on the families `TUNED_ON` of benchmarks/graphs/planted.py, and variants of them.
+# Both were chosen on families of benchmarks/graphs/planted.py, but not on those that it holds out.
 _MOST_WIDTH = 3
 _HALF_TRUSTED_DEGREE = 6
 

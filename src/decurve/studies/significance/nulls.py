@@ -1,7 +1,8 @@
 """Random graphs that share the degrees, the edges or the spread of points of a given graph."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,19 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from decurve.arrays import Bools, Floats, Ints
+from decurve.errors import DecurveError
+from decurve.geometry.entries import ends_of, has_unequal_weights, normalise_rows
+from decurve.geometry.options import Options
+from decurve.geometry.subject import Subject, one_graph
 from decurve.graph import Graph
 from decurve.kernels.swaps import swap_edges
-from decurve.studies.graphs.neighbours import Cloud, nearest_neighbours
+from decurve.studies.graphs.neighbours import Cloud, NeighbourGraph, nearest_neighbours
 
 NULL_MODELS = ("degrees", "weights", "points")
 
 _PROPOSALS_PER_EDGE = 10
+_MOST_STRAY_SHARE = 0.02  # of a two-mode graph's edges, which may lie inside a side
+_SORTING_ROUNDS = 50
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,8 @@ class Links:
         """The links of a matrix of arcs that has no loops."""
         (x, y), sides = np.array(omega.nonzero(), np.int64), two_sides(omega)
         weights = np.stack([omega[x, y], omega[y, x]])
-        listed = (x < y if sides is None else sides[y]) | (weights[1] == 0)
+        forward = x < y if sides is None else np.where(sides[x] == sides[y], x < y, sides[y])
+        listed = forward | (weights[1] == 0)
         return cls(np.stack([x, y])[:, listed], weights[:, listed], sides)
 
     @property
@@ -48,11 +56,13 @@ class Links:
     def sorts(self) -> list[Bools]:
         """The sets of links that may trade ends and weights: the mutual ones, and the single arcs.
 
-        In a two-mode graph, the single arcs from each side are a set of their own.
+        In a two-mode graph, the single arcs from each side are a set of their own, and a stray link
+        inside a side stays as it is.
         """
         if self.sides is None:
             return [self.mutual, ~self.mutual]
-        return [self.mutual, *(~self.mutual & self.sides[ends] for ends in self.ends)]
+        first, second = self.sides[self.ends]
+        return [self.mutual & (first < second), *(~self.mutual & [first < second, first > second])]
 
     def to_graph(self, nodes: pd.Index, directed: bool) -> Graph:
         """The graph with an edge for each link, followed by the arcs back if it is directed."""
@@ -62,15 +72,71 @@ class Links:
         return Graph(nodes, source, target, weight, directed)
 
 
+def default_null(graph: object) -> str:
+    """The null model that keeps what kind of graph this is."""
+    return "points" if isinstance(graph, NeighbourGraph) else "degrees"
+
+
+def with_null_graphs(
+    graph: object, subject: Subject, options: Options, null: str, count: int, seed: int
+) -> tuple[Iterable[Links], str]:
+    """The user's `graph`, prepared as `subject`, and then its null graphs; and what those are."""
+    if null == "points":
+        return _of_points(graph, subject, options, count, seed)
+    return _of_links(null, subject, options, count, seed)
+
+
+def _links(subject: Subject, options: Options) -> Links:
+    """The links with the user's own numbers, which the subject has inverted if they are lengths."""
+    return Links.of(subject.omega.power(-1) if options.lengths == "weights" else subject.omega)
+
+
+def _of_links(
+    null: str, subject: Subject, options: Options, count: int, seed: int
+) -> tuple[Iterable[Links], str]:
+    links = _links(subject, options)
+    if null == "weights":
+        words = "graphs with the same edges"
+    elif links.sides is None:
+        words = "random graphs with the same degrees"
+    else:
+        words = "random two-mode graphs with the same sides and degrees"
+    words += ", whose weights are shuffled" * has_unequal_weights(subject.omega)
+    return chain([links], null_links(links, null, count, seed)), words
+
+
+def _of_points(
+    graph: object, subject: Subject, options: Options, count: int, seed: int
+) -> tuple[Iterable[Links], str]:
+    if not isinstance(graph, NeighbourGraph):
+        raise DecurveError(
+            "The null 'points' needs the points. Pass them with --neighbours K, or in Python pass "
+            "the graph that studies.nearest_neighbours gives."
+        )
+    if graph.num_edges != graph.cloud.edges:
+        raise DecurveError(
+            "Edges were dropped after the points were joined, so null graphs of points would not "
+            "be like this graph. Keep all the edges, and choose fewer neighbours if need be."
+        )
+    weighted = subject.graph is not None and subject.graph.weight is not None
+    clouds = null_clouds(graph.cloud, weighted, count, seed)
+    subjects = chain([subject], (one_graph("surprise", g, "weight", options) for g in clouds))
+    words = f"graphs that join each point of one Gaussian cloud to its {graph.cloud.k} nearest"
+    return (_links(each, options) for each in subjects), words
+
+
 def two_sides(omega: sparse.csr_array) -> Bools | None:
-    """Each node's side, if all edges join two sides. A component's first node is on False."""
-    # Two copies of the nodes, with each edge running between the copies. An odd cycle is the only
-    # way from a node to its own copy.
-    (x, y), size = omega.nonzero(), omega.shape[0]
-    ends = np.concatenate([x, x + size]), np.concatenate([y + size, y])
-    doubled = sparse.csr_array((np.ones(2 * len(x)), ends), shape=(2 * size, 2 * size))
-    own, copy = csgraph.connected_components(doubled, directed=False)[1].reshape(2, -1)
-    return None if (own == copy).any() else np.asarray(own > copy)
+    """Each node's side, if nearly all edges join two sides. Components begin on the side False."""
+    joined = sparse.csr_array(omega + omega.T > 0, dtype=float)
+    firsts = np.unique(csgraph.connected_components(joined)[1], return_index=True)[1]
+    leaning = (-1.0) ** csgraph.dijkstra(joined, indices=firsts, min_only=True)
+    # A stray edge puts all that is reached through it on the wrong side. Its other neighbours then
+    # push each such node back, as in a power iteration toward the walk's lowest eigenvector.
+    walk = normalise_rows(joined)
+    for _ in range(_SORTING_ROUNDS):
+        leaning -= walk @ leaning
+    sides, (x, y) = leaning < 0, ends_of(joined)
+    return sides if np.mean(sides[x] == sides[y]) <= _MOST_STRAY_SHARE else None
 
 
 def null_clouds(cloud: Cloud, weighted: bool, count: int, seed: int) -> Iterator[Graph]:
@@ -132,7 +198,7 @@ def _rewired(links: Links, rng: np.random.Generator) -> Links:
         for halves, sort in zip(groups, links.sorts, strict=True)
     ]
     # The sorts take turns at random, so that the chain is the same run backwards.
-    turns = rng.permutation(_PROPOSALS_PER_EDGE * count)
+    turns = rng.permutation(sum(map(len, proposals)))
     start, other = owner.searchsorted(np.arange(owner[-1] + 2)), owner[twin]
     swap_edges(start, owner, twin, other, np.concatenate(proposals).take(turns, axis=0))
     if links.sides is None:

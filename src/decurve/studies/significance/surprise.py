@@ -1,8 +1,7 @@
 """`surprise`: which curvatures of a graph would be unusual in random graphs like it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,13 @@ from decurve.arrays import Floats
 from decurve.checks import check_choice, check_count
 from decurve.errors import DecurveError
 from decurve.geometry import curvature
-from decurve.geometry.entries import has_unequal_weights
 from decurve.geometry.options import Options
-from decurve.geometry.subject import Subject, nothing_defined, one_graph
+from decurve.geometry.subject import nothing_defined, one_graph
 from decurve.graph import Graph
 from decurve.progress import track
-from decurve.studies.graphs.neighbours import NeighbourGraph
 from decurve.studies.significance.correction import corrected, settled
 from decurve.studies.significance.matching import classes, traits
-from decurve.studies.significance.nulls import NULL_MODELS, Links, null_clouds, null_links
+from decurve.studies.significance.nulls import NULL_MODELS, default_null, with_null_graphs
 from decurve.studies.significance.outcome import STATISTICS, Outcome
 from decurve.studies.significance.scores import Scores
 
@@ -99,17 +96,13 @@ def surprise(
     subject = one_graph("surprise", graph, weight, options)
     if not subject.omega.nnz:
         raise nothing_defined(subject)
-    null = null or ("points" if isinstance(graph, NeighbourGraph) else "degrees")
+    null = null or default_null(graph)
     if (total := (nulls + 1) * subject.omega.nnz // (1 if subject.directed else 2)) > _MOST_EDGES:
         raise DecurveError(
             f"The null graphs would have {total:,} edges, and the limit is {_MOST_EDGES:,}. Ask "
             "for fewer."
         )
-    drawn, against = (
-        _of_points(graph, subject, options, nulls, seed)
-        if null == "points"
-        else _of_links(null, subject, options, nulls, seed)
-    )
+    drawn, against = with_null_graphs(graph, subject, options, null, nulls, seed)
     graphs = []
     with track("Null graphs", nulls + 1) as bar:
         for links in drawn:
@@ -147,47 +140,6 @@ def check_null(null: str | None, nulls: int, seed: int, kind: str) -> None:
     check_count("seed", seed)
     if kind == "ollivier":
         raise DecurveError("A null graph has no given metric, so kind='ollivier' cannot be tested.")
-
-
-def _links(subject: Subject, options: Options) -> Links:
-    """The links with the user's own numbers, which the subject has inverted if they are lengths."""
-    return Links.of(subject.omega.power(-1) if options.lengths == "weights" else subject.omega)
-
-
-def _of_links(
-    null: str, subject: Subject, options: Options, count: int, seed: int
-) -> tuple[Iterable[Links], str]:
-    """The graph and then its null graphs under "degrees" or "weights", and what those are."""
-    links = _links(subject, options)
-    if null == "weights":
-        words = "graphs with the same edges"
-    elif links.sides is None:
-        words = "random graphs with the same degrees"
-    else:
-        words = "random two-mode graphs with the same sides and degrees"
-    words += ", whose weights are shuffled" * has_unequal_weights(subject.omega)
-    return chain([links], null_links(links, null, count, seed)), words
-
-
-def _of_points(
-    graph: Any, subject: Subject, options: Options, count: int, seed: int
-) -> tuple[Iterable[Links], str]:
-    """The graph and then its null graphs under "points", and what those are."""
-    if not isinstance(graph, NeighbourGraph):
-        raise DecurveError(
-            "The null 'points' needs the points. Pass them with --neighbours K, or in Python pass "
-            "the graph that studies.nearest_neighbours gives."
-        )
-    if graph.num_edges != graph.cloud.edges:
-        raise DecurveError(
-            "Edges were dropped after the points were joined, so null graphs of points would not "
-            "be like this graph. Keep all the edges, and choose fewer neighbours if need be."
-        )
-    weighted = subject.graph is not None and subject.graph.weight is not None
-    clouds = null_clouds(graph.cloud, weighted, count, seed)
-    subjects = chain([subject], (one_graph("surprise", g, "weight", options) for g in clouds))
-    words = f"graphs that join each point of one Gaussian cloud to its {graph.cloud.k} nearest"
-    return (_links(each, options) for each in subjects), words
 
 
 def _by_graph(values: Floats, graphs: list[Graph]) -> Floats:
