@@ -115,8 +115,9 @@ def _of_points(
         )
     if graph.num_edges != graph.cloud.edges:
         raise DecurveError(
-            "Edges were dropped after the points were joined, so null graphs of points would not "
-            "be like this graph. Keep all the edges, and choose fewer neighbours if need be."
+            "Edges were dropped or added after the points were joined, so null graphs of points "
+            "would not be like this graph. Test it with all its edges, and if need be with fewer "
+            "neighbours. The null 'degrees' takes any graph, but finds bottlenecks in any cloud."
         )
     weighted = subject.graph is not None and subject.graph.weight is not None
     clouds = null_clouds(graph.cloud, weighted, count, seed)
