@@ -36,3 +36,11 @@ def test_data_without_scaffolds_are_refused():
         data.split(chains, method="scaffold")
     with pytest.raises(DecurveError, match="needs SMILES"):
         data.split(data.load(data.pattern_like(3, nodes=12)), method="scaffold")
+
+
+def test_a_table_that_is_mostly_one_scaffold_is_still_split():
+    rings = ["C1CC1", "C1CCC1", "C1CCCC1", "C1CCCCC1", "c1ccccc1", "c1ccncc1"]
+    smiles = ["C" * length + end for length in range(1, 21) for end in "CON"] + rings
+    table = data.load(pd.DataFrame({"smiles": smiles, "y": np.linspace(0, 1, 66) ** 2}))
+    train, val, test = data.split(table, method="scaffold")
+    assert (train.tolist(), len(val), len(test)) == (list(range(60)), 3, 3)

@@ -35,6 +35,9 @@ def fill_parts(scaffold: Ints, shares: Sequence[float], seed: int) -> Ints:
 
     From the commonest scaffold to the rarest, each goes to the first part that has room for it.
     `shares` are the cumulative sizes of all parts but the last, which takes the rest.
+
+    One very common scaffold can leave a part empty by that rule. Then each scaffold goes instead to
+    the part that has the least of its share so far.
     """
     member_of, order, sizes = _by_size(scaffold, seed)
     room = np.array([*shares, 1.0]) * len(scaffold)
@@ -42,6 +45,11 @@ def fill_parts(scaffold: Ints, shares: Sequence[float], seed: int) -> Ints:
     for group in order:
         part[group] = np.argmax(filled + sizes[group] <= room)
         filled[part[group] :] += sizes[group]
+    if len(set(part.tolist())) < len(room):
+        wanted, filled = np.diff(room, prepend=0), np.zeros_like(filled)
+        for group in order:
+            part[group] = np.argmin(filled / wanted)
+            filled[part[group]] += sizes[group]
     return np.asarray(part[member_of])
 
 
