@@ -30,7 +30,8 @@ def test_a_new_task_takes_the_body_and_learns_new_elements(earlier, tmp_path):
     weights = dict(old.network.named_parameters())
     for name, parameter in new.network.named_parameters():
         assert torch.equal(parameter, weights[name]) != name.startswith("head.")
-    assert list(new.predict(["CCBr", "CCS"])["note"]) == ["", ""]
+    # Sulphur is still a known element, though no molecule with a label of the new task had it.
+    assert list(new.predict(["CCBr", "CCS"])["note"]) == ["", "unlike the training molecules"]
     shutil.rmtree(start)
     assert fit(settings, dataset=table, out=tmp_path / "run")["test"] == metrics["test"]
 

@@ -116,7 +116,7 @@ class _Fitting:
             _announce(run, ranks)
             ranks.lead(lambda: folder.write_json(SPLIT_FILE, run.split))
             metrics = trainer.run(
-                description, finish=lambda: results.write_test_predictions(run, folder.path)
+                description, finish=lambda: results.finish(run, folder.path)
             )
             if config.output.report or config.probe.needs:
                 ranks.lead(lambda: diagnose_last_epoch(run, folder))

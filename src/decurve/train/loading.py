@@ -81,6 +81,8 @@ def _opened(
     with generators_kept():
         opened = Model(config, About(**saved["about"]), build)
     load_weights(opened, saved["last" if last else "best"], folder)
+    if last:
+        opened.about.validation = None  # Those errors are the best epoch's.
     if not (progress := saved["progress"])["final"]:
         done = f"{len(progress['history'])} of {config.train.epochs} epochs"
         say(f"{folder.path} is not fully trained: its checkpoint has {done}.")

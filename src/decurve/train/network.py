@@ -15,9 +15,11 @@ from decurve.errors import DecurveError
 from decurve.nn import GPNN
 from decurve.nn.batch.indexing import sent
 from decurve.progress import track
+from decurve.train.applicability import Domain
 from decurve.train.config.building import build_network
 from decurve.train.config.own_code import Builder
 from decurve.train.config.schema import Config
+from decurve.train.conformal import ValidationErrors
 from decurve.train.enrichment import Enrichment
 from decurve.train.objectives import OBJECTIVES
 
@@ -26,7 +28,10 @@ _ROOM_WITHOUT_GRADIENTS = 8
 
 
 class About(BaseModel):
-    """What a model must remember of its training data. `max_pairs` is what memory allowed."""
+    """What a model must remember of its training data. `max_pairs` is what memory allowed.
+
+    The last three come with the end of training, and say how far to trust a prediction.
+    """
 
     name: str
     task: str
@@ -36,10 +41,14 @@ class About(BaseModel):
     shape: dict[str, Any]
     featuriser: dict[str, Any]
     max_pairs: int = MAX_PAIRS
+    validation: ValidationErrors | None = None
+    label_ranges: list[tuple[float | None, float | None]] = []
+    domain: Domain | None = None
 
     @classmethod
     def of(cls, dataset: data.Dataset, config: Config) -> Self:
-        fields = {name: getattr(dataset, name) for name in cls.model_fields.keys() - {"max_pairs"}}
+        required = (name for name, field in cls.model_fields.items() if field.is_required())
+        fields = {name: getattr(dataset, name) for name in required}
         return cls.model_validate(fields | {"metric": config.train.metric or dataset.metric})
 
     def predicts_the_same_as(self, other: "About") -> bool:

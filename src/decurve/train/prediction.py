@@ -9,11 +9,13 @@ import pandas as pd
 import torch
 
 from decurve import data
-from decurve.arrays import Ints
+from decurve.arrays import Floats, Ints
+from decurve.data.features.molecules import Molecules
 from decurve.data.features.stored import restore
 from decurve.data.rows import read_inputs
 from decurve.data.sources.source import Choices
 from decurve.errors import DecurveError
+from decurve.train import conformal
 from decurve.train.network import TaskNetwork
 
 
@@ -55,7 +57,10 @@ def predict(
         for member, own in zip(members, seen, strict=True)
     ]
     estimates = torch.stack([each.estimates for each in inferred])
-    added = first.task.columns(estimates.mean(dim=0))
+    added = estimate_columns(members, mean := estimates.mean(dim=0))
+    doubts = _doubts(members, [own.graphs.take(np.flatnonzero(fits)) for own in seen], mean)
+    for row, found in zip(rows.kept[fits], doubts, strict=True):
+        notes[row] = _joined([notes[row], *found])
     if len(members) > 1:
         added |= first.task.named("sd", estimates.std(dim=0))
 
@@ -79,6 +84,55 @@ def predict(
     embeddings = np.full((len(origin), joined.shape[1]), np.nan, np.float32)
     embeddings[filled] = joined
     return Prediction(table, embeddings)
+
+
+def estimate_columns(members: Sequence[TaskNetwork], estimates: torch.Tensor) -> dict[str, Any]:
+    """The columns of the networks' mean estimates, with the 90% interval of any number."""
+    task, errors = members[0].task, _validation_errors(members)
+    columns = task.columns(estimates)
+    if errors is not None:
+        reach = estimates.new_tensor([conformal.half_width(target) for target in errors.T])
+        columns |= task.named("low", estimates - reach) | task.named("high", estimates + reach)
+    return columns
+
+
+def _validation_errors(members: Sequence[TaskNetwork]) -> Floats | None:
+    records = [each.about.validation for each in members if each.about.validation is not None]
+    if len(records) < len(members):
+        return None
+    return conformal.pooled_errors(records, len(members[0].about.targets))
+
+
+def _doubts(
+    members: Sequence[TaskNetwork], graphs: Sequence[data.PackedGraphs], estimates: torch.Tensor
+) -> list[list[str]]:
+    """For each graph, why to distrust its prediction. `graphs` has each member's view of them.
+
+    What any member has learnt from counts as known.
+    """
+    targets, errors = members[0].about.targets, _validation_errors(members)
+    outside = map(_outside_domain, members, graphs)
+    doubts = [
+        [note for note in first if all(note in other for other in others)]
+        for first, *others in zip(*outside, strict=True)
+    ]
+    if all(ranges := [member.about.label_ranges for member in members]):
+        least, most = np.array(ranges, np.float64).T
+        lows, highs = least.min(axis=1), most.max(axis=1)
+        for graph, at in np.argwhere((estimates.numpy() < lows) | (estimates.numpy() > highs)):
+            labels = f"labels of {targets[at]}" if len(targets) > 1 else "labels"
+            doubts[graph].append(
+                f"outside the range of the training {labels}, {lows[at]:.4g} to {highs[at]:.4g}"
+            )
+    lacking = [] if errors is None else conformal.why_none(errors, targets)
+    return [found + lacking for found in doubts]
+
+
+def _outside_domain(member: TaskNetwork, graphs: data.PackedGraphs) -> list[list[str]]:
+    domain, features = member.about.domain, restore(member.about.featuriser)
+    if domain is None or not isinstance(features, Molecules):
+        return [[]] * len(graphs)
+    return domain.notes(graphs, features)
 
 
 def node_column(sizes: Ints, names: Sequence[str] | None) -> Any:

@@ -1,20 +1,47 @@
-"""The tables that a finished run leaves: its test predictions, and the map of its embeddings."""
+"""What a finished run leaves: its limits, its test predictions and the map of its embeddings."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from decurve.data.features.molecules import Molecules
 from decurve.runs import EMBEDDINGS_FILE, TEST_PREDICTIONS_FILE
 from decurve.tables import unguard, write_table
-from decurve.train.prediction import node_column
+from decurve.train.applicability import Domain
+from decurve.train.conformal import ValidationErrors
+from decurve.train.prediction import estimate_columns, node_column
 from decurve.train.preparation import Prepared
 
 _MAPPED_GRAPHS = 1000
 
 
-def write_test_predictions(run: Prepared, folder: Path) -> None:
+def finish(run: Prepared, folder: Path) -> None:
+    """What is done once, with the model at its best epoch, before the last checkpoint."""
+    _record_limits(run)
+    _write_test_predictions(run, folder)
+
+
+def _record_limits(run: Prepared) -> None:
+    """Have the model remember its validation errors, and what its training graphs were like."""
+    model, dataset, batches, _ = run
+    training, val = batches.parts["train"], batches.parts.get("val", np.empty(0, np.int64))
+    if isinstance(dataset.features, Molecules):
+        model.about.domain = Domain.of(dataset.graphs.take(training), dataset.features)
+    if dataset.task != "regression":
+        return
+    labels = pd.DataFrame(batches.labels(training).numpy())
+    model.about.label_ranges = list(zip(labels.min(), labels.max(), strict=True))
+    errors = []
+    if len(val):
+        errors = (model.infer(batches.graphs, val).estimates - batches.labels(val)).tolist()
+    key = hashlib.sha256(dataset.fingerprint.encode() + val.tobytes()).hexdigest()[:16]
+    model.about.validation = ValidationErrors(key=key, errors=errors)
+
+
+def _write_test_predictions(run: Prepared, folder: Path) -> None:
     """Write each test graph's or node's labels beside what the model predicts for it."""
     model, dataset, batches, _ = run
     test = batches.parts["test"]
@@ -27,7 +54,7 @@ def write_test_predictions(run: Prepared, folder: Path) -> None:
         which, y, estimates = which[(y >= 0).numpy()], y[y >= 0], estimates[y >= 0]
     elif dataset.smiles is not None:
         which["smiles"] = [dataset.smiles[graph] for graph in test]
-    table = which.assign(**model.task.truth(y), **model.task.columns(estimates))
+    table = which.assign(**model.task.truth(y), **estimate_columns([model], estimates))
     write_table(table, folder / TEST_PREDICTIONS_FILE)
 
 

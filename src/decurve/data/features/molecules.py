@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from decurve.data.features.base import Featuriser
-from decurve.data.packed import PackedGraphs, Ragged
+from decurve.data.packed import Array, PackedGraphs, Ragged
 from decurve.errors import DecurveError, require
 
 BOND_TYPES = {"SINGLE": 0, "DOUBLE": 1, "TRIPLE": 2, "AROMATIC": 3}
@@ -31,6 +31,10 @@ class Molecules(Featuriser):
     @staticmethod
     @abstractmethod
     def bond(bond: Any) -> tuple[int, ...]: ...
+
+    def without_stereochemistry(self, graphs: PackedGraphs) -> tuple[Array, Array]:
+        """The features of all atoms and of all bonds, less any column of stereochemistry."""
+        return graphs.fields["x"].values, graphs.fields["edge_attr"].values
 
     def _fields(
         self, raw: PackedGraphs, atom_columns: int, bond_columns: int

@@ -29,6 +29,7 @@ _OGB_ATOM = {
     "ring membership": 2,
 }
 _OGB_BOND = {"bond type": 5, "bond stereochemistry": 6, "conjugation": 2}
+_STEREOCHEMISTRY = "chirality", "bond stereochemistry"
 _HYBRIDISATIONS = {"SP": 0, "SP2": 1, "SP3": 2, "SP3D": 3, "SP3D2": 4}
 
 
@@ -92,6 +93,13 @@ class OgbMolecules(Molecules):
         }
         return PackedGraphs(raw.sizes, fields), remarks
 
+    def without_stereochemistry(self, graphs: PackedGraphs) -> tuple[Array, Array]:
+        atoms, bonds = super().without_stereochemistry(graphs)
+        return (
+            atoms[:, [name not in _STEREOCHEMISTRY for name in _OGB_ATOM]],
+            bonds[:, [name not in _STEREOCHEMISTRY for name in _OGB_BOND]],
+        )
+
     def inputs(self) -> dict[str, Any]:
         return {"node_types": list(_OGB_ATOM.values()), "edge_types": list(_OGB_BOND.values())}
 
@@ -137,7 +145,8 @@ def _within(field: Ragged, seen: dict[str, tuple[int, ...]], remarks: Remarks) -
             text = f"unseen {name} read as the nearest seen"
             if name == "element":
                 text = f"unseen element {_ogb_symbol(value)} read as {_ogb_symbol(nearest)}"
-            remark(remarks, field, column == value, text)
+            if name not in _STEREOCHEMISTRY:  # A model that saw none takes isomers for the same.
+                remark(remarks, field, column == value, text)
             column[column == value] = nearest
     return Ragged(values, field.ptr)
 
