@@ -115,9 +115,7 @@ class _Fitting:
             trainer = Trainer(run.model, run.batches, ranks, folder, monitor)
             _announce(run, ranks)
             ranks.lead(lambda: folder.write_json(SPLIT_FILE, run.split))
-            metrics = trainer.run(
-                description, finish=lambda: results.finish(run, folder.path)
-            )
+            metrics = trainer.run(description, finish=lambda: results.finish(run, folder.path))
             if config.output.report or config.probe.needs:
                 ranks.lead(lambda: diagnose_last_epoch(run, folder))
             drawn = dataset.task == "classification" and config.output.report and run.model.embeds

@@ -3,7 +3,8 @@ import pytest
 import torch
 from torch_geometric.data import Data
 
-from decurve import data
+from decurve import DecurveError, data
+from decurve.nn import preset
 from decurve.train import configure
 from decurve.train.config.defaults import suited
 from decurve.train.config.layering import with_defaults
@@ -60,3 +61,20 @@ def test_a_named_model_on_one_network_gets_its_schedule_unless_the_run_is_old(ve
     begun = with_defaults(configure({"model.name": "gat"}), implied_settings(version, None))
     train = suited(begun, data.load(FEATURED)).train
     assert (train.epochs, train.lr) == expected
+
+
+@pytest.mark.parametrize("name", ["gcn", "gin", "gat", "gatedgcn"])
+@pytest.mark.parametrize(("recipe", "budget"), [("baseline-500k", 5e5), ("baseline-100k", 1e5)])
+def test_a_baseline_fills_its_budget_of_parameters(recipe, budget, name):
+    dataset = data.load(data.pattern_like(3, nodes=12))
+    model = suited(configure(recipe, {"model.name": name}), dataset).model
+    widths = model.width, model.width + (model.heads or 1)
+    networks = [preset(name, **dataset.shape, layers=model.layers, width=w) for w in widths]
+    sizes = [sum(p.numel() for p in network.parameters()) for network in networks]
+    assert 0.88 * budget < sizes[0] <= budget < sizes[1]
+
+
+def test_a_budget_that_no_width_meets_is_refused():
+    dataset = data.load(data.pattern_like(3, nodes=12))
+    with pytest.raises(DecurveError, match="even at a width of 16"):
+        suited(configure("baseline-500k", {"model.parameters": 100}), dataset)

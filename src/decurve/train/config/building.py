@@ -21,7 +21,7 @@ def build_network(
 
     `build` is the function that the section names, where the caller has it at hand.
     """
-    name, settings = section.name or "", section.given("name", "options")
+    name, settings = section.name or "", section.given("name", "options", "parameters")
     settings |= {part: imported(settings[part]) for part in PARTS if part in settings}
     if "adjacency" in settings:
         settings["adjacency"] = _with_own_functions(settings["adjacency"])

@@ -1,11 +1,18 @@
 """The defaults that depend on the data: the model, the folds and the direction of the edges."""
 
+from bisect import bisect_right
+
+import torch
+
 from decurve.data import Dataset
 from decurve.data.batching import MAX_PAIRS
 from decurve.data.features.ogb import CanonicalMolecules
+from decurve.errors import DecurveError
+from decurve.nn import PRESETS
+from decurve.train.config.building import build_network
 from decurve.train.config.layering import FlatConfig, gather, resolved, with_defaults
 from decurve.train.config.own_code import BARE_LAYER
-from decurve.train.config.schema import Config
+from decurve.train.config.schema import Config, ModelSection
 
 # With fewer graphs than this, the paper's ten layers take long and have too little to learn from.
 _MANY_GRAPHS = 10_000
@@ -26,6 +33,7 @@ _NODES_WITH_FEATURES: FlatConfig = {
     "train.optimizer": "adam",
     "train.weight_decay": 0.005,
 }
+_NARROWEST, _WIDEST = 16, 8192  # the widths among which a budget of parameters chooses
 # Each superpixel points to its 8 nearest, and GRIT walks that way. Our walks go from the node that
 # receives to the one that sends.
 _POINTING_TO_NEIGHBOURS = "MNIST", "CIFAR10"
@@ -40,7 +48,30 @@ def suited(config: Config, dataset: Dataset) -> Config:
         defaults["data.reverse_edges"] = True
     if dataset.nodes is not None and dataset.fixed_folds and config.data.split is None:
         defaults["data.folds"] = len(dataset.fixed_folds)
-    return resolved(with_defaults(config, defaults))
+    config = with_defaults(config, defaults)
+    if config.model.parameters and not config.model.width:
+        config = with_defaults(config, {"model.width": _widest(resolved(config).model, dataset)})
+    return resolved(config)
+
+
+def _widest(model: ModelSection, dataset: Dataset) -> int:
+    """The greatest width, in whole heads, at which a preset keeps within `model.parameters`."""
+    if model.name not in PRESETS:
+        raise DecurveError(f"model.parameters sizes a preset, so give {model.name} a model.width.")
+    heads, budget = model.heads or 1, model.parameters or 0
+
+    def size(width: int) -> int:
+        with torch.device("meta"):
+            network = build_network(model.model_copy(update={"width": width}), dataset.shape)
+        return sum(parameter.numel() for parameter in network.parameters())
+
+    widths = range(heads * -(-_NARROWEST // heads), _WIDEST, heads)
+    if not (fitting := bisect_right(widths, budget, key=size)):
+        raise DecurveError(
+            f"{model.name} has {size(widths[0]):,} parameters even at a width of {widths[0]}, "
+            f"which is over the {budget:,} of model.parameters."
+        )
+    return widths[fitting - 1]
 
 
 def _model(config: Config, dataset: Dataset) -> FlatConfig:

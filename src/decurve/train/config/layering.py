@@ -194,7 +194,7 @@ def _unfit(name: str, replaced: str) -> tuple[str, ...]:
     """
     if is_own(name) or name == BARE_LAYER:
         return () if name == replaced else ("model.",)
-    unfit = ModelSection.model_fields.keys() - {"name", "options", *keywords(name)}
+    unfit = ModelSection.model_fields.keys() - {"name", "options", "parameters", *keywords(name)}
     if name != replaced:
         unfit.add("options")
     old, new = dict(PRESETS.get(replaced, ())), PRESETS[name]

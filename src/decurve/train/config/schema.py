@@ -59,6 +59,7 @@ class ModelSection(Section):
     """A preset of `decurve.nn`, or the user's own model. What is not set keeps its own value."""
 
     name: str | None = None
+    parameters: PositiveInt | None = None
     width: PositiveInt | None = None
     layers: PositiveInt | None = None
     heads: PositiveInt | None = None
