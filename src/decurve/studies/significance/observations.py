@@ -89,10 +89,14 @@ class Observations:
         check_same_nodes({key: each.nodes for key, each in graphs.items()})
         nodes, columns = next(iter(graphs.values())).nodes, [*STATISTICS, *OF_GRAPHS]
 
+        # The weights are dropped here, because `curvature` would keep them as an attribute.
+        unweighted = options.get("weight", "") is None
+        options = options | {"weight": "weight"} if unweighted else options
+
         def measure(key: Hashable, threads: int) -> tuple[Hashable, Observations]:
             with naming_graph(key):
                 thinned = [graphs[key].at(density) for density in selection]
-                if options.get("weight", "") is None:  # quicker than to let `curvature` drop them
+                if unweighted:
                     thinned = [replace(graph, weight=None) for graph in thinned]
                 return key, cls.of(curvature(thinned, threads=threads, **options), node_curvature)
 

@@ -10,6 +10,7 @@ from decurve.arrays import Bools
 from decurve.studies.significance.baselines import GIVEN
 from decurve.studies.significance.design import Design
 from decurve.studies.significance.outcome import LEVEL
+from decurve.tables.names import listed
 
 if TYPE_CHECKING:
     from decurve.studies.significance.comparison import Comparison
@@ -103,38 +104,42 @@ def _on_what_is_left(found: "Comparison") -> str:
         )
     if np.isnan(mean.p):
         return "There are too few graphs to adjust curvature for the cheaper measures."
-    parts = [
-        f"Given the cheaper measures, the effect on the mean goes from {effect_name(design)} = "
-        f"{found.graph.effect_size.iloc[0]:.2f} to {mean.effect_size:.2f} "
-        f"(corrected p = {mean.p_corrected:.2g})."
+    changes = [
+        f"on the {after.name} goes from {effect_name(design)} = {before.effect_size:.2f} to "
+        f"{after.effect_size:.2f} (corrected p = {after.p_corrected:.2g})"
+        for before, after in zip(found.graph.itertuples(), given.itertuples(), strict=False)
+        if after.name == "mean" or min(before.p_corrected, after.p_corrected) <= LEVEL
     ]
-    untested = 0
-    for level, before in [("system", found.systems), ("node", found.nodes)]:
-        after = given[given.level == level].reset_index(drop=True)
-        parts += _local_remainder(level, before, after)
-        untested += ((before.p_corrected <= LEVEL) & after.p.isna()).sum()
+    parts = [f"Given the cheaper measures, the effect {', and that '.join(changes)}."]
+    levels = {"graph": found.graph, "system": found.systems, "node": found.nodes}
+    was = np.concatenate([table.p_corrected <= LEVEL for table in levels.values()])
+    for level in "system", "node":
+        parts += _local_remainder(level, given.assign(was=was)[given.level == level])
     if (given.p_corrected <= LEVEL).any():
         parts.append("So curvature shows more than those measures explain.")
-    elif any((table.p_corrected <= LEVEL).any() for table in found.tables.values()):
-        where = "Where it can be tested," if untested else "So"
+    elif was.any():
+        where = "Where it can be tested," if given.p[was].isna().any() else "So"
         parts.append(f"{where} curvature is not shown to add to those measures.")
+    if (found.edges.p_corrected <= LEVEL).any():
+        parts.append("Single edges are not adjusted.")
     return " ".join(parts)
 
 
-def _local_remainder(level: str, before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
-    """What becomes of the nodes or the systems that were found, and which others appear."""
-    was, still = before.p_corrected <= LEVEL, after.p_corrected <= LEVEL
+def _local_remainder(level: str, given: pd.DataFrame) -> list[str]:
+    """What becomes of the nodes or systems that `was` marks as found, and which others appear."""
+    was, still = given.was, given.p_corrected <= LEVEL
     sentences = []
     if was.any():
-        remain = (was & still).sum()
-        counts = [f"{remain:,} remain{'s' * int(remain == 1)}"]
-        if apart := (was & (after.inseparable_from != "")).sum():
+        names = given.name[was & still].tolist()
+        counts = [f"{len(names):,} remain{'s' * (len(names) == 1)} ({listed(names)})"]
+        counts = counts if names else ["none remains"]
+        if apart := (was & (given.inseparable_from != "")).sum():
             counts.append(f"{apart:,} cannot be told apart from a measure of their own")
-        if few := (was & after.p.isna()).sum() - apart:
+        if few := (was & given.p.isna()).sum() - apart:
             counts.append(f"{few:,} cannot be tested with so few graphs")
         sentences.append(f"Of the {_counted(was.sum(), level)} found, {joined(counts)}.")
-    if new := (still & ~was).sum():
-        sentences.append(f"The adjustment reveals {_counted(new, level)} more.")
+    if new := given.name[still & ~was].tolist():
+        sentences.append(f"Adjusting brings out {_counted(len(new), level)} ({listed(new)}).")
     return sentences
 
 

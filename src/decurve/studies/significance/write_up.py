@@ -86,8 +86,8 @@ def methods(
     sentences = [
         *_items(found, node_curvature),
         *_model(design, "rows" if len(found.measures) else "graphs"),
-        f"Two-sided p-values came from {found.draws:,} permutations {_permuted(design)} "
-        f"(seed {seed}). They were corrected for the family-wise error over all these tests{pairs} "
+        f"Two-sided p-values came from {found.draws:,} permutations {_permuted(design)}, "
+        f"with seed {seed}. They were corrected for the family-wise error over all these tests{pairs} "
         f"by the maximum statistic (Westfall and Young 1993), and judged at {LEVEL}.",
         *[f"In these data {bootstrap}"] * bootstrapped,
         *_baselines(found),
