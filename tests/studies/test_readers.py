@@ -88,7 +88,7 @@ def test_the_groups_of_a_stack_go_in_order(saved, text):
         ("id,sex,arm\n1,F,a\n2,F,b\n10,M,a\n11,M,b\n", FILES, "--group-column"),
         ("group\na\na\nb\n", range(4), "3 rows for 4 matrices"),
         ("a\na\nb\nb\nb\n", range(4), "5 rows for 4 matrices"),
-        ("id,group\n2,a\n1,a\n3,b\n4,b\n", range(4), "in another order"),
+        ("id,group\n2,a\n1,a\n3,b\n4,b\n", range(4), "another order than the rows"),
     ],
 )
 def test_groups_in_doubt_are_a_question(saved, text, names, message):

@@ -72,7 +72,7 @@ def test_the_months_of_a_real_network(shared):
         (edges_at([1, 2]), "month", "do not look like dates"),
         (edges_at([1, 2]), "fortnight", "The units are"),
         (edges_at([1, 10**9]), 1, "more than 100,000 windows"),
-        (edges_at([1, 2]).assign(date=[3, 4]), 1, "Is 'time' or 'date'"),
+        (edges_at([1, 2]).assign(date=[3, 4]), 1, "Does 'time' or 'date'"),
         (edges_at([1, 2]).drop(columns="time"), 1, "no column of times"),
         (edges_at([1, 2], "count"), 1, "no column of times"),
     ],

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from decurve.errors import DecurveError
-from decurve.graph.graph import Graph
+from decurve.graph.graph import Graph, pair_numbers
 from decurve.graph.matrix import as_array, from_matrix, from_tensor, is_tensor, node_index
 from decurve.graph.options import DEFAULT_WEIGHT, READ_GRAPH, ReadOptions
 from decurve.graph.pyg import from_pyg, is_pyg
@@ -117,10 +117,7 @@ def to_networkx(graph: Graph) -> Any:
     """
     import networkx as nx
 
-    x, y = graph.source, graph.target
-    if not graph.directed:
-        x, y = np.minimum(x, y), np.maximum(x, y)
-    repeats = pd.Index(x * graph.num_nodes + y).has_duplicates
+    repeats = not pair_numbers(graph, graph.directed).is_unique
     classes = (nx.Graph, nx.DiGraph), (nx.MultiGraph, nx.MultiDiGraph)
     network = classes[repeats][graph.directed]()
     names = graph.nodes.tolist()

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Bools
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, noted, take_edges
 from decurve.graph.options import question
 
 
@@ -48,14 +48,10 @@ def redirect(graph: Graph, asked: bool | None) -> Graph:
 def both_ways(graph: Graph, chosen: Bools) -> Graph:
     """The graph with the reverse of each chosen edge appended."""
     again = np.flatnonzero(chosen & (graph.source != graph.target))
-    rows = np.concatenate([np.arange(graph.num_edges), again])
-    data = graph.edge_data
     return replace(
-        graph,
+        take_edges(graph, np.concatenate([np.arange(graph.num_edges), again])),
         source=np.concatenate([graph.source, graph.target[again]]),
         target=np.concatenate([graph.target, graph.source[again]]),
-        weight=None if graph.weight is None else graph.weight[rows],
-        edge_data=None if data is None else data.iloc[rows].reset_index(drop=True),
     )
 
 

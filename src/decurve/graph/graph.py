@@ -87,6 +87,21 @@ def noted(graph: Graph, remark: str | None = None, **facts: Any) -> Graph:
     return replace(graph, provenance=replace(graph.provenance, remarks=remarks, **facts))
 
 
+def take_edges(graph: Graph, rows: Ints) -> Graph:
+    """The graph with the edges at these positions, and their weights and attributes."""
+    weight = None if graph.weight is None else graph.weight[rows]
+    data = None if graph.edge_data is None else graph.edge_data.iloc[rows].reset_index(drop=True)
+    source, target = graph.source[rows], graph.target[rows]
+    return replace(graph, source=source, target=target, weight=weight, edge_data=data)
+
+
+def pair_numbers(graph: Graph, directed: bool) -> pd.Series:
+    """A number for each edge, which is the same for those that join the same pair."""
+    ends = np.array([graph.source, graph.target])
+    x, y = ends if directed else np.sort(ends, axis=0)
+    return pd.Series(x * graph.num_nodes + y)
+
+
 def position(nodes: pd.Index, node: Hashable) -> int:
     """Where the node of this name stands in `nodes`."""
     if not pd.api.types.is_hashable(node) or node not in nodes:

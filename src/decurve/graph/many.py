@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence, ValuesView
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any
@@ -18,7 +18,7 @@ from decurve.graph.graph import Graph, noted
 from decurve.graph.matrix import from_tensor, is_tensor, node_index, refuse_anndata
 from decurve.graph.propagation import Propagation
 from decurve.graph.pyg import is_pyg, unmatched_arcs, weight_attribute
-from decurve.tables.opening import concerning
+from decurve.tables import naming
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +76,9 @@ def keys_and_members(collection: Any) -> tuple[pd.Index, Sequence[Any]]:
     return keys, members
 
 
-@contextmanager
-def naming_graph(key: Hashable) -> Iterator[None]:
-    """Say in any error of the block which graph of a collection it concerns."""
-    try:
-        with concerning(f"Graph {key!r}"):
-            yield
-    except DecurveError as error:
-        raise type(error)(f"Graph {key!r}: {error}") from error
+def naming_graph(key: Hashable) -> AbstractContextManager[None]:
+    """Say in any error or notice of the block which graph of a collection it concerns."""
+    return naming(f"Graph {key!r}")
 
 
 def unions(

@@ -11,8 +11,7 @@ from decurve.tables.names import Column, find_column, listed, unnamed, words
 from decurve.tables.numbers import is_number, numbers_among, parse_numbers
 from decurve.tables.opening import has_suffix, naming, open_text, read_bytes, read_text, tell
 from decurve.tables.reading import open_table, read_table
-from decurve.tables.roles import Role, assign
-from decurve.tables.table import Table
+from decurve.tables.roles import Role, Table, assign
 from decurve.tables.writing import TABLE_SUFFIXES, check_format, guard, unguard, write_table
 
 __all__ = [

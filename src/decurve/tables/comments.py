@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from decurve.tables.rows import first_lines
+
 # The last branch is the rule under the header of a table in Markdown or from a database.
 _MARK = r"[ \t]*(?:[#%]|// |[|+: ]*+---[-|+: \t]*+(?![^\n]))"
 _MARKED_LINE = re.compile(rf"\n{_MARK}")
@@ -11,14 +13,10 @@ _QUOTED_OR_MARKED = re.compile(rf'"(?<![^\s,;|]")[^"]*+(?:""[^"]*+)*+"|^({_MARK}
 _TOP = re.compile(rf"(?:{_MARK}.*\n|[ \t]*\n)*+")
 
 
-def is_marked(line: str) -> bool:
-    """Whether a line starts as a comment does."""
-    return re.match(_MARK, line) is not None
-
-
-def end_of_top(text: str) -> int:
-    """The offset of the first line that is neither marked nor empty."""
-    return _TOP.match(text + "\n").end()  # type: ignore[union-attr]
+def end_of_top(text: str) -> tuple[int, list[str]]:
+    """The offset of the first line that is neither marked nor empty, and the first such lines."""
+    end = _TOP.match(text + "\n").end()  # type: ignore[union-attr]
+    return end, [line for line in first_lines(text[end:]) if not re.match(_MARK, line)]
 
 
 def remove_comments(text: str, is_row: Callable[[str, int], bool]) -> tuple[str, list[str]]:
@@ -26,7 +24,7 @@ def remove_comments(text: str, is_row: Callable[[str, int], bool]) -> tuple[str,
 
     `is_row` is asked about each marked line and its offset in the text.
     """
-    top_end, top = end_of_top(text), []
+    top_end, top = end_of_top(text)[0], []
 
     def kept(match: re.Match[str]) -> str:
         if match[1] is None or is_row(match[1].lstrip(), match.start()):

@@ -1,15 +1,16 @@
-"""What cells show about their column, whatever its name: gaps, numbers, dates and counters."""
+"""What cells show about their column: gaps, numbers, dates and counters."""
 
-from collections.abc import Hashable
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
+from math import isnan
 
 import numpy as np
 import pandas as pd
 
 from decurve.arrays import Bools, Floats
 from decurve.tables.dates import is_date
-from decurve.tables.names import node_names, tidy
+from decurve.tables.names import is_index_name, node_names, tidy, unnamed
 from decurve.tables.numbers import numbers_among, rough_value
 
 MINUSES = frozenset("-–—")
@@ -17,26 +18,24 @@ TRUTH = {"TRUE": "1", "True": "1", "true": "1", "FALSE": "0", "False": "0", "fal
 # What programs write for a missing value, and then what people type, which may also be a name.
 _ABSENT = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan"])
 _MISSING = _ABSENT | MINUSES | {"null", "nd", "n.d.", "?", "none"}
+_NO_NUMBERS = _MISSING | {"inf", "-inf", "true", "false"}
+_CORNER = 20
 _FIRST_ROWS = 1000
 _ROWS_COMPARED = 30_000
 
 
-def is_missing(cell: str) -> bool:
-    """Whether a cell among numbers stands for no value."""
-    return cell.strip().casefold() in _MISSING
-
-
-def find_missing(cells: pd.Series) -> Bools:
+def find_missing(cells: pd.DataFrame) -> Bools:
     """Which of many cells among numbers stand for no value."""
-    short = {cell for cell in cells.tolist() if len(cell) < 7}
-    return np.asarray(cells.isin([*filter(is_missing, short)]))
+    flat = pd.Series(cells.to_numpy(object).ravel(), dtype=object)
+    short = {cell for cell in flat.tolist() if len(cell) < 7}
+    marks = [cell for cell in short if cell.strip().casefold() in _MISSING]
+    return np.asarray(flat.isin(marks)).reshape(cells.shape)
 
 
 def is_entry(cell: object) -> bool:
     """Whether a cell can stand in a column of numbers."""
     text = str(cell).strip()
-    is_word = is_missing(text) or text in TRUTH or text.lower() in ("inf", "-inf")
-    return is_word or not np.isnan(rough_value(text))
+    return text.casefold() in _NO_NUMBERS or not isnan(rough_value(text))
 
 
 def blank_missing(cells: pd.Series, names: bool = False) -> pd.Series:
@@ -47,17 +46,31 @@ def blank_missing(cells: pd.Series, names: bool = False) -> pd.Series:
     """
     folded = cells.str.casefold()
     missing = _MISSING if Contents(cells).is_numeric else _ABSENT if names else _MISSING - {"none"}
-    return cells.mask(
-        folded.isin(missing - MINUSES if folded.isin(["+", "++"]).any() else missing), ""
-    )
+    missing -= MINUSES if folded.str.fullmatch(r"\++").any() else frozenset()
+    return cells.mask(folded.isin(missing), "")
+
+
+def looks_like_matrix(rows: Sequence[Sequence[object]] | np.ndarray, chance: bool) -> bool:
+    """Whether the rows' top left square has an empty diagonal, or is symmetric beyond `chance`."""
+    size = min(len(rows), _CORNER)
+    cells = [cell for row in rows[:size] for cell in [*row[:size], *[""] * size][:size]]
+    square = np.nan_to_num(numbers_among(TRUTH.get(str(c), c) for c in cells)).reshape(size, size)
+    symmetric = not chance and np.allclose(square, square.T, rtol=1e-6, atol=0)
+    return symmetric or not square.diagonal().any()
 
 
 class Contents:
     """The facts about one column by which a reading is judged. Each is found on first use."""
 
-    def __init__(self, cells: pd.Series) -> None:
-        self.name: Hashable = cells.name
-        self.cells = cells
+    def __init__(self, cells: pd.Series, has_header: bool = True) -> None:
+        self.cells, self.name, self._has_header = cells, cells.name, has_header
+
+    @property
+    def is_index(self) -> bool:
+        """Whether it holds the labels of rows that pandas and R add. X may also be a coordinate."""
+        is_added = is_index_name(self.name) and not self.has_fractions
+        is_added &= self.name != "X" or (self.is_unique and (self.ticks or self.rises))
+        return self._has_header and (self.name == unnamed(0) or is_added)
 
     @cached_property
     def text(self) -> pd.Series:
@@ -87,8 +100,8 @@ class Contents:
     @cached_property
     def is_text(self) -> bool:
         """Whether most given cells are no numbers. One slip does not turn a column into text."""
-        twice = 2 * len(self.numbers)
-        return twice < len(self.first) and twice < sum(not is_missing(c) for c in self.first)
+        given, twice = (c.casefold() not in _MISSING for c in self.first), 2 * len(self.numbers)
+        return twice < len(self.first) and twice < sum(given)
 
     @property
     def is_numeric(self) -> bool:
@@ -96,7 +109,7 @@ class Contents:
 
     @property
     def has_dates(self) -> bool:
-        return self.is_text and 2 * sum(map(is_date, self.first)) > len(self.first)
+        return 2 * sum(map(is_date, self.first)) > len(self.first)
 
     @cached_property
     def has_fractions(self) -> bool:
@@ -115,28 +128,24 @@ class Contents:
     def rises(self) -> bool:
         return self.is_numeric and bool((np.diff(self.numbers) > 0).all())
 
-    @property
-    def counts_rows(self) -> bool:
-        """Whether the numbers mostly rise by one, as the row numbers of joined tables also do."""
-        return len(self.numbers) > 2 and bool(np.mean(np.diff(self.numbers) == 1) >= 0.8)
-
     @cached_property
     def ticks(self) -> bool:
         """Whether the numbers, in any order, are the even ticks of a counter or a clock.
 
-        A fifth of the ticks may be absent, as they are once some rows have been removed.
+        A fifth may be absent, as when rows were removed. In joined tables the count starts anew.
         """
+        if len(self.numbers) > 2 and np.mean(np.diff(self.numbers) == 1) >= 0.8:
+            return not self.is_text
         gaps = np.diff(np.sort(self.numbers))
-        # Three numbers are evenly spaced by chance too often, unless they start a count.
-        is_short = len(gaps) < 3 and sorted(self.numbers) not in ([0, 1, 2], [1, 2, 3])
-        if is_short or self.is_text or not gaps.all():
+        # Three numbers are evenly spaced by chance too often.
+        if len(gaps) < 3 or self.is_text or not gaps.all():
             return False
         steps = gaps / gaps.min()
         is_dense = steps.sum() < 1.25 * len(self.cells) - 1
         return bool(is_dense and np.allclose(steps, steps.round(), rtol=0, atol=0.05))
 
     def lies_within(self, low: float, high: float) -> bool:
-        return bool(((low <= self.numbers) & (self.numbers <= high)).all())
+        return self.is_numeric and bool(low <= self.numbers.min() and self.numbers.max() <= high)
 
     def overlap(self, other: "Contents") -> float:
         """The share of all the names in two columns that occur in both."""

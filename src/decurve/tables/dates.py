@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from decurve.errors import DecurveError
-from decurve.tables.names import words
-from decurve.tables.numbers import Locate, numbers_among, parse_weights
+from decurve.tables.names import TIME_WORDS, words
+from decurve.tables.numbers import Locate, numbers_among, parse_numbers
+from decurve.tables.opening import parsing
 from decurve.tables.questions import question
 
-TIME_WORDS = frozenset(["date", "datetime", "time", "timestamp", "ts", "year", "month", "day"])
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?:[ T].*)?|\d{{4}}-\d\d|\d\d?/\d{{4}}|\d\d?:\d\d[\d:.]*"
@@ -49,7 +49,7 @@ def parse_times(cells: pd.Series, locate: Locate, format: str | None, call: str 
     if (missing := (cells.isna() | cells.isin([""])).to_numpy()).any():
         raise DecurveError(f"{locate(int(missing.argmax()))}: the time is missing.")
     if format is None and np.isfinite(numbers_among(cells.iloc[:100])).mean() > 0.5:
-        numbers = parse_weights(cells, locate, None, "time")
+        numbers = parse_numbers(cells, "time", False, locate)
         whole = (numbers % 1 == 0).all() and abs(numbers).max() < 2**63
         return pd.Index(numbers.astype(np.int64) if whole else numbers)
     readings = {each: _dates(cells, each) for each in ([format] if format else _formats(cells))}
@@ -103,8 +103,6 @@ def _formats(cells: pd.Series) -> list[str]:
 
 
 def _dates(cells: pd.Series, format: str | None) -> pd.Index:
-    try:
+    with parsing("as a format of dates"):
         dates = pd.to_datetime(cells, format=format, errors="coerce", utc=True)
-    except (ValueError, re.error) as error:
-        raise DecurveError(f"{format!r} is no format of dates: {error}.") from error
     return pd.DatetimeIndex(dates).tz_localize(None).rename(None)

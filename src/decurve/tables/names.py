@@ -12,6 +12,7 @@ from decurve.tables.writing import unguard
 # A column as a user gives it: by its name, or by its number from 1.
 Column = str | int
 
+TIME_WORDS = frozenset(["date", "datetime", "time", "timestamp", "ts", "year", "month", "day"])
 _FLOAT = re.compile(r"-?(0|[1-9]\d{0,20})([.,]\d+|([.,]\d+)?[eE][-+]\d\d?)")
 _TWIN_ENDINGS = {"1 2", "0 1", "a b", "x y", "i j", "u v", "one two"}
 
@@ -100,6 +101,13 @@ def node_names(cells: Iterable[str]) -> list[str]:
     if not floats or any(value != int(value) for value in floats.values()):
         return names
     return [str(int(floats[name])) if name in floats else name for name in names]
+
+
+def recurs(cell: str, text: str, spaced: bool = True) -> bool:
+    """Whether `cell` stands in `text` as a cell. A space ends one only if the text is `spaced`."""
+    name, other = re.escape(cell), r'[^\s,;|"]'
+    longer = "" if spaced else rf"(?<!{other} {name})(?! +{other})"
+    return bool(cell and re.search(rf"{name}(?<!{other}{name})(?!{other}){longer}", text))
 
 
 def listed(names: Sequence[Hashable], joint: str = ", ") -> str:

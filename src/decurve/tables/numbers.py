@@ -11,8 +11,8 @@ import pandas as pd
 from decurve.arrays import Bools, Floats
 from decurve.errors import DecurveError
 
-# Says where the cell at a position is, such as "Line 7".
-Locate = Callable[[int], str]
+# Says where the cell in a row, or in a row and a column, is, such as "Line 7".
+Locate = Callable[..., str]
 
 
 def _notation(mark: str, thousands: str) -> re.Pattern[str]:
@@ -28,73 +28,70 @@ _TO_PLAIN = {
 # How spreadsheets show amounts: $5, 5 €, 5%, and (5) or 5- for −5. `(1,2)` is a pair of names.
 _CURRENCY = re.compile(r"\s*[$€£¥]\s*")
 _NEGATIVE = re.compile(r"\((?!\d+,\d+\))(.+)\)|(.+)-")
+_GIVE_MARK = "Give the decimal mark with --decimal . or --decimal , (in Python, decimal=)."
+_SAVE_PLAINLY = "Save the file with commas between cells, decimal points and no thousands marks."
 
 
 def is_number(cell: str) -> bool:
     return any(notation.fullmatch(cell) for notation in _NOTATIONS.values())
 
 
-def numbers_among(cells: Iterable[object]) -> Floats:
-    """A rough value for each cell that is a number in some notation, and NaN for the others."""
-    texts = np.array([*map(str, cells)], dtype=object)
-    values = np.array(pd.to_numeric(texts, errors="coerce"), np.float64)
-    for place in np.flatnonzero(~np.isfinite(values)):
-        values[place] = rough_value(texts[place].strip())
-    return values
-
-
 def rough_value(text: str) -> float:
+    """The value of a text that is a number in some notation, or else NaN."""
     return _parsed(text, ",") if isnan(value := _parsed(text, ".")) else value
 
 
-def parse_numbers(column: pd.Series, what: str) -> Floats:
-    """A column of `read_table` as finite numbers, with NaN for its empty cells."""
-    given = (column != "").to_numpy()
-    lines = column.index[given]
-    values = np.full(len(column), np.nan)
-    values[given] = parse_weights(column[given], lambda i: f"Line {lines[i]}", None, what)
-    return values
+def numbers_among(cells: Iterable[object]) -> Floats:
+    """The `rough_value` of each cell."""
+    codes, texts = pd.factorize(np.array([*map(str, cells)], dtype=object))
+    values = np.array(pd.to_numeric(texts, errors="coerce"), np.float64)
+    for place in np.flatnonzero(~np.isfinite(values)):
+        values[place] = rough_value(texts[place].strip())
+    return np.asarray(values[codes])
 
 
-def parse_weights(
-    cells: pd.Series,
-    locate: Locate,
+def parse_numbers(
+    cells: pd.Series | pd.DataFrame,
+    what: str,
+    optional: Bools | bool | None = None,
+    locate: Locate | None = None,
     decimal: str | None = None,
-    what: str = "weight",
-    optional: Bools | None = None,
 ) -> Floats:
-    """Finite numbers, all in one notation. Where `optional` is true, any other cell counts as 0.
+    """Finite numbers in the shape of `cells`, all in one notation.
 
-    The attribute "semicolons" says that those separated the cells, which suggests decimal commas.
+    An `optional` cell, which by default is an empty one, is NaN unless it holds such a number.
     """
-    semicolons = cells.attrs.get("semicolons", False)
-    if optional is not None and optional.any():
-        absent = optional.copy()
-        absent[optional] = ~np.isfinite(numbers_among(cells[optional]))
-        if absent.any():
-            cells = cells.astype(np.float64 if cells.dtype.kind == "f" else object).mask(absent, 0)
-    values = None
-    if cells.dtype.kind in "biuf":
-        values = cells.to_numpy(np.float64, na_value=np.nan)
-    elif decimal == "." or not (decimal or semicolons):
+    array = cells.to_numpy()
+    absent = np.array(np.broadcast_to(array == "" if optional is None else optional, array.shape))
+    absent[absent] = ~np.isfinite(numbers_among(array[absent]))
+    given, semicolons = array[~absent], cells.attrs.get("semicolons", False)
+
+    def place(n: int) -> str:
+        index = np.argwhere(~absent)[n].tolist()
+        return f"{locate(*index) if locate else f'Line {cells.index[index[0]]}'}: the {what}"
+
+    values, found = np.full(array.shape, np.nan), None
+    if given.dtype.kind in "biuf" or decimal == "." or not (decimal or semicolons):
         with suppress(TypeError, ValueError, OverflowError):
-            values = cells.to_numpy(object).astype(np.float64)
-    if values is None:
-        codes, distinct = pd.factorize(cells.map(str).to_numpy(object))
-        texts = [text.strip() for text in distinct]
-        readings = {
-            mark: np.array([_parsed(text, mark) for text in texts])[codes]
-            for mark in decimal or _NOTATIONS
-        }
-        values = _only_reading(readings, cells, locate, semicolons, what)
-    if not (finite := np.isfinite(values)).all():
-        row = int(np.argmin(finite))
-        cell = str(cells.iloc[row]).strip()
-        if is_number(cell) and np.isnan(values[row]):
-            raise DecurveError(f"{locate(row)}: the {what} {cell!r} has the other decimal mark.")
-        problem = f"{cell!r} is not a finite number" if cell else "is missing"
-        raise DecurveError(f"{locate(row)}: the {what} {problem}.")
-    return np.asarray(values)
+            found = given.astype(np.float64 if given.dtype.kind in "biuf" else object).astype(float)
+    if found is None:
+        codes, texts = pd.factorize(np.array([str(cell).strip() for cell in given], dtype=object))
+        readings = [np.array([_parsed(t, mark) for t in texts])[codes] for mark in decimal or ".,"]
+        found = min(readings, key=lambda reading: int(np.isnan(reading).sum()))
+        if not np.isnan(readings).any() and (differing := readings[0] != readings[-1]).any():
+            n, found = int(differing.argmax()), readings[1]
+            # Semicolons between the cells suggest decimal commas.
+            if not (semicolons and "," in given[n]):
+                either = " or ".join(f"{reading[n]:g}" for reading in readings)
+                remedy = _GIVE_MARK if what in ("weight", "value") else _SAVE_PLAINLY
+                raise DecurveError(f"{place(n)} {given[n]!r} may be {either}. {remedy}")
+    if not (finite := np.isfinite(found)).all():
+        cell = str(given[n := int(finite.argmin())]).strip()
+        is_foreign = is_number(cell) and np.isnan(found[n])
+        fault = "has the other decimal mark" if is_foreign else "is not a finite number"
+        raise DecurveError(f"{place(n)} {f'{cell!r} {fault}' if cell else 'is missing'}.")
+    values[~absent] = found
+    return values
 
 
 def _parsed(text: str, mark: str) -> float:
@@ -108,23 +105,3 @@ def _parsed(text: str, mark: str) -> float:
         if not _NOTATIONS[mark].fullmatch(text):
             return np.nan
     return float(text.translate(_TO_PLAIN[mark])) / scale
-
-
-def _only_reading(
-    readings: dict[str, Floats], cells: pd.Series, locate: Locate, semicolons: bool, what: str
-) -> Floats:
-    complete = [values for values in readings.values() if not np.isnan(values).any()]
-    if len(complete) < 2 or np.array_equal(complete[0], complete[1]):
-        return min(readings.values(), key=lambda values: int(np.isnan(values).sum()))
-    row = int(np.argmax(readings["."] != readings[","]))
-    if semicolons and "," in str(cells.iloc[row]):
-        return readings[","]
-    remedy = (
-        "Give the decimal mark with --decimal . or --decimal , (in Python, decimal=)."
-        if what in ("weight", "value")
-        else "Save the file with commas between cells, decimal points and no thousands marks."
-    )
-    raise DecurveError(
-        f"{locate(row)}: the {what} {cells.iloc[row]!r} may be {readings['.'][row]:g} or "
-        f"{readings[','][row]:g}. {remedy}"
-    )

@@ -54,29 +54,19 @@ def tell(notice: str) -> None:
 
 
 @contextmanager
-def concerning(name: str) -> Iterator[None]:
-    """Put a name in front of what `tell` says in the block."""
-    token = _SUBJECT.set(f"{name}: ")
-    try:
-        yield
-    finally:
-        _SUBJECT.reset(token)
-
-
-@contextmanager
 def naming(path: File) -> Iterator[None]:
     """Put the file's name in front of every error and notice of the block."""
+    token = _SUBJECT.set(f"{(name := display_name(path))}: ")
     try:
-        with concerning(display_name(path)):
-            yield
+        yield
     except DecurveError as error:
-        raise DecurveError(f"{display_name(path)}: {error}") from error.__cause__
+        raise type(error)(f"{name}: {error}") from error.__cause__
     except OSError as error:
-        raise DecurveError(
-            f"Cannot read {display_name(path)}: {error.strerror or error}."
-        ) from error
+        raise DecurveError(f"Cannot read {name}: {error.strerror or error}.") from error
     except MemoryError as error:
-        raise DecurveError(f"There is not enough memory to read {display_name(path)}.") from error
+        raise DecurveError(f"There is not enough memory to read {name}.") from error
+    finally:
+        _SUBJECT.reset(token)
 
 
 @contextmanager
@@ -178,23 +168,17 @@ def choose_part(what: str, names: Sequence[Part], asked: str | int | None) -> Pa
 
 
 def _unpack(data: bytes, suffix: str, limit: int) -> tuple[bytes, str]:
-    for magic, decompressor in _DECOMPRESSORS.items():
-        if re.match(magic, data):
-            return _expand(data, decompressor, limit), suffix
-    return _unzip(data) if data.startswith(b"PK\x03\x04") else (data, suffix)
-
-
-def _expand(data: bytes, decompressor: Callable[[IO[bytes]], Any], limit: int) -> bytes:
-    with parsing("compressed data"):
+    opener = next((each for magic, each in _DECOMPRESSORS.items() if re.match(magic, data)), None)
+    if opener is None:
+        return _unzip(data) if data.startswith(b"PK\x03\x04") else (data, suffix)
+    with parsing("compressed data"), opener(packed := BytesIO(data)) as stream:
         # A first pass keeps nothing, so that a file past the limits costs no memory.
-        packed, size = BytesIO(data), 0
-        with decompressor(packed) as stream:
-            while chunk := stream.read(_CHUNK):
-                size += len(chunk)
-                limits.check_expansion(size, packed.tell())
-                limits.check_size(size, limit)
-        with decompressor(BytesIO(data)) as stream:
-            return bytes(stream.read(size))
+        while stream.read(_CHUNK):
+            limits.check_expansion(size := stream.tell(), packed.tell())
+            limits.check_size(size, limit)
+        size = stream.tell()
+        stream.seek(0)
+        return stream.read(size), suffix
 
 
 def _unzip(data: bytes) -> tuple[bytes, str]:

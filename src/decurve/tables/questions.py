@@ -19,10 +19,7 @@ _SWITCHES = {
 
 def question(doubt: str, *answers: Answer, call: str = "") -> DecurveError:
     """The error that states a doubt, and spells each answer as options and for `call` too."""
-    flags = (
-        " ".join([*map(_as_flags, options, options.values()), outcome]).strip()
-        for options, outcome in answers
-    )
+    flags = (" ".join([*map(_as_flags, o, o.values()), then]).strip() for o, then in answers)
     keywords = (", ".join(f"{k}={v!r}" for k, v in options.items()) for options, _ in answers)
     in_python = f" In Python, give {call} {' or '.join(keywords)}." * bool(call)
     return DecurveError(f"{doubt} Pass {', or '.join(flags)}.{in_python}")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ SPACES = " "
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces"}
 SAMPLE_ROWS = 100
 
+_AS_IS: Any = {"header": None, "dtype": object, "na_filter": False, "skip_blank_lines": False}
 _LINE = re.compile(r".*\n|.+")
 _FILLED_LINE = re.compile(r"\S.*")
 _SAMPLE_LINE_LENGTH = 10_000
@@ -72,9 +73,8 @@ def text_from(text: str, line: int) -> str:
 
 def without_margin(text: str, delimiter: str) -> str:
     """The text without empty columns on its left, since a table need not start in column A."""
-    margins = re.finditer(rf"(?m)^[{delimiter}]*+(?=.)", text)
     least = len(text)
-    for margin in margins:
+    for margin in re.finditer(rf"(?m)^[{delimiter}]*+(?=.)", text):
         if not (least := min(least, len(margin[0]))):
             return text
     return re.sub(rf"(?m)^[{delimiter}]{{{least}}}", "", text)
@@ -85,8 +85,7 @@ def first_rows(text: str, delimiter: str, check_width: Callable[[int], None]) ->
     if (lines := text.count("\n")) > _FREE_LINES + len(text) // 2:
         raise DecurveError(f"The file has {lines:,} lines, most of them empty.")
     first = re.search(r"[^\s,;|]", text)
-    line = text.count("\n", 0, first.start() if first else None) + 1
-    rows = []
+    line, rows = text.count("\n", 0, first.start() if first else None) + 1, []
     for row in islice(scan(text_from(text, line), delimiter, line), SAMPLE_ROWS):
         check_width(len(row.cells))
         rows.append(row)
@@ -105,13 +104,16 @@ def cells_below(
     """
     if not rows:
         raise DecurveError("The table is empty: there is a header, but no row below it.")
-    line = rows[0].line
-    cells = read_cells(text_from(text, line), delimiter, line, len(header))
+    cells = read_cells(text_from(text, rows[0].line), delimiter, rows[0].line, len(header))
     if keep_from is not None:
-        cells = _with_empty_rows(cells, keep_from, text.rstrip("\n").count("\n") + 1)
+        breaks = cells.map(lambda cell: cell.count("\n")).sum(axis=1)
+        inside_cells = [line + n for line, count in breaks.items() for n in range(1, count + 1)]
+        lines = pd.RangeIndex(keep_from, text.rstrip("\n").count("\n") + 2)
+        cells = cells.reindex(lines.difference(inside_cells), fill_value="")
     elif any(header):
         cells = drop_rows(cells, header)
     used = [place for place, name in enumerate(header) if name or not is_blank(cells[place])]
+    cells.attrs["semicolons"] = delimiter == ";"
     return cells[used].set_axis(distinct_names([header[place] for place in used]), axis=1)
 
 
@@ -132,10 +134,17 @@ def read_cells(text: str, delimiter: str, first_line: int, width: int) -> pd.Dat
     # pandas pads every row to the width of the first.
     padded = text.partition("\n")[0].count(delimiter) > width + 100 and delimiter != SPACES
     cells = None if padded else _read_regular(text, delimiter, width)
-    if cells is None or len(cells) != lines:
-        return _read_irregular(text, delimiter, first_line, width)
-    cells.index += first_line
-    return drop_rows(cells, [""] * width)
+    if cells is not None and len(cells) == lines:
+        return drop_rows(cells.set_axis(cells.index + first_line), [""] * width)
+    rows = {}
+    for line, row, _ in scan(text, delimiter, first_line):
+        if len(row) > width:
+            raise DecurveError(
+                f"Line {line}: there are {len(row)} cells, but the table has {width} columns. "
+                f"A cell with {DELIMITERS[delimiter]} in it needs quotation marks."
+            )
+        rows[line] = row + [""] * (width - len(row))
+    return pd.DataFrame([*rows.values()], [*rows], range(width), object)
 
 
 def drop_rows(cells: pd.DataFrame, unwanted: Sequence[str]) -> pd.DataFrame:
@@ -148,43 +157,15 @@ def drop_rows(cells: pd.DataFrame, unwanted: Sequence[str]) -> pd.DataFrame:
     return cells.drop(index=cells.index[rows])
 
 
-def _with_empty_rows(cells: pd.DataFrame, first: int, last: int) -> pd.DataFrame:
-    """The table with an empty row for each line from `first` to `last` that it lacks."""
-    breaks = cells.map(lambda cell: cell.count("\n")).sum(axis=1)
-    inside_cells = [line + n for line, count in breaks.items() for n in range(1, count + 1)]
-    return cells.reindex(pd.RangeIndex(first, last + 1).difference(inside_cells), fill_value="")
-
-
 def _read_regular(text: str, delimiter: str, width: int) -> pd.DataFrame | None:
     """By pandas' C parser, which is several times faster but cannot say where it went wrong."""
+    separator = r"\s+" if delimiter == SPACES else delimiter
     try:
-        cells = pd.read_csv(
-            BytesIO(text.encode()),
-            sep=r"\s+" if delimiter == SPACES else delimiter,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-        )
+        cells = pd.read_csv(BytesIO(text.encode()), sep=separator, skipinitialspace=True, **_AS_IS)
     except ValueError:
         return None
-    if cells.iloc[:, width:].ne("").to_numpy().any():
-        return None
-    return cells.reindex(columns=range(width), fill_value="")
-
-
-def _read_irregular(text: str, delimiter: str, first_line: int, width: int) -> pd.DataFrame:
-    lines, flat = [], []
-    for line, cells, _ in scan(text, delimiter, first_line):
-        if len(cells) > width:
-            raise DecurveError(
-                f"Line {line}: there are {len(cells)} cells, but the table has {width} columns. "
-                f"A cell with {DELIMITERS[delimiter]} in it needs quotation marks."
-            )
-        lines.append(line)
-        flat += cells + [""] * (width - len(cells))
-    return pd.DataFrame(np.array(flat, dtype=object).reshape(-1, width), lines, dtype=object)
+    is_wider = cells.iloc[:, width:].ne("").to_numpy().any()
+    return None if is_wider else cells.reindex(columns=range(width), fill_value="")
 
 
 def cut_line(line: str, delimiter: str) -> list[str]:

@@ -2,13 +2,13 @@
 
 import csv
 import warnings
-from collections.abc import Callable
 from io import BytesIO, StringIO
 from itertools import islice
 from typing import Any
 
 from decurve.errors import DecurveError
 from decurve.tables import limits
+from decurve.tables.delimiter import IsHeader
 from decurve.tables.opening import choose_part, parsing
 from decurve.tables.writing import guard
 
@@ -17,11 +17,7 @@ _MAX_CELLS = 20_000_000
 _ROWS_PREVIEWED = 50
 
 
-def sheet_as_csv(
-    data: bytes,
-    part: str | int | None,
-    is_header: Callable[[list[str]], bool] = lambda cells: False,
-) -> tuple[str, str]:
+def sheet_as_csv(data: bytes, part: str | int | None, is_header: IsHeader) -> tuple[str, str]:
     """One sheet as CSV, with a line for each of its rows, and the name of that sheet."""
     from openpyxl import load_workbook
 
@@ -45,7 +41,7 @@ def sheet_as_csv(
     return text.getvalue(), name
 
 
-def _likeliest(sheets: dict[str, Any], is_header: Callable[[list[str]], bool]) -> list[str]:
+def _likeliest(sheets: dict[str, Any], is_header: IsHeader) -> list[str]:
     """The sheets with the header that is sought, or else those with a table, or with anything."""
 
     def rank(sheet: Any) -> int:

@@ -165,7 +165,7 @@ def test_copies_of_a_molecule_stay_in_one_part():
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (CLEAN, {"targets": ["lgop"]}, r"Unknown target column 'lgop'. Did you mean 'logp'\?"),
+        (CLEAN, {"targets": ["lgop"]}, r"Unknown column 'lgop'. Did you mean 'logp'\?"),
         (CLEAN, {"smiles": "smile"}, r"Did you mean 'smiles'\?"),
         (CLEAN, {"task": "regresion"}, r"Did you mean 'regression'\?"),
         (CLEAN, {"task": "multilabel"}, "Line 2: 'logp' is '-0.31', but a label must be 0 or 1"),
@@ -182,7 +182,7 @@ def test_copies_of_a_molecule_stay_in_one_part():
         (table(), {}, "no column of targets"),
         (table(y=LOGS, split=["train"] * 5 + ["tset"]), {}, "Line 7: 'split' is 'tset'"),
         (table(y=LOGS, split=["train"] * 6), {}, "some to test"),
-        ("name,y\nethanol,1.5\nbenzene,2.5\n", {}, "None of 'name', 'y' is .* SMILES"),
+        ("name,y\nethanol,1.5\nbenzene,2.5\n", {}, "None of 'name', 'y' plainly gives the SMILES"),
         ("smiles,y\nxx,1.5\n", {}, "No row has a readable SMILES"),
     ],
 )

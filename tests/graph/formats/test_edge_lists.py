@@ -178,7 +178,7 @@ def test_undirected_rows_among_arcs_go_both_ways(read):
         ("from,to,p\na,b,5\n", "--weight p, or --unweighted", {"weight": None}, ("a", "b", None)),
         ("from,to,count,fare\na,b,5,6\n", "'count' or 'fare'", {"weight": "fare"}, ("a", "b", 6)),
         ("a b 5 6\n", "'column 3' or 'column 4'", {"weight": 4}, ("a", "b", 6)),
-        ("a b 1289241911\n", "'column 3' the weight", {"weight": None}, ("a", "b", None)),
+        ("a b 1289241911\n", "'column 3' give the weight", {"weight": None}, ("a", "b", None)),
         ("from,to,weight,weight\na,b,5,6\n", "the weight", {"weight": "4"}, ("a", "b", 6)),
         ("a\tb\t1,234\n", "1234 or 1.234.*--decimal", {"decimal": ","}, ("a", "b", 1.234)),
         ("a;b;1.234\n", "1.234 or 1234.*--decimal", {"decimal": ","}, ("a", "b", 1234)),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,12 @@ from decurve.arrays import Bools, Ints
 from decurve.errors import DecurveError
 from decurve.graph.direction import orient
 from decurve.graph.graph import Graph, noted
-from decurve.graph.options import EDGES, ReadOptions, question
+from decurve.graph.options import DEFAULT_WEIGHT, EDGES, ReadOptions, question
 from decurve.graph.tabular.ends import role_of_ends
 from decurve.graph.tabular.vocabulary import names_ends
-from decurve.graph.tabular.weights import edge_roles, with_weight
+from decurve.graph.tabular.weights import weigh
 from decurve.tables import Role, Table, assign
-from decurve.tables.names import is_total
+from decurve.tables.names import is_total, node_names
 from decurve.tables.numbers import Locate
 from decurve.tables.questions import Answer
 
@@ -24,49 +25,44 @@ _DIRECTION_COLUMNS = {
     "type": {"directed": True, "undirected": False, "mutual": False},
     "directed": {"true": True, "false": False},
 }
+_CYTOSCAPE_NAMES = ["SUID", "shared name", "name"]
 _GAPS = {"-", "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?"}
 _NAMES_CHECKED = 1000
 _THOUSANDS = re.compile(r"\d{1,3}([,.'’\s]\d{3})+")
 
 
 def from_edge_list(
-    table: Table,
-    options: ReadOptions,
-    other_readings: Sequence[Answer] = (),
-    directed: bool | None = None,
+    table: Table, options: ReadOptions, readings: Sequence[Answer], directed: bool | None
 ) -> Graph:
-    """The graph of the rows, for which the file may state that they are `directed`.
-
-    A question about the columns also offers the `other_readings`.
-    """
+    """The graph of the rows. The file may state a direction, and questions offer other readings."""
     table = _with_cytoscape_ends(table)
     if not len(table.cells):
         raise DecurveError("The graph is empty: there are no edges.")
-    named = [Role(each.option, each.what, each.asked) for each in edge_roles(table, options)]
-    x, y = assign(table, role_of_ends(table, options, other_readings), *named)[0]
-    ends = x.name, y.name
+    weight = None if options.weight == DEFAULT_WEIGHT else options.weight
+    named = Role("weight", "weight", weight), Role("time", "times", options.time)
+    (x, y), *asked, others = assign(table, role_of_ends(table, options, readings), *named)
+    # The numbers of columns count the ends too, so from here on they go by their names.
+    names: Any = {role.option: c.name for role, cs in zip(named, asked, strict=True) for c in cs}
+    options, ends, columns = replace(options, **names), (x.name, y.name), list(table.columns)
     nodes, source, target = _number_nodes(table, ends)
-    if table.delimiter:
-        _check_brackets(nodes)
-        if options.format is None:
-            _ask_about_thousands(nodes)
-            _ask_about_strays(nodes, source, target, table.locate)
-    elif nodes.dtype == object and (twice := nodes.map(str).duplicated()).any():
+    if table.delimiter and (odd := _odd_name(nodes.tolist(), table.delimiter, not options.format)):
+        name, fault, may_be_node = odd
+        row = int(np.argmax((source == (node := nodes.get_loc(name))) | (target == node)))
+        message = f"{table.locate(row)}: {fault}"
+        raise question(message, EDGES) if may_be_node else DecurveError(message)
+    is_mixed = not table.delimiter and nodes.dtype == object
+    if is_mixed and (twice := nodes.map(str).duplicated()).any():
         raise DecurveError(
             f"The node {nodes[twice][0]!r} is there both as text and as a number. Give "
             f"{ends[0]!r} and {ends[1]!r} one type."
         )
-    # Which column is the weight depends on where the ends stand.
-    roles = Role("source", "ends", ends), *edge_roles(table, options, ends)
-    _, times, weights, unused = assign(table, *roles)
-    dropped = [*ends, *(column.name for column in unused if table.heads_index(column.name))]
-    attributes = table.cells.drop(columns=dropped).reset_index(drop=True)
+    index = [column.name for column in others if column.is_index]
+    attributes = table.cells.drop(columns=[*ends, *index]).reset_index(drop=True)
     stated = _pop_direction(attributes, table.locate)
-    unused = [each for each in unused if each.name in attributes or each.name in dropped]
     graph = Graph(nodes, source, target, None, True, edge_data=attributes)
-    graph = with_weight(graph, options, times, weights, unused, table.locate)
+    graph = weigh(graph, options, table.locate, columns[: max(map(columns.index, ends))])
     graph = orient(graph, options.directed, directed if stated is None else stated)
-    return noted(graph, format="edge list", ends=ends)
+    return noted(graph, format="edge list", ends=ends, unused=(*index, *graph.provenance.unused))
 
 
 def _with_cytoscape_ends(table: Table) -> Table:
@@ -77,9 +73,7 @@ def _with_cytoscape_ends(table: Table) -> Table:
     named = zip(cells["shared name"], cells["interaction"], strict=True)
     ends = [str(name).partition(f" ({relation}) ")[::2] for name, relation in named]
     cells = cells.assign(source=[x for x, _ in ends], target=[y for _, y in ends])
-    return replace(
-        table, cells=cells.drop(columns=["SUID", "shared name", "name"], errors="ignore")
-    )
+    return replace(table, cells=cells.drop(columns=_CYTOSCAPE_NAMES, errors="ignore"))
 
 
 def _number_nodes(table: Table, ends: tuple[Hashable, Hashable]) -> tuple[pd.Index, Ints, Ints]:
@@ -88,7 +82,7 @@ def _number_nodes(table: Table, ends: tuple[Hashable, Hashable]) -> tuple[pd.Ind
     alike = source.dtype == target.dtype
     codes, names = pd.factorize(np.stack([source, target], 1, dtype=None if alike else "O").ravel())
     if table.delimiter:
-        tidy = np.array([name or None for name in table.names(names)], dtype=object)
+        tidy = np.array([name or None for name in node_names(names)], dtype=object)
         merged, names = pd.factorize(tidy)
         codes = merged[codes]
     if (codes < 0).any():
@@ -98,36 +92,26 @@ def _number_nodes(table: Table, ends: tuple[Hashable, Hashable]) -> tuple[pd.Ind
     return pd.Index(names, tupleize_cols=False), codes[0::2].copy(), codes[1::2].copy()
 
 
-def _ask_about_thousands(nodes: pd.Index) -> None:
-    """Ask where a spreadsheet may have marked the thousands of the numbers in one column only."""
-    for name in filter(_THOUSANDS.fullmatch, nodes.tolist()):
-        if (plain := re.sub(r"\D", "", name)) in nodes:
-            doubt = f"{name!r} and {plain!r} may be one node. If so, give both columns one format."
-            raise question(doubt, EDGES)
-
-
-def _ask_about_strays(nodes: pd.Index, source: Ints, target: Ints, locate: Locate) -> None:
-    """Ask about an error cell, a last node called Total, and a word or two among numbers."""
-    names = nodes.tolist()
+def _odd_name(names: list[str], delimiter: str, asking: bool) -> tuple[str, str, bool] | None:
+    """A name that shows a fault in the file, that fault, and whether it may be a node even so."""
+    for name in (name for name in names if "\n" in name and delimiter in name.replace(" ", "")):
+        return name, "a quotation mark is not closed on its line.", False
+    first = names[:_NAMES_CHECKED]
+    cut = [name for name in first if sum(map(name.count, "([{")) != sum(map(name.count, ")]}"))]
+    if 3 * len(cut) > len(first):
+        return cut[0], "names are cut inside their brackets. Put them in quotation marks.", False
+    # A spreadsheet may have marked the thousands of the numbers in one column only.
+    marked = {re.sub(r"\D", "", name): name for name in filter(_THOUSANDS.fullmatch, names)}
+    for plain in (name for name in names if name in marked) if asking and marked else ():
+        fault = f"{marked[plain]!r} and {plain!r} may be one node. If so, use one format for both."
+        return plain, fault, True
+    # An error cell, a last node called Total, and a word or two among numbers.
     words = [name for name in names if not (name.isascii() and name.lstrip("-").isdecimal())]
     if len(words) > min(2, len(names) / 6):
         words = [name for name in words if name in _GAPS] or [*filter(is_total, names[-1:])]
-    if words:
-        node = names.index(words[0])
-        row = locate(int(np.argmax((source == node) | (target == node))))
-        doubt = f"{row}: {words[0]!r} may be a footer or a gap, not a node. If so, remove the row."
-        raise question(doubt, EDGES)
-
-
-def _check_brackets(nodes: pd.Index) -> None:
-    """Refuse names that are pieces of something in brackets."""
-    names = nodes[:_NAMES_CHECKED].tolist()
-    cut = [name for name in names if sum(map(name.count, "([{")) != sum(map(name.count, ")]}"))]
-    if 3 * len(cut) > len(names):
-        raise DecurveError(
-            f"Names such as {cut[0][:40]!r} are cut inside their brackets. Put quotation marks "
-            "around each name, or save the edges without brackets."
-        )
+    for name in words if asking else ():
+        return name, f"{name!r} may be a footer or a gap, not a node. If so, remove the row.", True
+    return None
 
 
 def _pop_direction(attributes: pd.DataFrame, locate: Locate) -> Bools | None:

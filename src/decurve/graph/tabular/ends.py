@@ -6,8 +6,7 @@ pair makes sense as a graph. A pair that fails is given up only for the one othe
 
 from collections.abc import Hashable, Sequence
 from functools import partial
-from itertools import combinations
-from typing import Any
+from itertools import combinations, product
 
 from decurve.errors import DecurveError
 from decurve.graph.options import ReadOptions, question
@@ -23,16 +22,24 @@ _COLUMNS_COMPARED = 6
 _PAIRS_OFFERED = 4
 
 
-def role_of_ends(table: Table, options: ReadOptions, other_readings: Sequence[Answer]) -> Role:
-    """The source and target columns. A question about them also offers the `other_readings`."""
-    is_asked = options.source is not None or options.target is not None
-    asked = _as_asked(table, options) if is_asked else None
-    return Role("source", "end of an edge", asked, choose=partial(_choose, table, other_readings))
+def role_of_ends(table: Table, options: ReadOptions, readings: Sequence[Answer]) -> Role:
+    """The source and target columns. If only one is named, the other is the likeliest one left."""
+    names, asked = list(table.columns), [options.source, options.target]
+    if asked == [None, None]:
+        return Role("source", "ends", None, choose=partial(_choose, table, readings))
+    possible = [name for name in names if _may_be_end(name, table)]
+    sources, targets = (
+        named + possible if end is None else [find_column(names, end, "column of nodes")]
+        for end, named in zip(asked, vocabulary.named_ends(names), strict=True)
+    )
+    if ends := [(x, y) for x, y in product(sources, targets) if x != y]:
+        return Role("source", "ends", ends[0])
+    raise DecurveError(f"--source and --target must name two different ones of {listed(names)}.")
 
 
-def _choose(table: Table, other_readings: Sequence[Answer], free: list[Contents]) -> list[Contents]:
-    names = [column.name for column in free]
-    if len(names) < 2:
+def _choose(table: Table, readings: Sequence[Answer], free: list[Contents]) -> list[Contents]:
+    """The two columns that make sense as ends. A question also offers the other `readings`."""
+    if len(names := [column.name for column in free]) < 2:
         raise DecurveError(f"An edge needs two columns, but there is only {listed(names)}.")
     possible = [name for name in names if _may_be_end(name, table)]
     sources, targets = vocabulary.named_ends(names)
@@ -44,26 +51,23 @@ def _choose(table: Table, other_readings: Sequence[Answer], free: list[Contents]
     if len(sources + targets) > 2 or (not named and len(possible) < 2):
         doubt: str | None = f"Cannot tell which two of {listed(names)} hold the ends of an edge"
     else:
-        doubt = (_objection_to_named if named else _objection)(pair, columns, len(table.cells))
+        doubt = (_objection_to_named if named else _objection)(pair, columns)
     if doubt is None:
         return list(pair)
     pairs = sorted(combinations(columns, 2), key=lambda ends: -ends[0].overlap(ends[1]))
-    sound = [(x, y) for x, y in pairs if x.overlap(y)]
-    sound = [ends for ends in sound if not _objection(ends, columns, len(table.cells))]
+    sound = [(x, y) for x, y in pairs if x.overlap(y) and not _objection((x, y), columns)]
     if len(sound) == 1 and not named and _is_plain(sound[0], columns):
         return list(sound[0])
-    offered = [(x, y) for x in sources for y in targets]
-    offered += [
-        (x.name, y.name) for x, y in [*sound[:2], pair, *combinations(columns[1:3], 2), *pairs]
-    ]
+    likeliest = [*sound[:2], pair, *combinations(columns[1:3], 2), *pairs]
+    offered = [*product(sources, targets), *((x.name, y.name) for x, y in likeliest)]
     answers = [_answer(table, *ends) for ends in list(dict.fromkeys(offered))[:_PAIRS_OFFERED]]
-    raise question(f"{doubt}.", *answers, *other_readings)
+    raise question(f"{doubt}.", *answers, *readings)
 
 
-def _objection(ends: Ends, columns: list[Contents], rows: int) -> str | None:
+def _objection(ends: Ends, columns: list[Contents]) -> str | None:
     """Why two columns make no sense as the ends of edges, or None if they do."""
-    x, y = ends
-    others = [c for c in columns if c.name not in (x.name, y.name) and not c.has_fractions]
+    (x, y), others = ends, [c for c in columns if c not in ends and not c.has_fractions]
+    rows = len(x.cells)
     for end, wrong in zip(ends, reversed(vocabulary.ENDS[1]), strict=True):
         if end.has_fractions:
             return f"This may be no list of edges: {end.name!r} holds fractions, not names"
@@ -75,7 +79,7 @@ def _objection(ends: Ends, columns: list[Contents], rows: int) -> str | None:
     if rows > 3 and (2 * loops > len(x.first) or len(x.names | y.names) < 3):
         return f"{x.name!r} and {y.name!r} would give mostly loops, or only two nodes"
     is_index = is_index_name(x.name) or (x.name == unnamed(0) and columns[1].name != unnamed(1))
-    if others and ((rows > 2 and _may_number_rows(x)) or (is_index and x.is_numeric)):
+    if others and ((rows > 2 and (x.is_unique or x.ticks)) or is_index) and x.is_numeric:
         return f"{x.name!r} may number the rows instead of naming nodes"
     if rows > 4 and x.is_unique and (x.overlap(y) < 0.2 or 4 * len(y.names) < rows):
         return f"This may be a table of nodes, not of edges: no name in {x.name!r} repeats"
@@ -89,14 +93,13 @@ def _objection(ends: Ends, columns: list[Contents], rows: int) -> str | None:
     return None
 
 
-def _objection_to_named(ends: Ends, columns: list[Contents], rows: int) -> str | None:
+def _objection_to_named(ends: Ends, columns: list[Contents]) -> str | None:
     """Names such as source and target are believed, unless the cells plainly speak against them."""
-    x, y = ends
-    others = [column for column in columns if column.name not in (x.name, y.name)]
+    (x, y), others = ends, [column for column in columns if column not in ends]
     for end in ends:
         if end.has_fractions and end.is_unique and not x.overlap(y):
             return f"This may be no list of edges: {end.name!r} holds fractions that never repeat"
-    if meaning(x.name) == {"x"} and rows > 4 and x.is_numeric and x.overlap(y) < 0.2:
+    if meaning(x.name) == {"x"} and len(x.cells) > 4 and x.is_numeric and x.overlap(y) < 0.2:
         return f"This may be no list of edges: {x.name!r} and {y.name!r} may be coordinates"
     # Source may name a database, and start and end may be times.
     texts = [other for other in others if not other.is_numeric]
@@ -119,13 +122,10 @@ def _holding_nodes(ends: Ends, others: list[Contents]) -> list[Hashable]:
     x, y = ends
     fit = {other: max(other.overlap(x), other.overlap(y)) for other in others}
     alike = [other for other in others if fit[other] > 0.6 * x.overlap(y) > 0]
-    return [
-        other.name
-        for other in others
-        if (fit[other] > 0 and not other.is_numeric)
-        or (fit[other] > 2 * x.overlap(y) and len(other.names) > min(len(x.names), len(y.names)))
-        or (len(alike) > 1 and other in alike)
-    ]
+    fewest = min(len(x.names), len(y.names))
+    better = [c for c in others if fit[c] > 2 * x.overlap(y) and len(c.names) > fewest]
+    rivals = better + (alike if len(alike) > 1 else [])
+    return [c.name for c in others if c in rivals or (fit[c] > 0 and not c.is_numeric)]
 
 
 def _is_plain(ends: Ends, columns: list[Contents]) -> bool:
@@ -133,35 +133,16 @@ def _is_plain(ends: Ends, columns: list[Contents]) -> bool:
     passed = [column for column in columns[: columns.index(ends[1])] if column is not ends[0]]
     if all(len(column.names) == 1 and not column.is_numeric for column in passed):
         return True
-    is_clear = not ends[0].is_numeric or (passed[0].counts_rows and not passed[0].overlap(ends[1]))
+    is_clear = not ends[0].is_numeric or (passed[0].ticks and not passed[0].overlap(ends[1]))
     return is_clear and len(passed) == 1 and not columns[0].overlap(columns[1])
 
 
-def _may_number_rows(column: Contents) -> bool:
-    return column.is_numeric and (column.is_unique or column.counts_rows)
-
-
 def _may_be_end(name: Hashable, table: Table) -> bool:
-    if name == unnamed(0) or is_index_name(name):
-        # pandas calls the two levels of an index of pairs level_0 and level_1.
-        is_paired = name == "level_0" and "level_1" in table.cells
-        return is_paired or not (table.has_header and _may_number_rows(table.columns[name]))
-    said = meaning(name)
+    said, column = meaning(name), table.columns[name]
+    # pandas calls the two levels of an index of pairs level_0 and level_1.
+    if column.is_index and not (name == "level_0" and "level_1" in table.cells):
+        return not (column.is_numeric and (column.is_unique or column.ticks))
     return not (said and said <= vocabulary.WEIGHTS | vocabulary.LENGTHS | vocabulary.TIMES)
-
-
-def _as_asked(table: Table, options: ReadOptions) -> Any:
-    """The columns that the user named. One that is left out is the likeliest of the rest."""
-    names = list(table.columns)
-    possible = [name for name in names if _may_be_end(name, table)]
-    sources, targets = (named + possible for named in vocabulary.named_ends(names))
-    if options.source is not None:
-        sources = [find_column(names, options.source, "source column")]
-    if options.target is not None:
-        targets = [find_column(names, options.target, "target column")]
-    if ends := [(x, y) for x in sources for y in targets if x != y]:
-        return ends[0]
-    raise DecurveError(f"--source and --target must name two different ones of {listed(names)}.")
 
 
 def _answer(table: Table, source: Hashable, target: Hashable) -> Answer:

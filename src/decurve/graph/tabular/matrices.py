@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from decurve.arrays import Floats
+from decurve.arrays import Bools, Floats
 from decurve.errors import DecurveError
 from decurve.graph.direction import orient, redirect
 from decurve.graph.graph import Graph, noted
 from decurve.graph.matrix import find_holes, from_matrix, node_index
 from decurve.graph.options import ReadOptions
 from decurve.graph.tabular.weights import reweigh
-from decurve.tables import Contents, Table, is_number, unnamed
+from decurve.tables import Contents, Table, is_number, parse_numbers, unnamed
 from decurve.tables.contents import MINUSES, TRUTH, find_missing
-from decurve.tables.names import is_numbering, is_total
-from decurve.tables.numbers import parse_weights
+from decurve.tables.names import is_numbering, is_total, node_names
 
 
 class Block:
@@ -31,9 +30,10 @@ class Block:
         has_corner |= len(shared) > 1 and first.is_unique and not is_number(str(first.name))
         labelled = has_corner or not first.is_numeric or len(cells) != cells.shape[1]
         labelled &= not set(first.first) <= set(TRUTH)
+        names = node_names if table.delimiter else list
         self.table, self.entries = table, cells.iloc[:, int(labelled) :]
-        self.rows = table.names(cells.iloc[:, 0].tolist()) if labelled else None
-        self.columns = table.names(self.entries.columns) if table.has_header else None
+        self.rows = names(cells.iloc[:, 0].tolist()) if labelled else None
+        self.columns = names(self.entries.columns) if table.has_header else None
         if self.rows and self.columns:
             # R turns the column `New York` into `New.York`, and `7` into `X7`.
             spellings = {re.sub(r"^(?=[\W\d_])", "X", str(row)): row for row in self.rows}
@@ -41,43 +41,31 @@ class Block:
             if set(map(str, self.columns)) != set(spellings):
                 spellings = {str(row): row for row in self.rows}
             self.columns = [spellings.get(str(name), name) for name in self.columns]
+        self.labels_match = bool(self.rows) and set(self.rows or ()) == set(self.columns or ())
 
-    @property
-    def labels_match(self) -> bool:
-        """Whether the rows and the columns name the same nodes."""
-        return bool(self.rows and self.columns and set(self.rows) == set(self.columns))
-
-    def numbers(self, decimal: str | None) -> tuple[Floats, np.ndarray]:
+    def numbers(self, decimal: str | None) -> tuple[Floats, Bools]:
         """The entries, in which an empty cell is 0, and which of them are empty."""
-        flat, shape = self.entries.to_numpy().ravel(), self.entries.shape
+        cells, shape = self.entries, self.entries.shape
         rows = node_index(self.rows or self.columns or range(shape[0]))
         columns = node_index(self.columns or rows[: shape[1]])
-        codes = rows.append(columns).factorize()[0]
-        loops = np.equal.outer(codes[: len(rows)], codes[len(rows) :])
+        loops = np.equal.outer(*np.split(rows.append(columns).factorize()[0], [len(rows)]))
         loops = loops if loops.any() else np.eye(*shape, dtype=bool)
-        cells = pd.Series(flat, dtype=flat.dtype)
+        empty, absent = np.zeros(shape, bool), cells.isna().to_numpy()
         if self.table.delimiter:
             # Excel's accounting format shows 0 as a dash.
-            empty = cells.isin(["", *MINUSES]).to_numpy().reshape(shape)
-            absent, (x, y) = find_missing(cells).reshape(shape), np.indices(shape, sparse=True)
-            for half in x < y, x > y:
+            empty, absent = np.isin(cells, ["", *MINUSES]), find_missing(cells)
+            for half in np.tril(ones := np.ones(shape, bool), -1), np.triu(ones, 1):
                 # NA is an unknown weight, unless it blanks a whole triangle, as R's users do.
                 empty = empty | (half & absent[half].all())
-            cells = cells.replace(TRUTH) if set(cells[:1000]) & set(TRUTH) else cells
-        else:
-            empty, absent = np.zeros(shape, bool), cells.isna().to_numpy().reshape(shape)
+            cells = cells.replace(TRUTH) if TRUTH.keys() & cells.to_numpy().flat[:1000] else cells
         if shape[0] == shape[1] == loops.sum():
-            order = loops.argmax(axis=1)
-            holes = find_holes(absent[:, order], rows, empty[:, order])
+            holes = find_holes(absent[:, (order := loops.argmax(axis=1))], rows, empty[:, order])
             empty = empty | holes[:, None] | holes[loops.argmax(axis=0)]
 
-        def locate(entry: int) -> str:
-            row, column = divmod(entry, shape[1])
+        def locate(row: int, column: int) -> str:
             return f"{self.table.locate(row)}, edge {(*rows[[row]], *columns[[column]])}"
 
-        cells = cells.mask(empty.ravel(), 0) if empty.any() else cells
-        cells.attrs = self.entries.attrs
-        return parse_weights(cells, locate, decimal, optional=loops.ravel()).reshape(shape), empty
+        return np.nan_to_num(parse_numbers(cells, "weight", empty | loops, locate, decimal)), empty
 
 
 def from_square(block: Block, options: ReadOptions) -> Graph:
@@ -85,8 +73,7 @@ def from_square(block: Block, options: ReadOptions) -> Graph:
     height, width = block.entries.shape
     if height != width:
         raise DecurveError(f"A matrix must be square, but this one is {height} by {width}.")
-    values, empty = block.numbers(options.decimal)
-    rows, columns = block.rows, block.columns
+    (values, empty), rows, columns = block.numbers(options.decimal), block.rows, block.columns
     if rows and columns and block.labels_match:
         order = _distinct(columns).get_indexer(_distinct(rows))
         values, empty = values[:, order], empty[:, order]

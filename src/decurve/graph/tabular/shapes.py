@@ -11,9 +11,8 @@ from decurve.graph.options import EDGES, MATRIX, ReadOptions, question
 from decurve.graph.tabular.edge_list import from_edge_list
 from decurve.graph.tabular.matrices import Block, from_crosstab, from_square
 from decurve.graph.tabular.vocabulary import is_weight_name, names_ends
-from decurve.tables import Table, is_number, unnamed
-from decurve.tables.contents import is_entry
-from decurve.tables.header import looks_like_matrix
+from decurve.tables import Contents, Table, is_number, unnamed
+from decurve.tables.contents import is_entry, looks_like_matrix
 from decurve.tables.names import is_index_name, is_numbering
 from decurve.tables.questions import Answer
 
@@ -24,10 +23,7 @@ _CORNER = 20
 
 
 def from_table(
-    table: Table,
-    options: ReadOptions,
-    other_readings: Sequence[Answer] = (),
-    directed: bool | None = None,
+    table: Table, options: ReadOptions, others: Sequence[Answer] = (), directed: bool | None = None
 ) -> Graph:
     """The graph in a table. The arguments are those of `from_edge_list`."""
     height, width = table.cells.shape
@@ -35,7 +31,7 @@ def from_table(
         # pandas has read a matrix with its labels, and has saved it with row numbers in front.
         table = replace(table, cells=table.cells.iloc[:, 1:])
     numeric = _numeric_readings(table)
-    form, answers = options.shape, [*numeric, *other_readings]
+    form, answers = options.shape, [*numeric, *others]
     if form is None and directed is None and numeric and _is_matrix(table, answers):
         form = "matrix"
     if form is None and EDGE_INDEX in numeric:
@@ -59,16 +55,15 @@ def _numeric_readings(table: Table) -> list[Answer]:
     if min(height, width) < 2 or np.mean([is_entry(cell) for cell in corner.flat]) < 0.75:
         return []
     wide = height < min(4, width) and not table.has_header and is_number(str(table.cells.iat[0, 0]))
-    return (
-        [EDGE_INDEX] * wide + [MATRIX] * (0 <= width - height <= 1) + [CROSSTAB] * table.has_header
-    )
+    is_square = 0 <= width - height <= 1
+    return [EDGE_INDEX] * wide + [MATRIX] * is_square + [CROSSTAB] * table.has_header
 
 
 def _is_matrix(table: Table, answers: list[Answer]) -> bool:
     """Whether a table of numbers is plainly a matrix. It asks unless it is plainly edges."""
     names, height = list(table.cells.columns), len(table.cells)
     says_edges = table.has_header and (names_ends(names) or any(map(is_weight_name, names[2:4])))
-    first = table.columns[names[0]]
+    first, second = (Contents(table.cells.iloc[:, place]) for place in (0, 1))
     if MATRIX not in answers and (not first.is_unique or (says_edges and len(names) < 10)):
         return False
     block = Block(table)
@@ -84,7 +79,7 @@ def _is_matrix(table: Table, answers: list[Answer]) -> bool:
     # A label can stand for a position if only one side has labels, or if one side just counts.
     by_position = not (rows and columns) or (not shared and any(map(is_numbering, (rows, columns))))
     if size == height and (by_position or block.labels_match):
-        fractions = first.has_fractions or table.columns[names[1]].has_fractions
+        fractions = first.has_fractions or second.has_fractions
         if by_position and ((fits and size > 2) or (fractions and not (rows and columns))):
             return True
         if fits or size > 2 or block.labels_match:

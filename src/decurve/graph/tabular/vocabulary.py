@@ -2,8 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from decurve.tables import words
-from decurve.tables.dates import TIME_WORDS
+from decurve.tables.names import TIME_WORDS, words
 
 
 def _set(text: str) -> frozenset[str]:
@@ -56,17 +55,11 @@ def names_ends(names: Sequence[Hashable]) -> bool:
 def named_ends(names: Sequence[Hashable]) -> tuple[list[Hashable], list[Hashable]]:
     """The columns whose names fit the source best, and the target. Both or neither are empty."""
     meanings = {name: meaning(name) for name in names}
-    for whole in (True, False):
-        for pair in ENDS:
-            sources, targets = (
-                [
-                    name
-                    for name, said in meanings.items()
-                    if said & end and not said & other
-                    if (len(said) == 1 if whole else not said & TIMES)
-                ]
-                for end, other in (pair, pair[::-1])
-            )
+    single = [name for name, said in meanings.items() if len(said) == 1]
+    for fit in single, [name for name, said in meanings.items() if not said & TIMES]:
+        for start, end in ENDS:
+            sources = [name for name in fit if meanings[name] & start and not meanings[name] & end]
+            targets = [name for name in fit if meanings[name] & end and not meanings[name] & start]
             if sources and targets:
                 return sources, targets
     return [], []

@@ -23,6 +23,7 @@ from decurve.progress import track
 from decurve.studies.readers.folders import named_files
 from decurve.studies.readers.labels import read_labels
 from decurve.tables import has_suffix, listed
+from decurve.tables.questions import question
 
 AXES = ("first", "last")
 
@@ -175,11 +176,13 @@ def _places(graph: Graph, names: pd.Index, first: list[int]) -> NDArray[np.int64
     """The position of each node among the labels. `first` has the numbers they may start at."""
     numbered = [str(number) for number in range(graph.num_nodes)] == list(map(str, graph.nodes))
     if isinstance(graph.nodes, pd.RangeIndex) or (numbered and "matrix" in graph.provenance.format):
+        top, last = names[[0, -1]].tolist()
+        fault = f"It has {graph.num_nodes:,} nodes, but there are {len(names):,} labels, from "
+        fault += f"{top!r} to {last!r}."
+        if graph.num_nodes == len(names) - 1:
+            raise question(fault, ({"name_column": top}, "if that is the heading of their file"))
         if graph.num_nodes != len(names):
-            raise DecurveError(
-                f"It has {graph.num_nodes:,} nodes, but there are {len(names):,} labels, from "
-                f"{names.tolist()[0]!r} to {names.tolist()[-1]!r}."
-            )
+            raise DecurveError(fault)
         return np.arange(len(names))
     places = names.map(str).get_indexer(graph.nodes.map(str))
     if (places >= 0).all():

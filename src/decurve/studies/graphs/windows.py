@@ -11,7 +11,7 @@ from decurve.arrays import Ints
 from decurve.errors import DecurveError
 from decurve.graph import Graph, as_graph
 from decurve.graph.convert import from_frame
-from decurve.graph.graph import noted
+from decurve.graph.graph import noted, take_edges
 from decurve.graph.options import ReadOptions
 from decurve.progress import say
 from decurve.studies.graphs.spans import Span, bounds, check_spans
@@ -113,26 +113,13 @@ def _times(graph: Graph, asked: Any, weight: str | None) -> Contents:
     if asked is None and not any(map(fits, table.columns.values())):
         raise DecurveError("The edges have no column of times, so they cannot be cut into windows.")
     weights = Role("weight", "weight", None if weight in (None, "weight") else taken)
-    return assign(
-        table, Role("time", "column of times", asked, fits, is_time_name, doubt), weights
-    )[0][0]
+    return assign(table, Role("time", "times", asked, fits, is_time_name, doubt), weights)[0][0]
 
 
 def _with_edges(graph: Graph, rows: Ints) -> Graph:
+    """These edges, and only the nodes at their ends."""
     nodes, ends = np.unique([graph.source[rows], graph.target[rows]], return_inverse=True)
     source, target = ends.reshape(2, -1)
-    weight = None if graph.weight is None else graph.weight[rows]
-    node_data, edge_data = (
-        None if data is None else data.iloc[kept].reset_index(drop=True)
-        for data, kept in [(graph.node_data, nodes), (graph.edge_data, rows)]
-    )
-    return Graph(
-        graph.nodes[nodes],
-        source,
-        target,
-        weight,
-        graph.directed,
-        node_data,
-        edge_data,
-        graph.provenance,
-    )
+    data = None if graph.node_data is None else graph.node_data.iloc[nodes].reset_index(drop=True)
+    part = take_edges(graph, rows)
+    return replace(part, nodes=graph.nodes[nodes], source=source, target=target, node_data=data)

@@ -6,14 +6,15 @@ from pathlib import Path
 
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.progress import say
-from decurve.tables import has_suffix, naming
-from decurve.tables.names import listed, tidy
+from decurve.tables import listed, naming, tell
+from decurve.tables.names import tidy
 from decurve.tables.writing import format_suffix
 
-_NO_GRAPHS = (".md", ".rst", ".json", ".log", ".ini", ".db", ".py", ".m", ".r", ".sh", ".ipynb")
-_PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf", ".html", ".docx")
-_NOTES = re.compile(r"readme|licen[cs]e|changes|participants\.", re.IGNORECASE)
+_NO_GRAPH = re.compile(
+    r"^(readme|licen[cs]e|changes|participants\.)"
+    r"|\.(md|rst|json|log|ini|db|py|m|r|sh|ipynb|png|jpe?g|svg|pdf|html|docx)(\.[^.]+)?$",
+    re.IGNORECASE,
+)
 
 
 def named_files(paths: Iterable[StrPath], skip: Iterable[StrPath | None] = ()) -> dict[str, Path]:
@@ -43,16 +44,10 @@ def _inside(folder: Path) -> list[Path]:
     with naming(folder):
         visible = [each for each in folder.iterdir() if not each.name.startswith((".", "~$"))]
         visible.sort(key=lambda path: re.sub(r"\d+", lambda run: run[0].zfill(20), path.name))
-        others = [each for each in visible if not _may_be_graph(each)]
+        others = [each for each in visible if each.is_dir() or _NO_GRAPH.search(each.name)]
         if len(others) == len(visible):
             within = " To read the folders in it, name each." * any(map(Path.is_dir, others))
             raise DecurveError(f"The folder has no files with graphs.{within}")
-    if others:
-        say(f"{folder}: not read as graphs: {listed([each.name for each in others])}.")
+        if others:
+            tell(f"not read as graphs: {listed([each.name for each in others])}.")
     return [each for each in visible if each not in others]
-
-
-def _may_be_graph(path: Path) -> bool:
-    return not (
-        path.is_dir() or has_suffix(path, *_NO_GRAPHS, *_PICTURES) or _NOTES.match(path.name)
-    )

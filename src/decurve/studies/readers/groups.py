@@ -2,30 +2,27 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 import pandas as pd
 
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.studies.readers.labels import in_order, role_of_order
-from decurve.tables import Column, Contents, Layout, Role, Table, assign, listed, naming, open_table
+from decurve.tables import Contents, Layout, Role, Table, assign, naming, open_table, parse_numbers
 from decurve.tables.contents import blank_missing
-from decurve.tables.names import having
-from decurve.tables.numbers import parse_numbers
-from decurve.tables.roles import tell_unused
+from decurve.tables.names import Column, having, listed
+from decurve.tables.roles import role_of_order
 
-# The rows that name each graph.
+# The positions of the rows that name each graph.
 Matches = dict[Hashable, list[int]]
 
 _GROUP = having("group", "condition diagnosis dx treatment class session")
 _SUBJECT = having("subject", "participant pair person patient animal id")
-_GRAPH = having("file", "filename scan graph subject participant id")
+_GRAPH = having("", "file filename scan graph subject participant id")
 
 
-@dataclass(frozen=True)
-class GroupsTable:
+class GroupsTable(NamedTuple):
     """The rows of a file that belong to the graphs, in the file's order, by the graphs' names."""
 
     groups: pd.Series | None
@@ -52,70 +49,42 @@ def read_groups(
     `sub-07` in `sub-07_rest.csv`. Graphs that only have positions take the rows in order.
     """
     is_stack = list(names) == list(range(len(names)))
+    rows_of = cache(lambda column: _rows_of(names, column.text.tolist()))
 
     def is_record(cells: list[str]) -> bool | None:
         found = [*_rows_of(names, cells).values()]
         return None if is_stack else any(found.count(rows) == 1 for rows in found)
 
     with naming(path):
-        layout = Layout(is_heading=_GROUP, is_record=is_record, by_default=True)
-        table = open_table(path, layout, encoding)
-        rows_of = cache(lambda column: _rows_of(names, column.text.tolist()))
+        table = open_table(path, Layout("", _GROUP, is_record=is_record, by_default=True), encoding)
+        places = role_of_order("key_column", "place in the stack", key, lambda name: 0)
         roles = [
-            _role_of_position(table, key) if is_stack else _role_of_key(table, key, names, rows_of),
-            Role("group_column", "column of groups", group, None if score else _repeats, _GROUP),
-            Role(
-                "subject_column",
-                "column of subjects",
-                subject,
-                _repeats if paired else None,
-                _SUBJECT,
-            ),
+            places if is_stack else _role_of_key(table, key, names, rows_of),
+            Role("group_column", "groups", group, None if score else _repeats, _GROUP),
+            Role("subject_column", "subjects", subject, _repeats if paired else None, _SUBJECT),
             Role("score", "score", score),
-            Role("covariate", "covariate", list(covariates)),
+            Role("covariate", "covariates", list(covariates)),
         ]
-        keys, groups, subjects, scores, others, unused = assign(table, *roles)
-        lines = table.cells.index
-        if is_stack and len(lines) != len(names):
-            raise DecurveError(
-                f"There are {len(lines)} rows for {len(names)} matrices. A stack has no names, so "
-                "each matrix needs one row, in the stack's order."
-            )
-        owners = (
-            dict(zip(in_order(table, keys), names, strict=True))
-            if is_stack
-            else _owners(rows_of(keys[0]), lines)
-        )
-        tell_unused(table, unused)
+        keys, groups, subjects, scores, others, unused = found = assign(table, *roles)
+        lines = table.in_order(keys) if is_stack else table.cells.index
+        owners = _owners(None if is_stack else rows_of(keys[0]), lines, names)
+        table.tell_unused(unused)
 
-        def of_graphs(column: Contents, as_numbers: bool = False) -> pd.Series:
-            cells = column.text.loc[list(owners)]
-            if as_numbers:
-                cells = pd.Series(
-                    parse_numbers(blank_missing(cells), f"{column.name!r}"), name=column.name
-                )
-            return cells.mask(cells == "").set_axis(list(owners.values()))
+        def of_graphs(column: Contents, is_numeric: bool = False) -> pd.Series:
+            cells = column.text.loc[owners.index]
+            numbers = parse_numbers(blank_missing(cells), repr(column.name)) if is_numeric else None
+            values = cells.mask(cells == "").to_numpy() if numbers is None else numbers
+            return pd.Series(values, owners.tolist(), name=column.name)
 
-        used = {
-            "groups": groups,
-            "subjects": subjects,
-            "score": scores,
-            "covariates": others,
-            "graphs": keys,
-        }
-        notes = [
-            f"{role} from {listed([c.name for c in each])}" for role, each in used.items() if each
-        ]
-        notes += ["in the order of the stack"] * (not keys)
-        notes += [f"rows without a graph: {len(lines) - len(owners):,}"] * (
-            len(lines) > len(owners)
-        )
+        named = ([column.name for column in columns] for columns in found)
+        notes = [f"{r.what} from {listed(n)}" for r, n in zip(roles, named, strict=False) if n]
+        spare = len(lines) - len(owners)
         return GroupsTable(
             _spelled_alike(of_graphs(groups[0])) if groups else None,
             of_graphs(subjects[0]) if subjects else None,
             of_graphs(scores[0], True) if scores else None,
-            pd.DataFrame({c.name: of_graphs(c, c.is_numeric) for c in others}, [*owners.values()]),
-            "; ".join(notes),
+            pd.DataFrame({c.name: of_graphs(c, c.is_numeric) for c in others}, owners.tolist()),
+            "; ".join(notes + [f"rows without a graph: {spare:,}"] * bool(spare)),
         )
 
 
@@ -129,17 +98,8 @@ def _spelled_alike(groups: pd.Series) -> pd.Series:
     return groups.groupby(plain).transform("first")
 
 
-def _role_of_position(table: Table, asked: Column | None) -> Role:
-    """A counter in another order than the rows may number the subjects, and not the matrices."""
-    role = role_of_order(table, "key_column", asked, lambda name: False)
-    return replace(role, what="place of each matrix in the stack")
-
-
 def _role_of_key(
-    table: Table,
-    asked: Column | None,
-    names: Sequence[Hashable],
-    rows_of: Callable[[Contents], Matches],
+    table: Table, asked: Column | None, names: Sequence[Hashable], rows_of: Callable[..., Matches]
 ) -> Role:
     def fits(column: Contents) -> float:
         """How many graphs a column names. Numbers may do so by chance, so any names come first."""
@@ -147,40 +107,19 @@ def _role_of_key(
         return sure + bool(rows_of(column)) / 2 + len(names) * bool(sure and column.is_text)
 
     def doubt(key: Contents) -> str | None:
-        others = (
-            c
-            for c in table.columns.values()
-            if c is not key and heading(c.name) >= heading(key.name)
-        )
+        others = (c for c in table.columns.values() if _GRAPH(c.name) >= _GRAPH(key.name))
         has_rival = any(c.is_unique and not (c.has_fractions or c.ticks) for c in others)
-        is_counter = key.is_numeric and (table.heads_index(key.name) or (key.ticks and has_rival))
-        return (
-            f"{key.name!r} fits the graphs' names, but may only count the rows."
-            if is_counter
-            else None
-        )
+        counts = key.is_numeric and (key.is_index or (key.ticks and has_rival))
+        return f"{key.name!r} fits them, but may only count the rows." if counts else None
 
-    def heading(name: Hashable) -> int:
-        return bool(_GRAPH(name)) - table.heads_index(name)
-
-    if asked is None and not any(map(fits, table.columns.values())):
-        raise DecurveError(
-            f"No column names the graphs, which are {listed(list(names))}. Add one that does."
-        )
-    return Role(
-        "key_column",
-        "column of the graphs' names",
-        asked,
-        fits,
-        heading,
-        doubt,
-        lambda c: str(rows_of(c)),
-    )
+    if not any(map(fits, table.columns.values())):
+        raise DecurveError(f"No column names the graphs, which are {listed([*names])}. Add one.")
+    return Role("key_column", "graphs", asked, fits, _GRAPH, doubt, lambda c: str(rows_of(c)))
 
 
 def _parts(name: Hashable) -> tuple[str, ...]:
     """The words and numbers of a name. A spreadsheet drops the zeros in front of a number."""
-    found = re.findall(r"[^\W\d_]+|\d+", re.sub(r"^(\d+)\.0$", r"\1", str(name).casefold()))
+    found = re.findall(r"[^\W\d_]+|\d+", str(name).casefold().removesuffix(".0"))
     return tuple(part.lstrip("0") or "0" for part in found)
 
 
@@ -192,8 +131,7 @@ def _rows_of(names: Sequence[Hashable], cells: list[str]) -> Matches:
         for spelling in {_parts(cell), _parts(path[-1]), _parts(" ".join(path[-2:]))}:
             rows.setdefault(spelling, []).append(row)
     found = {}
-    for name in names:
-        parts = _parts(name)
+    for name, parts in zip(names, map(_parts, names), strict=True):
         for size in range(len(parts), 0, -1):
             runs = (parts[at : at + size] for at in range(len(parts) - size + 1))
             if fitting := sorted({row for run in runs for row in rows.get(run, [])}):
@@ -202,10 +140,15 @@ def _rows_of(names: Sequence[Hashable], cells: list[str]) -> Matches:
     return found
 
 
-def _owners(found: Matches, lines: pd.Index) -> dict[int, Hashable]:
-    """The graph of each line, in the order of the lines. Neither may have two of the other."""
-    owners: dict[int, Hashable] = {}
-    for name, (row, *others) in found.items():
+def _owners(found: Matches | None, lines: pd.Index, names: Sequence[Hashable]) -> pd.Series:
+    """The graph of each line: by matches, of which neither may have two, or else in order."""
+    if found is None and len(lines) != len(names):
+        raise DecurveError(
+            f"There are {len(lines)} rows for {len(names)} matrices. A stack has no names, so each "
+            "matrix needs one row, in the stack's order."
+        )
+    owners = {} if found is not None else dict(zip(lines, names, strict=True))
+    for name, (row, *others) in (found or {}).items():
         if others:
             raise DecurveError(f"Lines {lines[row]} and {lines[others[0]]} both fit {name!r}.")
         if (owner := owners.setdefault(lines[row], name)) != name:
@@ -213,4 +156,4 @@ def _owners(found: Matches, lines: pd.Index) -> dict[int, Hashable]:
                 f"Line {lines[row]} fits both {owner!r} and {name!r}. Give each file a row with "
                 "its whole name."
             )
-    return dict(sorted(owners.items()))
+    return pd.Series(owners, dtype=object).sort_index()

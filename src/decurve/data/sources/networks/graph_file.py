@@ -1,8 +1,9 @@
 """A network whose nodes have classes, as an attribute or in a file of their own."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,10 @@ from decurve.data.sources.tables.targets import classes_of
 from decurve.errors import DecurveError
 from decurve.graph import Graph, read_graph
 from decurve.graph.arcs import arcs
-from decurve.tables import Contents, Layout, Role, Table, assign, read_table
+from decurve.tables import Contents, Layout, Role, Table, assign, listed, naming, read_table, words
 
 SUFFIXES = {".gml", ".graphml", ".gexf", ".net"}
+_NODE_NAMES = ["name"], ["id"], ["node", "id"], ["node"]  # the plainest last
 
 
 def open_network(path: Path, asked: Choices) -> Graph:
@@ -62,37 +64,48 @@ def node_classes(cells: pd.Series) -> Labels:
     return labels._replace(y=y, task="node-classification")
 
 
-def role_of_classes(asked: Choices, fits: Callable[[Contents], bool]) -> Role:
-    if asked.targets and len(asked.targets) > 1:
+def column_of_classes(cells: pd.DataFrame, asked: Any, fits: Callable[[Contents], bool]) -> Any:
+    if asked and len(asked) > 1:
         raise DecurveError("Node classification takes one target.")
-    return Role("targets", "target", asked.targets or None, fits)
+    role = Role("targets", "classes (--target)", asked or None, fits)
+    return assign(Table(cells, "decurve.data.load"), role)[0][0].name
+
+
+def pop_names(cells: pd.DataFrame, nodes: pd.Index) -> pd.Series:
+    """Take from a table the column that has most of these `nodes`, each in one row."""
+
+    def heading(name: Hashable) -> float:
+        rank = 1 + _NODE_NAMES.index(words(name)) if words(name) in _NODE_NAMES else 0
+        return rank + 1 / (2 + [*cells].index(name))
+
+    def fits(column: Contents) -> int:
+        may_name = heading(column.name) >= 0.5 or column.is_unique
+        return 1 + int(nodes.isin(column.cells).sum()) if may_name else 0
+
+    (key,), others = assign(Table(cells), Role("", "nodes", None, fits, heading))
+    rivals = [c.name for c in others if fits(c) == fits(key) > 1 and not c.cells.equals(key.cells)]
+    if rivals and key.is_index and key.ticks:
+        raise DecurveError(f"{key.name!r} or {listed(rivals)} may name the nodes. Head one 'node'.")
+    names = cells.pop(key.name)
+    for line in names.index[names.duplicated()]:
+        raise DecurveError(f"Line {line}: the node {names[line]!r} is listed twice.")
+    return names
 
 
 def _classes(graph: Graph, asked: Choices) -> pd.Series:
     """Each node's class as text, which is empty where it has none."""
-    role = role_of_classes(asked, lambda c: 1 < c.cells.nunique() <= graph.num_nodes**0.5)
-    if asked.targets and Path(asked.targets[0]).is_file():
-        return _from_file(graph, Path(asked.targets[0]), asked.encoding)
-    if graph.node_data is None:
-        raise DecurveError(
-            "The nodes have no attributes. Give --target a file of nodes and classes."
-        )
-    text = graph.node_data.astype(object).where(graph.node_data.notna(), "").map(str)
-    return assign(Table(text, "decurve.data.load"), role)[0][0].cells
-
-
-def _from_file(graph: Graph, path: Path, encoding: str | None) -> pd.Series:
-    nodes = graph.nodes.map(str)
-    table = read_table(path, encoding, Layout(is_record=lambda cells: cells[0] in nodes))
-    if table.shape[1] != 2:
-        raise DecurveError(f"{path} must have two columns: a node and its class.")
-    table = table.drop_duplicates()
-    node, cells = table.iloc[:, 0], table.iloc[:, 1]
-    for faulty, fault in [
-        (~node.isin(nodes), "is not in the graph"),
-        (node.duplicated(), "has two classes"),
-    ]:
-        if faulty.any():
-            line = faulty.idxmax()
-            raise DecurveError(f"{path}: Line {line}: node {node[line]!r} {fault}.")
-    return cells.set_axis(node).reindex(nodes, fill_value="").rename(path.name)
+    nodes, targets = graph.nodes.map(str), asked.targets or [""]
+    if len(targets) > 1 or not (path := Path(targets[0])).is_file():
+        text = pd.DataFrame(graph.node_data).astype(object).fillna("").map(str)
+        few = len(nodes) ** 0.5
+        return text[column_of_classes(text, asked.targets, lambda c: 1 < c.cells.nunique() <= few)]
+    layout = Layout(is_record=lambda cells: cells[0] in nodes)
+    cells = read_table(path, asked.encoding, layout).drop_duplicates()
+    with naming(path):
+        names = pop_names(cells, nodes)
+        for line in names.index[~names.isin(nodes)]:
+            raise DecurveError(f"Line {line}: node {names[line]!r} is not in the graph.")
+        columns = [name for name in cells if not Contents(cells[name]).is_index] or [*cells]
+        if len(columns) != 1:
+            raise DecurveError("It must have two columns: a node and its class.")
+    return cells[columns[0]].set_axis(names).reindex(nodes, fill_value="").rename(path.name)

@@ -1,8 +1,7 @@
 """A network as two tables in a folder: `nodes`, with features, classes and splits, and `edges`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,25 +11,18 @@ from decurve.data.dataset import Split
 from decurve.data.features.tensors import FeatureColumn, NodeColumns
 from decurve.data.packed import PackedGraphs, Ragged
 from decurve.data.sources.folder import Folder
-from decurve.data.sources.networks.graph_file import (
-    node_classes,
-    open_network,
-    packed_network,
-    role_of_classes,
-)
+from decurve.data.sources.networks import graph_file
 from decurve.data.sources.networks.node_features import feature_columns, read_features
 from decurve.data.sources.networks.node_splits import MASKS, one_network, splits_of_masks
 from decurve.data.sources.source import Choices, Source
 from decurve.data.sources.tables.parts import own_and_folds, part_columns, split_of
-from decurve.data.sources.tables.targets import TARGET_NAMES, yes_or_no
+from decurve.data.sources.tables.targets import TARGET_NAMES, is_called_target, yes_or_no
 from decurve.data.splits import with_validation_nodes
 from decurve.errors import DecurveError
 from decurve.graph import Graph
-from decurve.tables import Contents, Role, Table, assign, naming, read_table, words
+from decurve.tables import naming, read_table, words
 from decurve.tables.contents import blank_missing
 from decurve.tables.names import is_total, listed
-
-_NODE_NAMES = ["name"], ["id"], ["node", "id"], ["node"]  # the plainest last
 
 
 class NodeTables(NamedTuple):
@@ -42,7 +34,7 @@ class NodeTables(NamedTuple):
 
     def packed(self, columns: Sequence[FeatureColumn]) -> tuple[PackedGraphs, str]:
         """The network with these features, and a remark on any loops and repeats that it had."""
-        raw, changes = packed_network(self.graph)
+        raw, changes = graph_file.packed_network(self.graph)
         if columns:
             with naming(self.file):
                 raw = raw.with_fields(x=Ragged.of([read_features(self.cells, columns)]))
@@ -55,20 +47,15 @@ def holds_tables(folder: Folder) -> bool:
 
 def open_node_tables(folder: Folder, asked: Choices) -> NodeTables:
     file, edge_file = (folder.on_disk(folder.need(name)) for name in ("nodes.*", "edges.*"))
-    cells, edges = read_table(file, asked.encoding), open_network(edge_file, asked)
-    mentioned = edges.nodes.map(str)
+    cells, edges = read_table(file, asked.encoding), graph_file.open_network(edge_file, asked)
     with naming(file):
-        key = _key(Table(cells), mentioned)
-    names = cells.pop(key)
-    if names.duplicated().any():
-        line = names.duplicated().idxmax()
-        raise DecurveError(f"{file}: Line {line}: the node {names[line]!r} is listed twice.")
+        names = graph_file.pop_names(cells, mentioned := edges.nodes.map(str))
     if is_total(last := names.iloc[-1]) and last not in mentioned:
         raise DecurveError(f"{file}: Line {names.index[-1]}: {last!r} is no node. Remove that row.")
     nodes = pd.Index(names.tolist())
     if (absent := (row := nodes.get_indexer(mentioned)) < 0).any():
         raise DecurveError(
-            f"{edge_file} names nodes that the column {key!r} of {file.name} lacks: "
+            f"{edge_file} names nodes that the column {names.name!r} of {file.name} lacks: "
             f"{listed(list(mentioned[absent]))}."
         )
     ends = {"source": row[edges.source], "target": row[edges.target]}
@@ -81,9 +68,8 @@ def read_node_tables(folder: Folder, asked: Choices) -> Source:
     tables = open_node_tables(folder, asked)
     cells, graph = tables.cells, tables.graph
     with naming(tables.file):
-        role = role_of_classes(asked, lambda column: str(column.name).casefold() in TARGET_NAMES)
-        target = assign(Table(cells, "decurve.data.load"), role)[0][0].name
-        labels = node_classes(blank_missing(cells[target]))
+        target = graph_file.column_of_classes(cells, asked.targets, is_called_target)
+        labels = graph_file.node_classes(blank_missing(cells[target]))
         parts = part_columns(cells.drop(columns=target), asked.split)
         splits = _splits(cells, parts) if asked.split in (None, "given") else []
         # A second column of labels, such as their codes, would give the answer away.
@@ -107,25 +93,6 @@ def read_node_tables(folder: Folder, asked: Choices) -> Source:
     source = Source(folder.path.resolve().stem, raw, fit, labels, notes=(note,), by_columns=True)
     splits = [with_validation_nodes(labels.y, split) for split in splits]
     return one_network(source, splits, tuple(graph.nodes))
-
-
-def _key(table: Table, mentioned: pd.Index) -> Hashable:
-    """The column whose names the edges use."""
-
-    def heading(name: Hashable) -> float:
-        rank = 1 + _NODE_NAMES.index(words(name)) if words(name) in _NODE_NAMES else 0
-        return rank + 1 / (2 + table.cells.columns.get_loc(name))
-
-    @cache
-    def fits(column: Contents) -> int:
-        is_possible = heading(column.name) >= 0.5 or column.is_unique
-        return 1 + int(mentioned.isin(column.cells).sum()) if is_possible else 0
-
-    (key,), others = assign(table, Role("", "column of nodes", None, fits, heading))
-    rivals = [c.name for c in others if fits(c) == fits(key) > 1 and not c.cells.equals(key.cells)]
-    if rivals and table.heads_index(key.name) and key.ticks and heading(key.name) < 1:
-        raise DecurveError(f"{key.name!r} or {listed(rivals)} may name the nodes. Head one 'node'.")
-    return key.name
 
 
 def _splits(cells: pd.DataFrame, parts: list[str]) -> list[Split]:

@@ -13,18 +13,8 @@ from decurve.data.packed import PackedGraphs, Ragged
 from decurve.data.sources.tables.sdf import read_sdf
 from decurve.errors import DecurveError, require
 from decurve.graph.formats.graph6 import graph6_edges
-from decurve.tables import (
-    Contents,
-    Layout,
-    Role,
-    Table,
-    assign,
-    has_suffix,
-    is_number,
-    read_table,
-    read_text,
-    words,
-)
+from decurve.tables import Contents, Layout, Role, Table, assign, is_number, read_table, words
+from decurve.tables.opening import has_suffix, read_text
 
 _SMILES_ALPHABET = re.compile(r"(?=[A-Zbcnops[])(\[[^]]+]|Br|Cl|[BCNOPSFIbcnops\d()=#%./\\-])+")
 
@@ -75,22 +65,19 @@ def _is_record(cells: Sequence[str]) -> bool:
 def graph_column(table: pd.DataFrame, asked: str | None) -> str:
     """The column of SMILES, or of graph6: as asked, by its name, or by what it holds."""
     is_headed = any(map(_heading, table.columns))
-
-    def fits(column: Contents) -> bool:
-        return bool(_heading(column.name)) if is_headed else _holds_smiles(column.first[:50])
-
-    role = Role("smiles", "column of SMILES", asked, fits, _heading)
-    return str(assign(Table(table, "the keyword"), role)[0][0].name)
+    fits = (lambda column: _heading(column.name)) if is_headed else _holds_smiles
+    (column,), _ = assign(Table(table, "the keyword"), Role("smiles", "SMILES", asked, fits))
+    return str(column.name)
 
 
 def _heading(name: Hashable) -> int:
     return (str(name).casefold() in ("smiles", "graph6")) * 2 or "smiles" in str(name).casefold()
 
 
-def _holds_smiles(sample: list[str]) -> bool:
+def _holds_smiles(column: Contents) -> bool:
     require("chem", "Reading SMILES")
-    readable = [cell for cell in sample if molecule(cell)]
-    return bool(set(readable) - {"N"}) and 2 * len(readable) >= len(sample)
+    readable = [cell for cell in column.first[:50] if molecule(cell)]
+    return bool(set(readable) - {"N"}) and 2 * len(readable) >= len(column.first[:50])
 
 
 def read_graphs(

@@ -18,8 +18,7 @@ from decurve.data.sources.tables.cells import graph_column, is_graph6, read_grap
 from decurve.data.sources.tables.parts import FOLD, PARTS, own_and_folds, part_columns, split_of
 from decurve.data.sources.tables.targets import read_targets
 from decurve.errors import DecurveError
-from decurve.tables import naming
-from decurve.tables.names import listed
+from decurve.tables import listed, naming
 
 _ROWS_REPORTED = 20
 
@@ -32,21 +31,15 @@ def read_file(path: Path, asked: Choices) -> Source:
 
 def read_parts(name: str, files: Sequence[Path | None], asked: Choices) -> Source:
     """The training, validation and test rows, each in a file of their own."""
-    tables = {
-        (part, file.name): read_rows(file, asked.encoding)
-        for part, file in zip(Split._fields, files, strict=True)
-        if file is not None
-    }
+    parts = zip(Split._fields, files, strict=True)
+    tables = {(part, file.name): read_rows(file, asked.encoding) for part, file in parts if file}
     first = next(iter(tables.values()))
     for (_, file), table in tables.items():
         if lacking := [column for column in first.columns if column not in table.columns]:
             raise DecurveError(f"{file} lacks the training table's columns {listed(lacking)}.")
     # The files give the split, whatever column they were once cut by.
-    kept = [
-        name
-        for name in first.columns
-        if FOLD.fullmatch(name) or not first[name].str.casefold().isin(PARTS).all()
-    ]
+    splits = {name for name, cells in first.items() if cells.str.casefold().isin(PARTS).all()}
+    kept = [name for name in first.columns if FOLD.fullmatch(name) or name not in splits]
     together = pd.concat(
         table[kept].assign(split=part).rename(index=f"{{}} of {file}".format)
         for (part, file), table in tables.items()
@@ -55,10 +48,7 @@ def read_parts(name: str, files: Sequence[Path | None], asked: Choices) -> Sourc
 
 
 def from_table(
-    name: str,
-    table: pd.DataFrame,
-    asked: Choices,
-    scheme: type[Molecules] = CanonicalMolecules,
+    name: str, table: pd.DataFrame, asked: Choices, scheme: type[Molecules] = CanonicalMolecules
 ) -> Source:
     structure = graph_column(table, asked.smiles)
     raw, problems = read_graphs(table[structure], scheme)
@@ -74,9 +64,8 @@ def from_table(
         skipped.append(f"Also left out as unreadable are the lines {', '.join(rest)}.")
     table = table.drop(index=table.index[list(problems)])
     parts = part_columns(table, asked.split)
-    labels, labelled, note = read_targets(
-        table.drop(columns=[structure, *parts]), asked.targets, asked.task
-    )
+    others = table.drop(columns=[structure, *parts])
+    labels, labelled, note = read_targets(others, asked.targets, asked.task)
     if unlabelled := int((~labelled).sum()):
         skipped.append(f"Rows left out for having no label: {unlabelled:,}.")
     table, raw = table[labelled], raw.take(np.flatnonzero(labelled))

@@ -32,15 +32,12 @@ def part_columns(table: pd.DataFrame, split: str | None) -> list[str]:
             f"The column {name!r} may be a split, but does not say which part is which. Write "
             "train, val and test in it, or ignore it with --split random (in Python, split=)."
         )
-    for name in found:
-        if split is None and not _is_called_a_split(name):
-            counts = ", ".join(
-                f"{n:,} {cell}" for cell, n in table[name].value_counts()[:3].items()
-            )
-            raise DecurveError(
-                f"The column {name!r} may be a split ({counts}). Follow it with --split given, or "
-                "ignore it with --split random or --split scaffold (in Python, split=)."
-            )
+    for name in (name for name in found if split is None and not _is_called_a_split(name)):
+        counts = ", ".join(f"{n:,} {cell}" for cell, n in table[name].value_counts()[:3].items())
+        raise DecurveError(
+            f"The column {name!r} may be a split ({counts}). Follow it with --split given, or "
+            "ignore it with --split random or --split scaffold (in Python, split=)."
+        )
     return found
 
 
@@ -55,10 +52,8 @@ def split_of(column: pd.Series, gaps: bool = False) -> Split:
     """The rows of each part. With `gaps`, a row whose cell is empty is in none."""
     part = column.str.casefold().map(PARTS)
     if (unread := part.isna() & ~((column == "") & gaps)).any():
-        line = unread.idxmax()
-        raise DecurveError(
-            f"Line {line}: {column.name!r} is {column[line]!r}, not train, val or test."
-        )
+        line, name = unread.idxmax(), column.name
+        raise DecurveError(f"Line {line}: {name!r} is {column[line]!r}, not train, val or test.")
     split = Split(*(np.flatnonzero(part == number) for number in range(3)))
     if not (len(split.train) and len(split.test)):
         raise DecurveError(f"{column.name!r} must give some rows to train and some to test.")

@@ -13,32 +13,16 @@ from decurve.data.dataset import Task
 from decurve.data.sources.source import Labels, class_labels
 from decurve.data.sources.tables.parts import PARTS
 from decurve.errors import DecurveError
-from decurve.tables import (
-    Contents,
-    Role,
-    Table,
-    assign,
-    is_number,
-    listed,
-    numbers_among,
-    parse_numbers,
-    unnamed,
-    words,
-)
+from decurve.tables import Contents, Role, Table, assign, listed, unnamed, words
 from decurve.tables.contents import MINUSES, blank_missing
-from decurve.tables.names import is_index_name
+from decurve.tables.numbers import is_number, numbers_among, parse_numbers
 
 ColumnKind = Literal["yes or no", "numbers", "classes", "text"]
 
 _MEASURED = "numbers", "yes or no"
-_NO_YES = [
-    {"false": 0.0, "true": 1.0},
-    {"no": 0.0, "yes": 1.0},
-    {"n": 0.0, "y": 1.0},
-    {"inactive": 0.0, "active": 1.0},
-    {"negative": 0.0, "positive": 1.0},
-    dict.fromkeys(MINUSES, 0.0) | {"+": 1.0},
-]
+_OPPOSITES = "false true", "no yes", "n y", "inactive active", "negative positive"
+_NO_YES = [dict(zip(pair.split(), (0.0, 1.0), strict=True)) for pair in _OPPOSITES]
+_NO_YES += [dict.fromkeys(MINUSES, 0.0) | {"+": 1.0}]
 TARGET_NAMES = {"y", "target", "targets", "label", "labels", "class"}
 _IDENTIFIERS = {
     *("id", "ids", "identifier", "index", "idx", "row", "no", "nr", "name", "names", "unnamed"),
@@ -46,7 +30,7 @@ _IDENTIFIERS = {
 }
 _MOST_NUMBERED_CLASSES = 10
 _LEAST_MEAN_CLASS_SIZE = 3
-_MOST_RISING_TARGETS = 50
+_MOST_RISING_TARGETS = 51
 _LIST = re.compile(r"\[[^\[\]A-Z]*[\d\s]\]")
 _QUALIFIED = r"[<>≤≥~]=?\s*-?\d|-?[\d.,]+(?: \S+)?$"
 _CHOOSE = "Name each target with --target (in Python, targets=)."
@@ -61,16 +45,14 @@ def read_targets(
         lists = [name for name in table.columns if any(a.startswith(f"{name}_") for a in asked)]
         places = (_unlisted(blank_missing(table[name])) for name in lists)
         table = table.assign(**{k: v for p in places for k, v in p.items() if k in asked})
-    role = Role("targets", "target column", asked or None, choose=_choose)
-    targets, unused = assign(Table(table), role)
-    names = [column.name for column in targets]
+    targets, unused = assign(Table(table), Role("", "targets", asked or None, choose=_choose))
     chosen = pd.concat([_unlisted(blank_missing(column.cells)) for column in targets], axis=1)
     for name, column in chosen.items():
         if (column == "").all():
             raise DecurveError(f"The target column {name!r} is empty.")
     labelled = (chosen != "").any(axis=1).to_numpy()
     labels = _labels(chosen[labelled], task or _task(chosen[labelled]))
-    note = f"{labels.task.capitalize()} of {listed(names)}"
+    note = f"{labels.task.capitalize()} of {listed([column.name for column in targets])}"
     if labels.classes:
         note += f", with the classes {listed(labels.classes)}"
     if missing := int(np.isnan(labels.y).sum()):
@@ -101,14 +83,15 @@ def _no_yes(column: pd.Series) -> dict[str, float] | None:
 def _kind(column: pd.Series) -> ColumnKind:
     given = column[column != ""]
     if Contents(given).is_numeric:
-        return (
-            "yes or no"
-            if np.isin(np.nan_to_num(numbers_among(given.unique())), (0, 1)).all()
-            else "numbers"
-        )
+        values = np.nan_to_num(numbers_among(given.unique()))
+        return "yes or no" if np.isin(values, (0, 1)).all() else "numbers"
     if len(given) and _no_yes(given):
         return "yes or no"
     return "classes" if 1 < given.nunique() <= len(given) / 2 else "text"
+
+
+def is_called_target(column: Contents) -> bool:
+    return str(column.name).casefold() in TARGET_NAMES
 
 
 def is_identifier(column: Contents) -> bool:
@@ -120,13 +103,10 @@ def is_identifier(column: Contents) -> bool:
     if (given % 1).any() or (len(given) > 2 and np.isin(given, (0, 1)).all()):
         return False
     rises = len(given) == len(column.cells[:1000]) and column.rises
-    counts = rises and (
-        (len(given) > 2 and given[0] in (0, 1) and np.ptp(given) < len(given))
-        or len(given) > _MOST_RISING_TARGETS + 1
-    )
+    counts = rises and len(given) > 2 and given[0] in (0, 1) and np.ptp(given) < len(given)
     called_so = _IDENTIFIERS.intersection(parts[:1] + parts[-1:]) or not parts
-    is_index = column.name == unnamed(0) or (is_index_name(column.name) and column.ticks)
-    return bool(counts or called_so or is_index)
+    is_index = column.name == unnamed(0) or (column.is_index and column.ticks)
+    return bool(counts or (rises and len(given) > _MOST_RISING_TARGETS) or called_so or is_index)
 
 
 def _may_be_ids(column: Contents) -> bool:
@@ -144,7 +124,7 @@ def _is_qualified(column: pd.Series) -> bool:
 def _choose(free: list[Contents]) -> list[Contents]:
     """The columns that are plainly the targets. Where there is a choice, the user makes it."""
     given = {column: Contents(blank_missing(column.cells)) for column in free}
-    named = [column for column in free if str(column.name).casefold() in TARGET_NAMES]
+    named = [*filter(is_called_target, free)]
     if empty := [column for column in named if not given[column].first]:
         return empty
     kind = cache(lambda column: _kind(_unlisted(given[column].cells).iloc[:, 0]))
@@ -164,12 +144,9 @@ def _choose(free: list[Contents]) -> list[Contents]:
         return found
     if not (names := listed([column.name for column in found or free])):
         raise DecurveError("There is no column of targets.")
-    doubt = (
-        f"Which of {names} is to be predicted?"
-        if found
-        else f"None of {names} is plainly a target."
-    )
-    raise DecurveError(f"{doubt} {_CHOOSE}")
+    if found:
+        raise DecurveError(f"Which of {names} is to be predicted? {_CHOOSE}")
+    raise DecurveError(f"None of {names} is plainly a target. {_CHOOSE}")
 
 
 def _task(chosen: pd.DataFrame) -> Task:

@@ -6,10 +6,9 @@ from itertools import count
 
 from decurve.errors import DecurveError
 from decurve.graph.tabular.vocabulary import names_ends
-from decurve.tables.comments import end_of_top, is_marked, remove_comments
+from decurve.tables.comments import end_of_top, remove_comments
 from decurve.tables.delimiter import find_delimiter
-from decurve.tables.header import recurs
-from decurve.tables.names import twins
+from decurve.tables.names import recurs, twins
 from decurve.tables.numbers import is_number
 from decurve.tables.rows import SPACES, first_lines, split_line, usual_width
 
@@ -29,8 +28,7 @@ def separate(text: str, delimiter: str | None) -> tuple[str, str, list[str]]:
 
     A line that starts with # or % is a comment, unless it is a row that starts with a hashtag.
     """
-    top_end = end_of_top(text)
-    lines = [line for line in first_lines(text[top_end:]) if not is_marked(line)]
+    top_end, lines = end_of_top(text)
     tagged = [line for line in first_lines(text) if _TAG.match(line)]
     only_tags = len(lines) < 2 <= len(tagged) - len(lines)
     # A line of one word, such as a node without neighbours, says nothing of the delimiter.
@@ -69,9 +67,7 @@ def separate(text: str, delimiter: str | None) -> tuple[str, str, list[str]]:
 
 def stated_direction(comments: Sequence[str]) -> bool | None:
     """What SNAP's "# Directed graph" says."""
-    stated = {
-        value for line in comments for words, value in _STATEMENTS.items() if words.match(line)
-    }
+    stated = {value for words, value in _STATEMENTS.items() if any(map(words.match, comments))}
     return stated.pop() if len(stated) == 1 else None
 
 

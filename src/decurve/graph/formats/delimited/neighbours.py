@@ -28,9 +28,8 @@ def read_lists(text: str, delimiter: str, options: ReadOptions, stated: bool | N
     if is_sif or delimiter == SPACES:
         # Rows of lists are uneven, so one mark shows that spaces belong to the names.
         unquoted = re.sub(r'"[^"\n]*"', "", text)
-        delimiter = next(
-            (mark for mark in "\t" + ",;" * (not is_sif) if mark in unquoted), delimiter
-        )
+        marks = "\t" if is_sif else "\t,;"
+        delimiter = next((mark for mark in marks if mark in unquoted), delimiter)
     cells: list[str] = []
     edges: list[tuple[int, int, str]] = []
     rows = list(scan(text, delimiter))[bool(options.header) :]
@@ -72,23 +71,16 @@ def ask_if_ragged(rows: Sequence[Row], delimiter: str) -> None:
     else:
         return
     is_triangle = len(widths) > 2 and all(map(is_entry, later))
-    raise question(
-        doubt,
-        *_answers(not is_known and len(rows) > 1, [row.cells for row in body]),
-        *[MATRIX] * is_triangle,
-        EDGES,
-    )
+    answers = _answers(not is_known and len(rows) > 1, [row.cells for row in body])
+    raise question(doubt, *answers, *[MATRIX] * is_triangle, EDGES)
 
 
 def possible_lists(table: Table) -> list[Answer]:
     """The readings to offer if the columns of a table of even width raise a question."""
-    rows = table.cells.iloc[:20, :20].to_numpy().tolist()
+    rows = table.cells.iloc[:20, :20].to_numpy().tolist() or [[""]]
     has_lists = any(re.search("[,;|]", row[-1]) for row in rows)
-    if table.cells.shape[1] < 3 - has_lists or any(
-        cell and _is_no_name(cell) for row in rows for cell in row[: -has_lists or None]
-    ):
-        return []
-    return _answers(table.has_header, rows)
+    is_odd = any(cell and _is_no_name(cell) for row in rows for cell in row[: -has_lists or None])
+    return [] if is_odd or len(rows[0]) < 3 - has_lists else _answers(table.has_header, rows)
 
 
 def _is_no_name(cell: str) -> bool:

@@ -30,10 +30,9 @@ def take_dictionaries(text: str) -> tuple[str, Dictionaries]:
     parse = cache(lambda source: dict(literal_eval(_NUMPY_SCALAR.sub(r"\1", source))))
     for place, line in enumerate(lines):
         if (found := _DICTIONARY.search(line)) and not line.startswith("# "):
+            source = found[2].replace('""', '"') if found[1] else found[2]
             try:
-                dictionaries[place + 1] = parse(
-                    found[2].replace('""', '"') if found[1] else found[2]
-                )
+                dictionaries[place + 1] = parse(source)
             except (ValueError, TypeError, SyntaxError, RecursionError):
                 raise DecurveError(f"Line {place + 1}: the dictionary cannot be read.") from None
             lines[place] = line[: found.start()]
@@ -42,9 +41,8 @@ def take_dictionaries(text: str) -> tuple[str, Dictionaries]:
 
 def quote_tuples(text: str) -> str:
     """The text with quotation marks around each name such as `(0, 1)`, if rows start with two."""
-    if not any(
-        len(_TUPLE.findall(line[:1000])) > 1 and line[0] == "(" for line in first_lines(text)
-    ):
+    starts = (line[:1000] for line in first_lines(text) if line[0] == "(")
+    if not any(len(_TUPLE.findall(start)) > 1 for start in starts):
         return text
     return _TUPLE.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], text)
 
@@ -71,7 +69,5 @@ def with_attributes(table: Table, dictionaries: Dictionaries) -> Table:
     ends = table.cells.loc[:, table.cells.ne("").any()].iloc[:, -2:]
     attributes = attribute_frame([dictionaries.get(line, {}) for line in ends.index])
     ends = ends.set_axis(["first node", "second node"][: ends.shape[1]], axis=1)
-    cells = pd.concat(
-        [ends, pd.DataFrame(attributes, range(len(ends))).set_axis(ends.index)], axis=1
-    )
-    return replace(table, cells=cells, has_header=True)
+    others = pd.DataFrame(attributes, range(len(ends))).set_axis(ends.index)
+    return replace(table, cells=pd.concat([ends, others], axis=1), has_header=True)
