@@ -85,3 +85,20 @@ def test_a_notebook_shows_pictures_and_keeps_names_as_text():
         page = shown_in_notebook._repr_html_()
         assert "<img" in page
         assert "<b>" not in page
+
+
+def test_weights_leave_out_the_sinks_wherever_their_curvature_does(tmp_path):
+    layer = causal(0, 16, 8, sink=4)
+    trace.write_step(tmp_path, 0, [layer])
+    rest = layer.weights[:, 1:, 1:] / layer.weights[:, 1:, 1:].sum(axis=2, keepdims=True)
+    ax = drawn(report.plot_weights, tmp_path, head=2)
+    np.testing.assert_allclose(shown(ax)[1:, 1:], rest[2])
+    assert np.isnan(shown(ax)[:, 0]).all()
+    assert ax.get_title().endswith("without sinks")
+    ax = drawn(report.plot_weights, tmp_path, head=2, sinkless=False)
+    np.testing.assert_allclose(shown(ax), layer.weights[2])
+    assert ax.get_title().endswith("with sinks")
+    pairs = report.Inspection(tmp_path).lowest_pairs()
+    assert pairs["sinkless"].all()
+    expected = rest[pairs["head"], pairs["receiver"] - 1, pairs["sender"] - 1]
+    np.testing.assert_allclose(pairs["weight"], expected)

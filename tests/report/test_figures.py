@@ -7,11 +7,12 @@ from scipy import stats
 
 import decurve
 from decurve import DecurveError, report, trace
+from decurve.graph.palette import curvature_norm
 from decurve.report.analysis.molecule_layout import place_nodes
-from decurve.report.analysis.panels import short_names
+from decurve.report.analysis.naming import short_names
 from decurve.report.analysis.summaries import distributions
 from decurve.report.plots import closeups, figures
-from decurve.report.style import CURVATURE_MAP, centred_norm, robust_limits
+from decurve.report.style import CURVATURE_MAP, robust_limits
 from tests.report.runs import trained
 from tests.trace.recording import attention, dense, sharpening
 
@@ -107,7 +108,7 @@ def test_limits_and_colours():
     assert robust_limits([0.2, 0.4, np.nan, 0.9]) == (0.2, 0.9)
     assert robust_limits([0.5, 0.5]) == (0.45, 0.55)
     assert robust_limits([-3000, *np.linspace(0, 1, 30)])[0] > -10
-    lightness = CURVATURE_MAP(centred_norm([-1, 0.3])(np.linspace(-1, 1, 21)))[:, :3].sum(axis=1)
+    lightness = CURVATURE_MAP(curvature_norm(-1, 1)(np.linspace(-1, 1, 21)))[:, :3].sum(axis=1)
     assert (np.diff(lightness[:11]) > 0).all()
     assert (np.diff(lightness[10:]) < 0).all()
 

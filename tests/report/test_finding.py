@@ -9,8 +9,8 @@ from decurve import trace
 from decurve.report import findings
 from decurve.report.finding.evidence import Evidence
 from decurve.report.finding.finding import find
-from decurve.report.finding.intervals import fieller_ratio, student_mean
-from decurve.report.finding.wording import adding_up, number, percent
+from decurve.report.finding.intervals import beside_repeats, student_mean
+from decurve.report.finding.wording import Terms, adding_up, number, percent
 from tests.trace.recording import attention, dense
 
 NOISE = np.array([-0.01, 0.0, 0.01, 0.0])
@@ -22,12 +22,13 @@ def flow(change, shuffled, matched=None, *, mean=None, heads=1, course=(0, 1)):
     moves = np.broadcast_arrays(change, shuffled, shuffled if matched is None else matched)
     for graph, (own, by_shuffled, by_matched) in enumerate(zip(*moves, strict=True)):
         moved = {"median": own, "shuffled_median": by_shuffled, "matched_median": by_matched}
-        moved |= {"mean": own if mean is None else mean, "shuffled_mean": by_shuffled}
+        moved |= {"mean": own if mean is None else mean}
         fixed = {"graph": graph, "layer": "a", "kind": "curc", "rule": "as-is", "entropy": 1.0}
         fixed |= dict.fromkeys(["negative_share", "sink_share", "shuffled_sink_share"], 0.0)
-        fixed |= {"sinks": 0, "idle": False, "contraction": np.nan}
+        fixed |= {"sinks": 0, "idle": False, "fixed": False, "contraction": np.nan}
         fixed |= {
-            f"sinkless_{name}": np.nan for name in ("median", "matched_median", "contraction")
+            f"sinkless_{name}": np.nan
+            for name in ("median", "shuffled_median", "matched_median", "contraction")
         }
         rows += [
             fixed | {"step": 12 * i, "head": head} | {k: 0.9 + v * done for k, v in moved.items()}
@@ -38,7 +39,7 @@ def flow(change, shuffled, matched=None, *, mean=None, heads=1, course=(0, 1)):
 
 
 def finding_of(*tables):
-    return find(Evidence({f"seed-{seed}": table for seed, table in enumerate(tables)}))
+    return find(Evidence({f"seed-{seed}": table for seed, table in enumerate(tables)}), Terms())
 
 
 def test_the_interval_of_a_mean_is_students():
@@ -47,15 +48,10 @@ def test_the_interval_of_a_mean_is_students():
     assert student_mean([*values, np.nan])[1:] == pytest.approx(tuple(expected))
 
 
-def test_the_interval_of_a_ratio_ends_where_a_t_test_rejects():
-    rng = np.random.default_rng(0)
-    bottom = rng.normal(-1, 0.3, 9)
-    top = 0.7 * bottom + rng.normal(0, 0.2, 9)
-    ratio = fieller_ratio(top, bottom)
-    assert ratio.low < ratio.value < ratio.high
-    for end in ratio[1:]:
-        assert stats.ttest_1samp(top - end * bottom, 0).pvalue == pytest.approx(0.05)
-    assert not fieller_ratio(top, bottom - bottom.mean() + 0.01).has_interval
+def test_the_interval_from_repeats_misses_one_draw_in_twenty():
+    draws = np.random.default_rng(0).normal(size=(4000, 6))
+    held = [beside_repeats(model - control, rest).includes(0) for model, control, *rest in draws]
+    assert np.mean(held) == pytest.approx(0.95, abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -63,26 +59,31 @@ def test_the_interval_of_a_ratio_ends_where_a_t_test_rejects():
     [
         (
             flow(-0.2 + NOISE, -0.15, -0.12),
-            "fell from 0.90 to 0.70. Of that change, −0.15 comes from the sharpness of the "
-            "weights, +0.03 from popular senders, and −0.08 from structure.\n",
+            "fell from 0.90 to 0.70. Of that change, −0.15 comes from sharpness (how uneven the "
+            "weights are), +0.03 from popularity (how far all nodes favour the same few), and "
+            "−0.08 from structure (which node takes from which).\n",
         ),
         (flow(-0.2 + NOISE, -0.15), "over 4 graphs; it covers one run, not other seeds"),
-        (flow(-0.2 + NOISE, -0.18), "−0.02 from structure, which chance or the control's"),
+        (
+            flow(-0.2 + NOISE, -0.18),
+            "−0.02 from structure (which node takes from which), which chance",
+        ),
         (flow(-0.2 + 30 * NOISE, -0.1), "did not clearly change"),
         (flow(0.05 + NOISE, 0.01), "rose from 0.900 to 0.950."),
         (flow(0 * NOISE, 0), "Median curvature is 0.90 at every recorded step."),
         (flow(NOISE, 0, mean=-20), "did not clearly change: 0.90, then 0.90"),
         (flow(NOISE, 0, mean=-20), "went from 0.90 to −19.10"),
-        (flow([-0.2], -0.1), "One graph gives no interval"),
+        (flow([-0.2], -0.1), "On this one graph, median curvature went from 0.90 to 0.70."),
+        (flow(-0.2 + 30 * NOISE, -0.1), "Of the level at step 12, 0.80 comes from sharpness"),
         (
             flow(-0.2 + NOISE, -0.1).query("step > 0"),
-            "is 0.70. The sharpness of the weights alone gives 0.80, popular senders add +0.00, "
-            "and structure adds −0.10.",
+            "is 0.70. Of the median, 0.80 comes from sharpness (how uneven the weights are), +0.00 "
+            "from popularity (how far all nodes favour the same few), and −0.10 from structure",
         ),
         (
             flow(-0.2 + NOISE, -0.1, course=(0, 0.1, 0.9, 1)),
             "Most (80%) of the change happened between steps 12 and 24. Structure changed most in "
-            "head 0 of 'a' (−0.10, mostly between steps 12 and 24).",
+            "head 0 of layer a (by −0.10, mostly between steps 12 and 24).",
         ),
         (flow(-0.2 + NOISE, -0.1, course=(0, 0.5, 1)), "spread over the whole run"),
     ],
@@ -91,10 +92,8 @@ def test_the_words_follow_the_numbers(table, words):
     assert words in str(finding_of(table))
 
 
-def test_the_fields_about_means_are_about_means():
+def test_the_parts_rest_on_medians_whatever_the_mean_does():
     finding = finding_of(flow(-0.1 + NOISE, -0.2, -0.15, mean=-0.8))
-    of_means = finding.level, finding.control, finding.change, finding.explained
-    assert [each.value for each in of_means] == pytest.approx([0.1, 0.7, -0.8, 0.25])
     parts = finding.sharpness, finding.popularity, finding.structure, finding.median
     assert [each.value for each in parts] == pytest.approx([0.7, 0.05, 0.05, 0.8])
 
@@ -134,8 +133,8 @@ def test_what_was_left_out_is_stated(tmp_path):
     trace.measure(tmp_path, idleness=0.25)
     options, broken, causal, across = findings(tmp_path).notes
     assert options == "Measured with idleness=0.25."
-    assert "step 4, in layer 'lost'" in broken
-    assert "layer 'decoder'" in causal
+    assert "step 4, in layer lost" in broken
+    assert "layer decoder" in causal
     assert "--symmetrize" in causal
     assert f"{4 / (84 + 8):.0%} lie across" in across
 
@@ -143,4 +142,4 @@ def test_what_was_left_out_is_stated(tmp_path):
 def test_rounding_hides_nothing():
     shares = [0, 1e-5, 0.004, 0.5, 0.996, 1]
     assert [*map(percent, shares)] == ["0%", "under 0.1%", "0.4%", "50%", "99.6%", "100%"]
-    assert [*map(number, [-1e-12, -3000.4, -2e9])] == ["0.00", "−3,000", "−2e+09"]
+    assert [*map(number, [-1e-12, -3000.4, -2e9])] == ["0.00", "−3,000", "−2×10⁹"]

@@ -29,7 +29,7 @@ def test_noise_that_only_sharpens_has_no_structure(tmp_path):
     assert abs(finding.structure.value) < 0.03
     assert finding.sharpness_change.value == pytest.approx(finding.median_change.value, abs=0.03)
     assert (finding.heads, finding.sinks) == ((), ())
-    assert "chance or the control's own error can explain" in finding.verdict
+    assert "chance or the method's own error can explain" in finding.verdict
 
 
 def test_noise_that_grows_a_sink_has_popularity_and_no_structure(tmp_path):
@@ -37,13 +37,13 @@ def test_noise_that_grows_a_sink_has_popularity_and_no_structure(tmp_path):
     assert abs(finding.structure.value) < 0.03
     assert finding.popularity.value > 0.4
     assert finding.heads == ()
-    assert finding.headline.startswith("Attention sinks dominate")
+    assert finding.headline.startswith("One node, called a sink, takes")
     assert finding.sinks == ("node 0",)
 
 
 def test_the_controls_own_error_beside_a_weak_sink_is_not_called_structure(tmp_path):
     finding = recorded(tmp_path, lambda noise, t: (0.1 + 2 * t) * noise + 6 * t * FIRST)
-    assert "chance or the control's own error can explain" in finding.verdict
+    assert "chance or the method's own error can explain" in finding.verdict
     assert finding.heads == ()
 
 
@@ -56,13 +56,13 @@ def test_one_head_that_runs_away_does_not_decide_the_averages(tmp_path):
     assert flow.filter(regex="median$").min(axis=None) < -24
     assert finding.median.value == pytest.approx(flow["median"][1:].mean())
     assert finding.sharpness.value == pytest.approx(flow["shuffled_median"][1:].mean())
-    assert "In 1 head of layer 'a'" in str(finding)
+    assert "In 1 head of layer a" in str(finding)
 
 
 def test_planted_blocks_are_structure(tmp_path):
     finding = recorded(tmp_path, lambda noise, t: noise + 3 * t * BLOCKS)
     assert finding.structure.high < -0.2
-    assert "cannot be told" not in str(finding)
+    assert finding.has_structure
     assert finding.sink_share.value < 0.01
 
 
@@ -81,7 +81,7 @@ def test_sinks_go_by_their_label_or_else_by_their_place(tmp_path):
 
     separator = np.array([np.arange(N) == 5 + graph for graph in range(3)])[:, None, None]
     finding = recorded(tmp_path, lambda noise, _: noise + 5 * (FIRST | separator), [0], 3, 1, names)
-    assert sorted(finding.sinks) == ["'[SEP]'", "node 0"]
+    assert sorted(finding.sinks) == ["'[SEP]'", "token 0"]
 
 
 def test_a_folder_of_seeds_has_one_finding_but_other_runs_have_none(tmp_path):

@@ -36,7 +36,7 @@ def test_each_layer_gets_the_kind_that_suits_it_unless_one_is_asked_for(tmp_path
     assert flow["contraction"][:2].tolist() == by_head(np.nanmedian, contraction(decoder))
     assert flow["contraction"][2:].isna().all()
     assert (flow["pairs"].tolist(), flow["undefined_pairs"].sum()) == ([42] * 4, 0)
-    assert "causal in layer 'decoder'" in str(report.findings(tmp_path))
+    assert "In layer decoder, no node takes from a later one" in str(report.findings(tmp_path))
     for options, kind in ({"symmetrize": True}, "curc"), ({"kind": "ollivier"}, "ollivier"):
         assert set(pd.read_csv(trace.measure(tmp_path, **options))["kind"]) == {kind}
 
@@ -50,7 +50,7 @@ def test_new_value_vectors_under_the_same_weights_are_measured_anew(tmp_path):
 
 def test_the_second_view_is_the_graph_without_its_sinks(tmp_path):
     weights = attention(0, n=16, heads=8) * np.where(np.arange(16) == 3, 30, 1)
-    weights[5, :, 3] *= 10
+    weights[5, :, 3] *= 100
     flow = flow_of(tmp_path, dense(weights))
     rest = np.delete(np.delete(weights, 3, 1), 3, 2)
     kappa = decurve.curvature(rest / rest.sum(-1, keepdims=True)).to_matrix()
@@ -97,7 +97,7 @@ def test_only_structure_behind_a_sink_is_found_in_causal_attention(tmp_path, pla
         assert finding.sinkless_structure.high < -0.1
     else:
         assert abs(finding.sinkless_structure.value) < 0.03
-        assert "chance or the control's own error can explain" in finding.headline
+        assert "chance or the method's own error can explain" in finding.verdict
 
 
 @pytest.mark.parametrize("planted", [False, True])
@@ -107,7 +107,7 @@ def test_weak_structure_counts_under_olliviers_curvature_if_the_heads_agree(tmp_
     trace.write_step(tmp_path, 0, [replace(layer, values=layer.values + 8 * np.eye(4)[kind])])
     finding = report.findings(tmp_path)
     assert -0.03 < finding.structure.value < (-0.01 if planted else 0.03)
-    assert ("chance or the control's own error can explain" in finding.verdict) != planted
+    assert ("chance or the method's own error can explain" in finding.verdict) != planted
 
 
 @pytest.mark.parametrize("n", [20, 70], ids=["in full", "sampled"])
@@ -206,7 +206,7 @@ def test_a_choice_that_the_trace_lacks_is_refused(tmp_path, options, cause):
 
 def test_a_long_job_says_so_before_it_begins(tmp_path, monkeypatch):
     said = []
-    monkeypatch.setattr(measuring, "say", said.append)
+    monkeypatch.setattr(measuring, "status", said.append)
     monkeypatch.setattr(measuring, "measure_layers", lambda *_: 1 / 0)
     trace.write_step(tmp_path, 0, [dense(attention(0, 400, 1))])
     for sample in (256, None):

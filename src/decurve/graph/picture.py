@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from io import BytesIO
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,18 +26,21 @@ def heat_maps(
     is_curvature: bool = False,
 ) -> str:
     """HTML for a caption above matrices (n, n) of weights or of curvatures, on one colour scale."""
-    from matplotlib.colors import Normalize, PowerNorm
+    from matplotlib.colors import PowerNorm
     from matplotlib.figure import Figure
+
+    from decurve.graph import palette
 
     shown = [np.asarray(matrix, dtype=float) for matrix in matrices[:_MOST_PANELS]]
     if len(shown) < len(titles):
         caption += f" The first {len(shown)} of {len(titles)} are shown."
     if is_curvature:
-        colours, norm, meaning = "RdBu", Normalize(-1, 1), "curvature κ"
+        norm = palette.curvature_norm(*palette.curvature_range(shown))
+        colours, meaning = palette.CURVATURE_MAP, "curvature κ"
     else:
         shown = [np.abs(matrix) for matrix in shown]
         most = max(np.max(matrix, initial=0, where=np.isfinite(matrix)) for matrix in shown)
-        colours, norm, meaning = "Purples", PowerNorm(0.5, 0, most or 1), "weight"
+        colours, norm, meaning = palette.WEIGHT_MAP, PowerNorm(0.5, 0, most or 1), "weight"
     columns = min(len(shown), _IN_A_ROW)
     rows, side = ceil(len(shown) / columns), 4.0 if len(shown) == 1 else 2.4
     figure = Figure((side * columns + 1.4, side * rows + 0.6), layout="constrained")
@@ -53,8 +56,11 @@ def heat_maps(
         ax.set_yticks(range(len(down)), down, **text)
     for ax in axes[len(shown) :]:
         ax.set_axis_off()
-    extend = "min" if is_curvature else "neither"
-    figure.colorbar(image, ax=axes.tolist(), label=meaning, shrink=0.8 / rows**0.5, extend=extend)
+    look: dict[str, Any] = {"ax": axes.tolist(), "label": meaning, "shrink": 0.8 / rows**0.5}
+    if is_curvature:
+        palette.curvature_bar(figure, norm, extend="min", **look)
+    else:
+        figure.colorbar(image, **look)
     figure.supxlabel("sender", size="small")
     figure.supylabel("receiver", size="small")
     return f"<p>{escape(caption)}</p>{image_tag(figure, f'Maps of {meaning}')}"

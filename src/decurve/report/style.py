@@ -4,26 +4,21 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
+from matplotlib.colors import ListedColormap
 from numpy.typing import ArrayLike
 
 from decurve.arrays import Floats
+from decurve.graph.palette import CURVATURE_MAP as CURVATURE_MAP
+from decurve.graph.palette import NEGATIVE as NEGATIVE
+from decurve.graph.palette import POSITIVE as POSITIVE
+from decurve.graph.palette import WEIGHT_MAP as WEIGHT_MAP
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 INK, MUTED, GRID = "#1c2430", "#667085", "#e4e7ec"
-NEGATIVE, POSITIVE = "#c4510a", "#1d63ab"
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b00", "#000000")
-
-# Orange (bottleneck) to blue (well mixed), lightest at zero; undefined values are left blank.
-CURVATURE_MAP = LinearSegmentedColormap.from_list(
-    "curvature",
-    ["#6b2504", NEGATIVE, "#f4ac6b", "#f1f0ee", "#8fbfe0", "#2f79b9", "#0b2f5e"],
-    N=255,
-)
-WEIGHT_MAP = LinearSegmentedColormap.from_list("weight", ["#ffffff", "#8f86c0", "#241456"])
 
 
 def _darkened_around_zero() -> ListedColormap:
@@ -79,18 +74,6 @@ def colour_limit(values: ArrayLike) -> float:
     return float(min(sizes.max(), 1.5 * np.quantile(sizes, 0.95))) if sizes.size else 1.0
 
 
-def curvature_range(samples: Iterable[Floats]) -> tuple[float, float]:
-    """The two ends of one colour scale for all of `samples`, with zero between them.
-
-    It is −1 to 1, so that a colour means the same from one report to the next, unless a quarter of
-    some sample lies beyond. The scale of a kind that cannot exceed 1 therefore ends there.
-    """
-    known = (sample[~np.isnan(sample)] for sample in samples)
-    quartiles = np.array([np.quantile(sample, [0.25, 0.75]) for sample in known if sample.size])
-    low, high = quartiles.min(initial=-1), quartiles.max(initial=1)
-    return float(f"{low:.2g}"), float(f"{high:.2g}")
-
-
 def bin_edges(samples: Iterable[ArrayLike], bins: int, tail: float = 0.01) -> Floats:
     """The edges of a histogram's bins, over the robust range of each of `samples`."""
     ranges = np.array([robust_limits(sample, tail) for sample in samples])
@@ -104,12 +87,6 @@ def weight_limit(weights: ArrayLike) -> float:
     values = np.asarray(weights, dtype=float)
     values = values[np.isfinite(values) & (values > 0)]
     return float(np.quantile(values, 0.99)) if values.size else 1.0
-
-
-def centred_norm(values: ArrayLike) -> Normalize:
-    """The scale for `CURVATURE_MAP`: symmetric about zero, and not stretched by a heavy tail."""
-    limit = colour_limit(values)
-    return Normalize(-limit, limit)
 
 
 def literal(words: object) -> str:

@@ -11,6 +11,8 @@ from decurve.trace.heads import Heads
 _NUMBERS_AT_ONCE = 1 << 18
 # A sender is popular if it receives more than this many even shares.
 _POPULAR = 2
+# A node that gives the sinks this much of its weight does not use the head.
+PARKED_SHARE = 0.8
 
 
 def attention_entropy(heads: Heads) -> Floats:
@@ -43,12 +45,24 @@ def sink_excess(heads: Heads) -> Floats:
     return np.where(taken > _POPULAR * even, taken - even, 0.0)
 
 
+def parked_by_node(heads: Heads, sinks: Sequence[int]) -> Floats:
+    """(heads, n): the share of each row that goes to the sinks. It is NaN for the sinks' own."""
+    shares = heads.row_sums(heads.weights * np.isin(heads.sender, sinks)) / _row_totals(heads)
+    return np.where(np.isin(np.arange(heads.num_nodes), sinks) | (not sinks), np.nan, shares)
+
+
 def parked_share(heads: Heads, sinks: Sequence[int]) -> Floats:
     """Per head, the mean share of a row that goes to the sinks, over the rows of other nodes."""
-    if not sinks:
-        return np.full(len(heads.weights), np.nan)
-    shares = heads.row_sums(heads.weights * np.isin(heads.sender, sinks)) / _row_totals(heads)
-    return _mean_over_rows(np.delete(shares, sinks, axis=1))
+    return _mean_over_rows(parked_by_node(heads, sinks))
+
+
+def nodes_at_work(heads: Heads, sinks: Sequence[int]) -> Floats:
+    """Per head, the number of nodes that give the sinks less than `PARKED_SHARE`; NaN for no sinks.
+
+    A head may do all its work at one token, so its mean share does not tell whether it is idle.
+    """
+    shares = parked_by_node(heads, sinks)
+    return np.where(np.isnan(shares).all(axis=1), np.nan, (shares < PARKED_SHARE).sum(axis=1))
 
 
 def collapse(states: Floats) -> float:

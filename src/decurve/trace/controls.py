@@ -18,21 +18,22 @@ _TIE_BREAK = 1e-9
 
 def shuffled(heads: Heads, generator: np.random.Generator) -> Heads:
     """Each row's weights in a random order. Only its sharpness is kept."""
-    return replace(
-        heads, weights=_permuted(heads.weights, _groups(heads.receiver, heads), generator)
-    )
+    draws = generator.random(heads.weights.shape)
+    return replace(heads, weights=_permuted(heads.weights, _groups(heads.receiver, heads), draws))
 
 
-def matched(heads: Heads, generator: np.random.Generator) -> Heads:
+def matched(heads: Heads, generator: np.random.Generator, alike: bool = False) -> Heads:
     """Each row's weights in an order that keeps the senders' popularity too.
 
     With log ω(x,y) ≈ a_x + b_y, the scores log ω(x,y) − a_x are permuted within each column.
-    Each row then gets its own weights back, in the order of its new scores.
+    Each row then gets its own weights back, in the order of its new scores. With `alike`, all the
+    heads are dealt by the same random numbers.
     """
     logs = np.log(heads.weights, out=np.zeros_like(heads.weights), where=heads.weights > 0)
     scores = logs - _row_effects(logs, heads).take(heads.receiver, axis=1)
-    scores = _permuted(scores, _groups(heads.sender, heads), generator)
-    scores += _TIE_BREAK * generator.random(scores.shape)
+    shape = scores.shape[1:] if alike else scores.shape
+    scores = _permuted(scores, _groups(heads.sender, heads), generator.random(shape))
+    scores += _TIE_BREAK * generator.random(shape)
     rows = _groups(heads.receiver, heads)
     seats, dealt = _order_within(rows, scores), _order_within(rows, heads.weights)
     return replace(heads, weights=_seated(heads.weights, dealt, seats))
@@ -53,9 +54,9 @@ def _row_effects(logs: Floats, heads: Heads) -> Floats:
     return np.asarray(a.reshape(heads.loops.shape))
 
 
-def _permuted(values: Floats, groups: Ints, generator: np.random.Generator) -> Floats:
-    """The values (heads, pairs), permuted at random within their groups."""
-    dealt = np.argsort(groups + generator.random(values.shape), axis=1)
+def _permuted(values: Floats, groups: Ints, draws: Floats) -> Floats:
+    """The values (heads, pairs), permuted within their groups by uniform random `draws`."""
+    dealt = np.argsort(groups + draws, axis=1)
     return _seated(values, dealt, np.argsort(groups, axis=1, kind="stable"))
 
 

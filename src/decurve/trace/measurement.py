@@ -13,6 +13,7 @@ from decurve.arrays import Bools, Floats, Ints
 from decurve.attention.kinds import kind_for, words_of
 from decurve.errors import DecurveError, Undefined
 from decurve.geometry import curvature
+from decurve.geometry.kinds import CURC_KINDS
 from decurve.geometry.walk.spectrum import spectral_gap
 from decurve.graph import Graph, Propagation
 from decurve.trace import companions, controls
@@ -24,9 +25,7 @@ from decurve.trace.views import ESTIMATED, SERIES, Method, View, statistics_of, 
 SAMPLED_PAST_NODES = 64
 # A layer whose rows have fewer arcs than this is quick to solve in full, however it is stored.
 _LEAST_ARCS_OF_A_ROW = 16
-_SAMPLED_KINDS = "curc", "lly", "ollivier"
-# A head is idle if its other nodes give the sinks this much of their weight.
-_IDLE_SHARE = 0.8
+SAMPLED_KINDS = *CURC_KINDS, "ollivier"
 _STATISTICS = "mean", "median", "min", "negative_share"
 _OF_THE_SECOND_VIEW = (*_STATISTICS, "contraction", "shuffled_median", "matched_median")
 
@@ -58,7 +57,7 @@ class Measurement:
     popularity: Floats
 
 
-class _Layer(NamedTuple):
+class PreparedLayer(NamedTuple):
     """A layer, and how it is to be measured."""
 
     propagation: Propagation
@@ -76,15 +75,16 @@ def measure_layers(
 ) -> list[Measurement]:
     """Measure layers of one graph, those that are alike in one call of the engine."""
     of_input = _of_input(input_graph, settings, threads)
-    prepared = (_prepared(*each, settings, threads) for each in zip(layers, sinks, strict=True))
+    ready = (prepared(*each, settings, threads) for each in zip(layers, sinks, strict=True))
     return [
         measurement
-        for _, group in groupby(prepared, _likeness)
+        for _, group in groupby(ready, _likeness)
         for measurement in _measure_group(list(group), of_input, settings)
     ]
 
 
-def _prepared(layer: Propagation, sinks: Sinks, settings: Settings, threads: int) -> _Layer:
+def prepared(layer: Propagation, sinks: Sinks, settings: Settings, threads: int) -> PreparedLayer:
+    """A layer with the kind, the heads and the sample that the settings give it."""
     kind = settings.kind
     if kind == "auto":
         kind = kind_for(layer, settings.symmetrize, settings.lengths, settings.epsilon)
@@ -101,7 +101,7 @@ def _prepared(layer: Propagation, sinks: Sinks, settings: Settings, threads: int
     sampled = (
         layer.index is None
         and n > SAMPLED_PAST_NODES
-        and kind in _SAMPLED_KINDS
+        and kind in SAMPLED_KINDS
         and np.count_nonzero(layer.weights) > _LEAST_ARCS_OF_A_ROW * n * layer.heads
         and 4 * (settings.sample or n * n) < n * (n - 1)
     )
@@ -111,10 +111,10 @@ def _prepared(layer: Propagation, sinks: Sinks, settings: Settings, threads: int
     chosen = heads if settings.heads is None else heads[np.isin(heads, settings.heads)]
     words = words_of(layer) if sampled and kind == "ollivier" else None
     method = Method(options, settings.sample if sampled else None, seed, words)
-    return _Layer(layer, chosen, sinks, method)
+    return PreparedLayer(layer, chosen, sinks, method)
 
 
-def _likeness(layer: _Layer) -> object:
+def _likeness(layer: PreparedLayer) -> object:
     """Layers can be stacked if this is the same for them."""
     p = layer.propagation
     pairs = p.is_causal if p.index is None else p.index.tobytes()
@@ -123,7 +123,7 @@ def _likeness(layer: _Layer) -> object:
 
 
 def _measure_group(
-    layers: Sequence[_Layer], of_input: dict[str, float], settings: Settings
+    layers: Sequence[PreparedLayer], of_input: dict[str, float], settings: Settings
 ) -> Iterator[Measurement]:
     sinks, method = layers[0].sinks, layers[0].method
     whole = [Heads.of(layer.propagation) for layer in layers]
@@ -143,7 +143,9 @@ def _measure_group(
         yield Measurement(table[rows], details, popularity[rows].sum(axis=0) / max(len(rows), 1))
 
 
-def _with_controls(whole: Sequence[Heads], layers: Sequence[_Layer], seed: int) -> list[Heads]:
+def _with_controls(
+    whole: Sequence[Heads], layers: Sequence[PreparedLayer], seed: int
+) -> list[Heads]:
     """The chosen heads of all the layers, for each of `SERIES`."""
     by_layer = []
     for heads, layer in zip(whole, layers, strict=True):
@@ -164,7 +166,7 @@ def _columns(
     """The columns of the flow table that the weights decide, in their order."""
     (heads, shuffled, _), options = series, method.options
     first, second = views[0].columns(), views[-1].columns()
-    n, parked = heads.num_nodes, companions.parked_share(heads, sinks)
+    n, at_work = heads.num_nodes, companions.nodes_at_work(heads, sinks)
     asked = n * (n - 1) if options["pairs"] == "all" else heads.count_arcs(method.is_symmetric)
     gap: float | Floats = np.nan
     if options["symmetrize"] or not heads.is_causal:
@@ -188,13 +190,14 @@ def _columns(
         "sampled": method.sample is not None,
         **{name: first.get(name, np.nan) for name in bounds},
         "sinks": len(sinks),
-        "parked_share": parked,
-        "idle": parked >= _IDLE_SHARE,
+        "parked_share": companions.parked_share(heads, sinks),
+        "nodes_at_work": at_work,
+        "idle": at_work == 0,
         **{f"sinkless_{name}": second[name] if sinks else np.nan for name in _OF_THE_SECOND_VIEW},
     }
 
 
-def _details(view: View, rows: Ints, layer: _Layer) -> Details:
+def _details(view: View, rows: Ints, layer: PreparedLayer) -> Details:
     """One layer's share of a view, with an empty row for each head that was not measured."""
 
     def by_head(values: Any, empty: object) -> Any:

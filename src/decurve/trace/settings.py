@@ -12,7 +12,7 @@ from decurve.geometry.kinds import kind_named
 from decurve.geometry.options import Options
 
 # Part of every key, so that results of another version of the method are never mixed in.
-_METHOD_VERSION = 3
+_METHOD_VERSION = 4
 _LEAST_SAMPLE = 32
 _OF_CURVATURE = "pairs", "idleness", "lengths", "epsilon", "symmetrize"
 

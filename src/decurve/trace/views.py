@@ -89,6 +89,13 @@ def view_of(series: list[Heads], method: Method) -> View:
     return View(solved, _contraction(heads, solved[0], method), node_values)
 
 
+def medians_of(control: Heads, method: Method) -> Floats:
+    """The median curvature of each head of a control."""
+    is_sampled = method.sample is not None
+    solved = _on_a_sample(control, method, None) if is_sampled else _on_all_pairs(control, method)
+    return np.asarray(solved.statistics["median"])
+
+
 def statistics_of(kappa: Floats) -> dict[str, Any]:
     """Statistics of each row of `kappa` (heads, pairs) over its defined pairs."""
     defined = np.count_nonzero(~np.isnan(kappa), axis=1)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from html import unescape
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,9 @@ from sklearn.metrics import roc_auc_score
 from decurve import DecurveError, report, trace
 from decurve.graph import write_table
 from decurve.trace.provenance import StepOrigin
-from tests.report.page.reader import data_of
+from tests.report.page.reader import data_of, words_of
 from tests.report.runs import trained
 from tests.trace.recording import attention, dense, sharpening
-
-
-def words_of(path, tag="main"):
-    markup = re.search(f"<{tag}.*?>(.*?)</{tag}>", path.read_text("utf-8"), re.DOTALL)[1]
-    return " ".join(unescape(re.sub("<.*?>", " ", markup)).split())
 
 
 def figure_of(path, name):
@@ -73,15 +67,14 @@ def test_seeds_lead_with_their_shared_finding_whose_heads_are_links(tmp_path):
     groups = np.kron(np.eye(3), np.ones((4, 4))) * 20 + 1
     for seed in range(2):
         for step, learned in enumerate([1, groups]):
-            weights = attention([seed], n=12)
-            weights[1] *= learned
+            weights = attention([seed], n=12, heads=8).reshape(4, 2, 12, 12)
+            weights[:, 1] *= learned
+            layers = [dense(each, graph=graph) for graph, each in enumerate(weights)]
             provenance = StepOrigin(scalars={"loss": 1 / (1 + step)})
-            trace.write_step(tmp_path / f"seed-{seed}", step, [dense(weights)], (), provenance)
+            trace.write_step(tmp_path / f"seed-{seed}", step, layers, (), provenance)
     path = report.write_report(tmp_path)
     assert words_of(path, "h1") == report.findings(tmp_path).headline
-    link = (
-        r'href="#run=(\d)&amp;layer=0&amp;head=1&amp;[^>]*>head 1 of &#39;a&#39;</a> in seed-(\d)'
-    )
+    link = r'href="#run=(\d)&amp;layer=0&amp;head=1&amp;[^>]*>head 1 of layer a</a> in seed-(\d)'
     assert sorted(re.findall(link, path.read_text("utf-8"))) == [("0", "0"), ("1", "1")]
     assert [curve["y"] for curve in figure_of(path, "scalars-0")["data"]["curves"]] == [
         [1, 0.5]
@@ -107,7 +100,7 @@ def test_graphs_that_never_change_are_shown_by_layer_and_once(tmp_path):
 
 
 def test_a_run_without_a_trace_is_compared_with_one_that_has_one(tmp_path):
-    runs = [trained(tmp_path / "untraced"), trained(sharpening(tmp_path / "full", graphs=1))]
+    runs = [trained(tmp_path / "untraced"), trained(sharpening(tmp_path / "full"))]
     path = report.write_report(runs, tmp_path / "both.html")
     assert words_of(path, "h1") == "Curvature fell in 1 of 1 runs that change over training."
     assert "untraced It holds no recorded propagation graphs." in words_of(path)
@@ -161,3 +154,30 @@ def test_classes_that_look_like_formulas_keep_their_names(tmp_path):
     points = pd.DataFrame({"x": [0, 1], "y": 0.5, "label": ["+", "-"]})
     write_table(points, trained(tmp_path) / "embeddings.csv")
     assert list(report.Run(tmp_path).embeddings["label"]) == ["+", "-"]
+
+
+def test_the_page_opens_on_the_lowest_head_of_its_own_map_and_names_layers_one_way(tmp_path):
+    """Head 0 has the most structure on the opening graph, and head 1 has on average."""
+    groups = np.kron(np.eye(3), np.ones((4, 4)))
+    strengths = {0: (0, 20), 1: (40, 10), **dict.fromkeys(range(2, 8), (0, 20))}
+    for step in range(2):
+        layers = [
+            dense(
+                attention(g, 12) * (1 + step * np.multiply.outer(s, groups)), f"layers.{d}.tap", g
+            )
+            for d in range(2)
+            for g, s in strengths.items()
+        ]
+        trace.write_step(tmp_path, step, layers)
+    path = report.write_report(tmp_path, graph=1)
+    maps = [figure_of(path, f"maps-{place}") for place in range(4)]
+    assert [(each["title"], each["caption"]) for each in maps[1:3]] == [
+        ("Structure", "The level at step 1."),
+        ("Change of median curvature", "The change from step 0 to step 1."),
+    ]
+    medians = trace.read_flow(tmp_path).groupby(["step", "layer", "head"])["median"].mean()
+    assert np.ravel(maps[2]["data"]["cells"][0]) == pytest.approx(medians[1] - medians[0], rel=1e-5)
+    opening, structure = data_of(path)["runs"][0]["opening"], maps[1]["data"]["cells"][0]
+    assert (opening["head"], structure[opening["layer"]][1]) == (1, np.min(structure))
+    assert "head 1 of layer 0" in words_of(path, "header")
+    assert ".tap" not in words_of(path)

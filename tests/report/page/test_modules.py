@@ -5,9 +5,9 @@ from io import StringIO
 
 import numpy as np
 import pytest
-from matplotlib.colors import TwoSlopeNorm
 
 from decurve import report
+from decurve.graph.palette import curvature_norm, tick_label
 from decurve.report.page.packing import pack, quantised
 from decurve.report.page.themes import THEMES
 from decurve.report.style import CURVATURE_MAP
@@ -64,12 +64,19 @@ def test_cells_are_guarded_as_python_guards_them(reader):
     assert lines == [[guard(cell), "-0.5", ""] for cell in cells] + [["last", "", ""]]
 
 
-def test_colours_are_those_of_the_static_figures_with_zero_in_the_middle(reader):
-    values = [-9, -3, -1.5, -0.2, 0, 0.3, 1, 2]
-    paint = "(m, [ramp, values]) => values.map(m.diverging(ramp, [-3, 1]))"
-    found = reader.module("core/colour", paint, [THEMES["light"]["curvature"], values])
-    expected = 255 * CURVATURE_MAP(TwoSlopeNorm(0, -3, 1)(values))[:, :3]
+@pytest.mark.parametrize("low", [-1, -27, -3e18])
+def test_colours_are_those_of_the_static_figures_with_zero_in_the_middle(reader, low):
+    values = [3 * low, low, low / 3, low / 50, -0.2, 0, 0.3, 1, 2]
+    paint = "(m, [ramp, low, values]) => values.map(m.diverging(ramp, [low, 1]))"
+    found = reader.module("core/colour", paint, [THEMES["light"]["curvature"], low, values])
+    expected = 255 * CURVATURE_MAP(curvature_norm(low, 1)(values))[:, :3]
     np.testing.assert_allclose(found, expected, atol=4)
+
+
+def test_large_numbers_are_powers_of_ten_as_in_the_static_figures(reader):
+    values, texts = [-1e10, -2.7e6, -100, 0.25], ["−10¹⁰", "−2.7×10⁶", "−100", "0.25"]
+    assert reader.module("core/numbers", "(m, v) => v.map((x) => m.brief(x))", values) == texts
+    assert list(map(tick_label, values)) == texts
 
 
 def test_no_line_joins_steps_of_different_rules(reader):

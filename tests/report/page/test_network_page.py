@@ -32,10 +32,14 @@ def reader(shared_reader):
     return shared_reader
 
 
-def middle_of(locator):
-    locator.scroll_into_view_if_needed()
-    box = locator.bounding_box()
-    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+def rings(reader):
+    """The middles, in the window, of the rings around the chosen nodes, once the map is drawn."""
+    middles = """(body) => new Promise((resolve) => setTimeout(resolve, 50)).then(() =>
+        [...body.querySelectorAll(".point")]
+            .filter((point) => point.style.fill === "none")
+            .map((ring) => ring.getBoundingClientRect())
+            .map(({ x, y, width, height }) => [x + width / 2, y + height / 2]))"""
+    return np.array(reader.chart("map").evaluate(middles))
 
 
 def test_the_bridge_leads_the_page_with_its_plan(reader):
@@ -61,31 +65,55 @@ def test_a_node_is_found_by_any_part_of_its_name_and_named_on_hover(reader):
         "The edges of 9, Ninth Street",
     )
     assert page.locator("#nodes tbody tr").count() == 4
-    reader.visit(node=HOSTILE)
-    place = middle_of(page.locator("#map .chosen"))
-    reader.visit()
+    reader.visit(node=HOSTILE, at="map")
+    [place] = rings(reader)
+    reader.visit(at="map")
     page.mouse.move(*place)
-    assert page.inner_text(".tip strong") == HOSTILE
+    assert page.locator("#map .hovertext tspan").first.text_content() == HOSTILE
     page.mouse.click(*place)
     assert reader.state == {"node": HOSTILE}
 
 
+def test_an_exact_name_wins_in_any_case_or_accent_and_all_matches_are_listed(reader):
+    items = [["SFO", "San Francisco"], ["ANC", "Anchorage"], ["anc2", "Nancy"], ["X", "Besançon"]]
+    items += [["Y", "Tromsø"], ["Z", "Tromso Road"]]
+    search = """(m, [items, words]) => m
+        .matches(items.map((names) => ({ names, text: names.join(", ") })), words)
+        .map(({ names }) => names[0])"""
+    assert reader.module("core/search", search, [items, "anc"]) == ["ANC", "anc2", "SFO", "X"]
+    assert reader.module("core/search", search, [items, "TROMSO"]) == ["Y", "Z"]
+    reader.page.fill("#find", "1")
+    assert reader.page.locator("#matches button").all_inner_texts() == ["1", "=1+1"]
+    reader.page.fill("#find", "")
+
+
 def test_the_map_zooms_and_moves_by_keys_and_by_dragging(reader):
-    page = reader.page
-    ends = page.locator("#map .chosen")
-    apart = np.linalg.norm(middle_of(ends.first) - middle_of(ends.last))
-    page.locator("#map [role=application]").press("+")
+    page, apart = reader.page, np.linalg.norm(np.diff(rings(reader), axis=0))
+    page.locator("#map").press("+")
     assert reader.state["view"].endswith("_2")
-    assert page.locator("#map [role=application]:focus").count() == 1
-    before = middle_of(ends.first)
-    assert np.linalg.norm(before - middle_of(ends.last)) == pytest.approx(2 * apart, abs=1)
-    page.mouse.move(*before)
+    before, view = rings(reader), reader.state["view"]
+    assert np.linalg.norm(np.diff(before, axis=0)) == pytest.approx(2 * apart, abs=1)
+    page.mouse.move(*before[0])
     page.mouse.down()
-    page.mouse.move(*before + np.array([40, 0]))
+    page.mouse.move(*before[0] + np.array([40, 0]), steps=3)
     page.mouse.up()
-    assert middle_of(ends.first) - before == pytest.approx([40, 0], abs=1)
+    page.wait_for_function("(view) => !location.hash.includes(view)", arg=view)
+    assert rings(reader)[0] - before[0] == pytest.approx([40, 0], abs=1)
     page.click("#zoom-reset")
     assert reader.state == {}
+
+
+def test_a_chosen_edge_brings_its_plan_into_view_and_a_reload_stays_there(reader):
+    page, wide = reader.page, reader.page.viewport_size
+    page.set_viewport_size({"width": 390, "height": 500})
+    page.wait_for_function("() => document.querySelector('#plan svg').clientWidth < 390")
+    page.locator("#lowest-edges a").nth(1).click()
+    title = reader.settled().inner_text("#plan h3")
+    assert reader.top_of("plan") == pytest.approx(62, abs=2)
+    page.reload()
+    assert reader.top_of("plan") == pytest.approx(62, abs=2)
+    assert page.inner_text("#plan h3") == title
+    page.set_viewport_size(wide)
 
 
 def test_names_stay_text_in_the_page_and_in_what_it_saves(reader, result):

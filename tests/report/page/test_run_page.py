@@ -96,7 +96,7 @@ def test_charts_fit_a_window_that_is_resized_after_the_slider_moved(reader):
     reader.chart("weights")
     page.fill("#step", "0")
     fitting = """() => ["weights", "curvature"].every((id) => {
-        const [figure, chart] = [`#${id}`, `#${id} .main-svg`]
+        const [figure, chart] = [`#${id}`, `#${id} .body .main-svg`]
             .map((part) => document.querySelector(part)?.getBoundingClientRect());
         return Math.abs(chart?.width - figure.width) < 1 && chart.height > 250
             && chart.bottom <= figure.bottom;
@@ -104,14 +104,13 @@ def test_charts_fit_a_window_that_is_resized_after_the_slider_moved(reader):
     for width in (1100, 390):
         page.set_viewport_size({"width": width, "height": 800})
         page.wait_for_function(
-            "() => document.querySelector('#scene svg').clientWidth < innerWidth"
+            "() => document.querySelector('#scene .body svg').clientWidth < innerWidth"
         )
         page.locator("#curvature").scroll_into_view_if_needed()
         page.wait_for_function(fitting)
     slider = page.locator("#step").bounding_box()
     assert 0 < slider["y"] < 200
     assert slider["width"] > 100
-    assert reader.chart("curvature").evaluate("body => body.layout.dragmode") is False
 
 
 def test_a_low_pair_of_the_sorted_list_leads_to_its_graph(reader, run):
@@ -132,7 +131,7 @@ def test_the_keyboard_reaches_a_head_and_opens_the_step_that_its_cell_shows(read
     for key in ("Tab", "ArrowDown", "ArrowRight", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     assert_shows(reader, run, 5, 1, 1, 1)
-    assert page.evaluate("document.activeElement.id") == "explorer"
+    assert page.evaluate("document.activeElement.id") == "scene"
     page.focus("#step")
     page.keyboard.press("ArrowLeft")
     assert_shows(reader, run, 1, 1, 1, 1)
@@ -164,7 +163,7 @@ def test_a_saved_figure_has_its_title_its_head_and_its_legend(reader):
     assert pixels.shape[1] > 2000
     assert len(np.unique(pixels[::8, ::8].reshape(-1, 4), axis=0)) > 50
     about = f"<b>run: graph 0, layer {HOSTILE}, head 1, epoch 1"
-    words = {about, "Curvature of each pair", "receiver", "sender", "lowest pairs", "1", "=1+1 1"}
+    words = {about, "Curvature of each pair", "receiver", "sender", "κ", "1", "=1+1 1"}
     assert words <= set(reader.words_in_svg("curvature"))
     words = {"<b>run", "Median curvature of a head", "shuffled control", "matched control"}
     assert words <= set(reader.words_in_svg("lead-0"))
@@ -204,3 +203,64 @@ def test_the_page_follows_a_dark_theme_unless_the_reader_says_otherwise(reader):
     page.click("#theme")
     assert (page.evaluate(paper), reader.state) == ("rgb(255, 255, 255)", {"theme": "light"})
     page.emulate_media(color_scheme="light")
+
+
+def test_back_keeps_the_theme(reader):
+    page = reader.visit(head=0)
+    page.select_option("#head", "1")
+    page.click("#theme")
+    page.go_back()
+    page.wait_for_function("() => document.getElementById('head').value === '0'")
+    assert reader.state == {"head": "0", "theme": "dark"}
+    assert page.get_attribute("html", "data-theme") == "dark"
+
+
+def test_a_reload_a_new_tab_and_back_all_return_to_where_the_reader_was(browser, reader, run):
+    page = reader.visit(graph=2, step=1)
+    page.locator("#maps-0 a").last.click()
+    assert 46 < reader.top_of("scene") < 200
+    reader.scroll_to("weights", -90)
+    page.reload()
+    assert reader.top_of("weights") == pytest.approx(90, abs=2)
+    page.get_by_role("link", name="Trends").click()
+    assert reader.top_of("trends") == pytest.approx(46, abs=2)
+    page.go_back()
+    page.wait_for_function("() => document.getElementById('trends').offsetTop > scrollY + 200")
+    assert reader.top_of("weights") == pytest.approx(90, abs=2)
+
+    address = page.locator("#maps-0 a").first.get_attribute("href")
+    phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+    with opened(browser, run.folder / "report.html", address, **phone) as tab:
+        assert 46 < tab.top_of("scene") < 250
+        assert_shows(tab, run, 5, 2, 0, 0)
+        assert tab.chart("curvature").evaluate("body => body._fullLayout.dragmode") is False
+        tab.page.locator("#pairs a").last.click()
+        assert 46 < tab.top_of("scene") < 250
+
+
+def test_choosing_a_head_brings_its_drawing_into_view(reader):
+    reader.visit().evaluate("document.querySelector('.toolbar').scrollIntoView({block: 'end'})")
+    assert reader.top_of("scene") > 850
+    reader.page.select_option("#head", "1")
+    assert 46 < reader.top_of("scene") < 200
+
+
+def test_the_lowest_pairs_are_numbered_in_the_maps(reader, run):
+    reader.visit(graph=0, layer=0, head=0)
+    pairs = reader.table("pairs")
+    for figure in "weights", "curvature":
+        marks = reader.chart(figure).evaluate(
+            "b => b.layout.annotations.map(a => [a.text, a.y, a.x])"
+        )
+        assert marks == [
+            [str(1 + row.Index), row.receiver, row.sender] for row in pairs.itertuples()
+        ]
+
+
+def test_a_series_is_hidden_by_a_click_on_its_legend(reader):
+    chart = reader.chart("lead-0")
+    chart.locator(".legendtoggle").nth(1).click()
+    hidden = (
+        "body => body.data.some((t) => t.name === 'shuffled control' && t.visible === 'legendonly')"
+    )
+    reader.page.wait_for_function(hidden, arg=chart.element_handle())

@@ -16,8 +16,8 @@ from decurve.report.analysis.run import RunContents, RunLike, as_run
 from decurve.report.analysis.scene import (
     LayerView,
     Scene,
-    layer_views,
     lowest_of_heads,
+    step_views,
     typical_graph,
 )
 from decurve.trace import open_step
@@ -27,7 +27,10 @@ Source = RunLike | Propagation | Curvature
 
 
 class Choice(TypedDict, total=False):
-    """Which head a figure shows. With `sinkless=False`, a run's sinks stay in."""
+    """Which head a figure shows. With `sinkless=False`, a run's sinks stay in.
+
+    A `layer` is a module's name, or what the report calls it.
+    """
 
     graph: int
     layer: str
@@ -88,7 +91,7 @@ def closeup_of(source: Source, step: int | None, choice: Choice) -> Closeup:
     kappa = PairTable.of(ends, result.values, layer.heads, both_orders=not result.directed)
     view = LayerView(layer, kappa, None, not result.directed, result.kind)
     if head is None:
-        lowest = ((p.curvature, h) for h in range(layer.heads) for p in view.bottlenecks(h, 1))
+        lowest = ((p.curvature, h) for h in range(layer.heads) for p in view.lowest_pairs(h, 1))
         head = min(lowest, default=(0, 0))[1]
     title = f"{layer.layer}, head {first + head}".removeprefix(", ")
     return Closeup(view, head, view.scene(), title, view.defined_values(head))
@@ -116,6 +119,8 @@ def closeups_of(
     """One head at several steps. By default it is the one with the lowest pair that is not idle."""
     graph = typical_graph(run, graph)
     rows = run.defined[run.defined["graph"] == graph]
+    if layer not in run.layers and layer in run.layer_names:
+        layer = run.layers[run.layer_names.index(layer)]
     for name, value in {"layer": layer, "head": head}.items():
         if value is not None:
             if value not in (valid := rows[name].unique().tolist()):
@@ -139,13 +144,13 @@ def closeups_of(
 
 def _of_row(run: RunContents, row: Any, sinkless: bool) -> Closeup:
     step, graph, head = (int(row[name]) for name in ("step", "graph", "head"))
-    [view] = layer_views(run, step, graph, [row["layer"]])
+    [view] = step_views(run, step, [graph], [row["layer"]], sinkless)
     place = step, graph, row["layer"], sinkless
-    view = replace(view, kappa=run.results.values(*place))
     values = run.results.sample(*place).values[head]
     with open_step(run.folder, step) as recorded:
         image = recorded.image(graph)
-    title = f"graph {graph}, {row['layer']}, head {head}" + " (idle)" * bool(row["idle"])
-    title += ", without sinks" * bool(sinkless and row["sinks"])
+    title = f"{run.terms.graph} {graph}, {run.terms.layers([row['layer']])}, head {head}"
+    title += " (idle)" * bool(row["idle"])
+    title += (", without sinks" if sinkless else ", with sinks") * bool(row["sinks"])
     by_node = run.results.node_values(*place)[head] if row["sampled"] else None
     return Closeup(view, head, view.scene(), title, values[~np.isnan(values)], by_node, image)

@@ -13,6 +13,7 @@ from decurve.graph.layout import layout
 
 _MOLECULE_NODES = 80
 _STARTS, _ROUNDS = 16, 150
+_AROMATIC, _BOND_SPACING = 3, 0.125
 
 
 def place_nodes(n: int, edges: Ints) -> Floats:
@@ -40,6 +41,27 @@ def _untangled(places: Floats, hops: Floats) -> Floats:
         trials = (offsets * (weights * spans / (apart + 1e-12))).sum(axis=2) @ inverse
     best = trials[(weights * (apart - spans) ** 2).sum(axis=(1, 2)).argmin()]
     return np.column_stack([best.real, best.imag])
+
+
+def bond_lines(places: Floats, edges: Ints) -> Floats:
+    """The lines (lines, 5) of edges that hold their two ends and twice their bond order.
+
+    A line is x and y of its start and of its end, and 1 if it is dashed. An aromatic bond has a
+    dashed line inside its ring, and a double or triple bond has lines side by side.
+    """
+    points, lines = places @ [1, 1j], []
+    aromatic = edges[edges[:, 2] == _AROMATIC, :2]
+    for x, y, doubled in edges:
+        start, along = points[x], points[y] - points[x]
+        aside = _BOND_SPACING * 1j * along / (abs(along) or 1)
+        count = doubled // 2 if doubled in (4, 6) else 1
+        lines += [(start + (line - (count - 1) / 2) * aside, along, 0) for line in range(count)]
+        if doubled == _AROMATIC:
+            ring = points[aromatic[np.isin(aromatic, [x, y]).any(axis=1)]].mean() - start
+            side = 1.3 if (ring * aside.conjugate()).real >= 0 else -1.3
+            lines.append((start + side * aside + 0.1 * along, 0.8 * along, 1))
+    rows = [(a.real, a.imag, (a + b).real, (a + b).imag, dashed) for a, b, dashed in lines]
+    return np.reshape(rows, (-1, 5))
 
 
 def formula(atoms: Iterable[str]) -> str:

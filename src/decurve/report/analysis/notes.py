@@ -1,28 +1,27 @@
 """What a reader must know of how a run was measured, and of what could not be."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
 
-from decurve.report.finding.evidence import comparable, runaways
-from decurve.report.finding.wording import number, percent
+from decurve.report.finding.evidence import comparable, learned, runaways
+from decurve.report.finding.wording import Terms, number, percent
 from decurve.trace import Settings
 from decurve.trace.provenance import RUNNING
 
-_LAYERS_NAMED = 4
 # Below this, a weight on the diagonal is no larger than that on any other pair of a small graph.
 _LARGE_SELF_SHARE = 0.5
 
 
-def notes(flow: pd.DataFrame, settings: Settings, unit: str) -> tuple[str, ...]:
-    found = list(_about_rules(flow, unit))
+def notes(flow: pd.DataFrame, settings: Settings, terms: Terms) -> tuple[str, ...]:
+    found = list(_about_rules(flow, terms.step))
     if settings.symmetrize:
         found.append(
             "The weights were symmetrised: ω + ωᵀ was measured, so these curvatures do not tell "
             "in which direction information flows."
         )
-    found += _about_method(flow, settings)
+    found += _about_method(flow, settings, terms)
     kind = "auto" if settings.kind == "curc" else settings.kind
     if (
         others := replace(settings, symmetrize=False, sample=Settings.sample, kind=kind)
@@ -30,10 +29,10 @@ def notes(flow: pd.DataFrame, settings: Settings, unit: str) -> tuple[str, ...]:
         found.append(f"Measured with {others}.")
     if len(broken := flow[~flow["finite"]]):
         found.append(
-            f"Some weights are NaN or infinite, first at {unit} {broken['step'].min()}, in "
-            f"{_layers(broken['layer'].unique())}. Those heads are left out."
+            f"Some weights are NaN or infinite, first at {terms.step} {broken['step'].min()}, in "
+            f"{terms.layers(broken['layer'].unique())}. Those heads are left out."
         )
-    found += _about_runaways(flow)
+    found += _about_runaways(flow, terms)
     on_values = flow["kind"] == "ollivier"
     if (twins := flow[on_values][["pairs", "undefined_pairs"]].sum())["undefined_pairs"]:
         found.append(
@@ -44,7 +43,7 @@ def notes(flow: pd.DataFrame, settings: Settings, unit: str) -> tuple[str, ...]:
     totals = flow[~on_values].groupby("layer", sort=False)[["pairs", "undefined_pairs"]].sum()
     if len(lost := totals.query("pairs == 0 and undefined_pairs > 0")):
         found.append(
-            f"No pair is defined in {_layers(lost.index)}: no two nodes reach each other both "
+            f"No pair is defined in {terms.layers(lost.index)}: no two nodes reach each other both "
             "ways, as in causal attention. `decurve measure --symmetrize` measures ω + ωᵀ instead."
         )
     kept = totals.query("pairs > 0").sum()
@@ -56,24 +55,26 @@ def notes(flow: pd.DataFrame, settings: Settings, unit: str) -> tuple[str, ...]:
     last = flow[(flow["step"] == flow["step"].max()) & ~on_values]
     if (share := last["self_share"].mean()) > _LARGE_SELF_SHARE:
         found.append(
-            f"Nodes give {percent(share)} of their weight to themselves. Curvature ignores "
-            "self-loops, so it describes only the rest."
+            f"{terms.nodes.capitalize()} give {percent(share)} of their weight to themselves. "
+            "Curvature ignores that, so it describes only the rest."
         )
     return tuple(found)
 
 
-def _about_method(flow: pd.DataFrame, settings: Settings) -> Iterator[str]:
+def _about_method(flow: pd.DataFrame, settings: Settings, terms: Terms) -> Iterator[str]:
     """Which layers got Ollivier's curvature, and which were sampled."""
 
     def where(rows: pd.Series) -> str:
-        return "all layers" if rows.all() else _layers(flow.loc[rows, "layer"].unique())
+        return "all layers" if rows.all() else terms.layers(flow.loc[rows, "layer"].unique())
 
     if (on_values := flow["kind"] == "ollivier").any():
-        why = "Attention is causal in" if settings.kind == "auto" else "You chose the kind for"
+        causal = f"no {terms.node} takes from a later one"
+        why = causal if settings.kind == "auto" else "you chose the kind"
         others = "" if on_values.all() else " The other layers have CURC, and means mix the two."
         yield (
-            f"{why} {where(on_values)}, so the curvature there is Ollivier's: that of the rows as "
-            f"they are, on the distances between each head's value vectors.{others}"
+            f"In {where(on_values)}, {why}, so the curvature is Ollivier's. It takes the "
+            f"distance between two {terms.nodes} to be that between their value vectors, which are "
+            f"what they send through a head.{others}"
         )
     if flow["sampled"].any():
         sampled = flow[flow["sampled"]]
@@ -85,15 +86,15 @@ def _about_method(flow: pd.DataFrame, settings: Settings) -> Iterator[str]:
         )
 
 
-def _about_runaways(flow: pd.DataFrame) -> Iterator[str]:
-    rows = comparable(flow)
+def _about_runaways(flow: pd.DataFrame, terms: Terms) -> Iterator[str]:
+    rows = learned(comparable(flow))
     if len(far := rows[runaways(rows)]):
         count = len(far.drop_duplicates(["layer", "head"]))
         lowest = far.filter(regex="median$").min(axis=None)
         yield (
-            f"In {count} head{'s' * (count > 1)} of {_layers(far['layer'].unique())}, the median "
-            f"or a control's lies far below all others, down to {number(lowest)}. Averages leave "
-            "those values out, since they would decide them."
+            f"In {count} head{'s' * (count > 1)} of {terms.layers(far['layer'].unique())}, the "
+            f"median or a control's lies far below all others, down to {number(lowest)}. Averages "
+            "leave those values out, since they would decide them."
         )
 
 
@@ -114,9 +115,3 @@ def _about_rules(flow: pd.DataFrame, unit: str) -> Iterator[str]:
             "If the model has batch normalisation, its running statistics lagged behind the "
             "weights in the early steps of this trace. Record the run again to be rid of that."
         )
-
-
-def _layers(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LAYERS_NAMED} more" if len(names) > _LAYERS_NAMED else ""
-    listed = ", ".join(map(repr, names[:_LAYERS_NAMED]))
-    return f"layer{'s' * (len(names) > 1)} {listed}{more}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,10 @@ import pandas as pd
 
 from decurve.arrays import Floats
 from decurve.errors import unknown
+from decurve.graph.palette import powers_of_ten, tick_label
 from decurve.report.analysis.run import RunContents
-from decurve.report.finding.evidence import second_view
+from decurve.report.finding.evidence import learned, second_view
 from decurve.report.finding.intervals import student_mean
-from decurve.report.finding.wording import number
 from decurve.report.style import CONTROLS, MUTED, SERIES, Line
 from decurve.runs import SCORES
 
@@ -36,10 +35,13 @@ STATISTICS = {
     "negative_share": Statistic("Negative pairs", "share of pairs"),
     "entropy": Statistic("Attention entropy", "nats"),
     "spectral_gap": Statistic("Spectral gap", "1 − λ₂"),
+    "collapse": Statistic("Collapse of the states", "mean cosine"),
     "dirichlet_energy": Statistic("Dirichlet energy", "relative energy"),
-    "sink_share": Statistic("Weight parked on sinks", "share beyond even"),
+    "sink_share": Statistic("Weight that popular senders take", "share beyond even"),
     "self_share": Statistic("Weight that a node keeps", "share of its row"),
 }
+# The statistics that are of all nodes, and would be others without the sinks.
+WITH_SINKS = "mean", "min", "median", "negative_share", "entropy", "spectral_gap", "self_share"
 _SPLITS: dict[str, tuple[str, Line]] = {
     "train": ("training", "solid"),
     "val": ("validation", "dash"),
@@ -100,9 +102,8 @@ class Panel:
         sizes = sizes[np.isfinite(sizes)]
         if sizes.max(initial=0) <= _HEAVY_TAIL * max(1.0, sizes.min(initial=np.inf)):
             return None
-        decades = int(np.log10(sizes.max())) + 2
-        powers = [10.0**power for power in range(0, decades, 1 + decades // 8)]
-        return {tick: number(tick, 0) for tick in sorted([0, *powers, *np.negative(powers)])}
+        powers = powers_of_ten(sizes.max(), stride=1 + int(np.log10(sizes.max()) + 2) // 8)
+        return {tick: tick_label(tick) for tick in sorted([0, *powers])}
 
 
 def has_sinks(run: RunContents) -> bool:
@@ -121,7 +122,7 @@ def run_colour(place: int) -> str:
 
 def trend(
     runs: Sequence[RunContents],
-    statistic: str = "mean",
+    statistic: str = "median",
     by: str = "step",
     *,
     control: bool = True,
@@ -130,6 +131,7 @@ def trend(
     """A statistic over the steps, or over the layers at the last step, with bands over graphs.
 
     "sinkless_median" is the median without the sinks, and leaves out idle heads as a finding does.
+    Over the steps, a statistic that has controls also leaves out the layers that the graph fixes.
     """
     if statistic not in STATISTICS and statistic in scalar_names(runs):
         return scalar(runs, statistic)
@@ -143,6 +145,8 @@ def trend(
         for role, rows, prefix, colour, line in _series(run, by, alone=len(runs) == 1):
             wanted = {"": True, "input_": input_graph}.get(prefix, control)
             column = prefix + statistic.removeprefix("sinkless_")
+            if by == "step" and f"shuffled_{statistic.removeprefix('sinkless_')}" in rows:
+                rows = learned(rows)
             if statistic == "sinkless_median":
                 rows = without_sinks(rows[~rows["idle"]])
             if wanted and column in rows and rows[column].notna().any():
@@ -202,22 +206,6 @@ def step_unit(runs: Sequence[RunContents]) -> str:
     return " or ".join(dict.fromkeys(run.unit for run in runs if not run.flow.empty))
 
 
-def short_names(layers: Sequence[str]) -> list[str]:
-    """Module names without the dotted parts that all of them begin or end with."""
-    if len(layers) < 2:
-        return [layer or "model" for layer in layers]
-    parts = [layer.split(".") for layer in layers]
-    spare = min(map(len, parts)) - 1
-    start = min(_shared_start(parts), spare)
-    end = min(_shared_start([part[::-1] for part in parts]), spare - start)
-    return [".".join(part[start : len(part) - end]) or "model" for part in parts]
-
-
-def _shared_start(parts: list[list[str]]) -> int:
-    alike = (len(set(words)) == 1 for words in zip(*parts, strict=False))
-    return sum(takewhile(bool, alike))
-
-
 def _series(
     run: RunContents, by: str, alone: bool
 ) -> Iterator[tuple[str, pd.DataFrame, str, str, Line]]:
@@ -249,7 +237,7 @@ def _over_graphs(rows: pd.DataFrame, column: str, over_heads: str) -> Floats:
 
 def _layer_ticks(runs: Sequence[RunContents]) -> list[str]:
     """The layers' names where all runs agree on them, and else their depths."""
-    names = [short_names(run.layers) for run in runs if not run.flow.empty]
+    names = [run.layer_names for run in runs if not run.flow.empty]
     if all(other == names[0] for other in names):
         return names[0] if names else []
     return [str(depth) for depth in range(max(map(len, names)))]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,14 +12,19 @@ import pandas as pd
 from decurve import trace
 from decurve.errors import DecurveError
 from decurve.files import StrPath
+from decurve.report.analysis.fixed_layers import fixed_layers
+from decurve.report.analysis.naming import input_noun, short_names
 from decurve.report.analysis.notes import notes
-from decurve.report.finding.evidence import Evidence, comparable, for_averages
+from decurve.report.finding.bottlenecks import narrowest_bottlenecks
+from decurve.report.finding.evidence import Evidence, comparable, for_averages, learned
 from decurve.report.finding.finding import Finding, find
 from decurve.report.finding.sinks import sink_names, sinks_dominate
+from decurve.report.finding.wording import Terms
 from decurve.runs import EMBEDDINGS_FILE, read_metrics, runs_within
 from decurve.tables import unguard
 from decurve.trace.flow import read_results, tables
 from decurve.trace.folder import damage_reported
+from decurve.trace.repeats import repeated_controls
 from decurve.trace.results import Results
 
 
@@ -48,11 +54,45 @@ class RunContents:
         return "epoch" if "model" in self.metrics else "step"
 
     @cached_property
-    def defined(self) -> pd.DataFrame:
-        """The rows of `flow` that have a curvature."""
+    def terms(self) -> Terms:
+        """What the report calls the run's steps, inputs and layers."""
+        step, graph, layer = self.defined.iloc[-1][["step", "graph", "layer"]]
+        with trace.open_step(self.folder, int(step)) as recorded:
+            noun = input_noun(recorded.propagation(graph, layer), recorded.input_graph(graph))
+            layers = list(dict.fromkeys([*recorded.layers, *self.flow["layer"].unique()]))
+        names = dict(zip(layers, short_names(layers), strict=True))
+        return Terms(self.unit, noun, layer_names=names)
+
+    @cached_property
+    def marked(self) -> pd.DataFrame:
+        """`flow`, with the column `fixed` for the layers whose weights the graph fixes.
+
+        Their controls are empty, since such weights hold nothing that was learned.
+        """
         if self.flow.empty:
             raise DecurveError(f"{self.folder} has no recorded propagation graphs.")
-        return self.flow.dropna(subset="mean")
+        steps, layers = list(self.results.recordings), self.flow["layer"].unique().tolist()
+        fixed = self.flow["layer"].isin(fixed_layers(self.folder, steps, layers))
+        controls = self.flow.filter(regex="shuffled_|matched_")
+        return self.flow.assign(fixed=fixed, **{k: v.mask(fixed) for k, v in controls.items()})
+
+    @cached_property
+    def defined(self) -> pd.DataFrame:
+        """The rows of `marked` that have a curvature."""
+        return self.marked.dropna(subset="mean")
+
+    @property
+    def has_controls(self) -> bool:
+        """Whether any layer has weights that the graph does not fix."""
+        return not self.defined["fixed"].all()
+
+    def repeat_controls(self, jobs: int | None = None, save: bool = False) -> pd.DataFrame:
+        """The `repeated_controls` of the last step, if it has one graph and learned weights."""
+        last = learned(self.defined[self.defined["step"] == self.steps[-1]])
+        if last["graph"].nunique() > 1 or not self.has_controls:
+            return pd.DataFrame()
+        rows = self.flow.merge(last[["step", "graph", "layer"]].drop_duplicates())
+        return repeated_controls(self.results, rows, jobs=jobs, save=save)
 
     @cached_property
     def averaged(self) -> pd.DataFrame:
@@ -66,6 +106,11 @@ class RunContents:
     @cached_property
     def layers(self) -> list[str]:
         return list(self.defined["layer"].unique())
+
+    @property
+    def layer_names(self) -> list[str]:
+        """What the report calls each of `layers`."""
+        return [self.terms.layer_names[layer] for layer in self.layers]
 
     @cached_property
     def compared_steps(self) -> list[int]:
@@ -90,11 +135,11 @@ class RunContents:
     @property
     def has_flow(self) -> bool:
         """Whether the curvature was recorded at several steps, and was not the same at all."""
-        return not self.flow.empty and len(self.steps) > 1 and not self._is_fixed
+        return not self.flow.empty and len(self.steps) > 1 and not self._never_changed
 
     @cached_property
-    def _is_fixed(self) -> bool:
-        return Evidence({self.name: self.flow}).is_fixed
+    def _never_changed(self) -> bool:
+        return Evidence({self.name: self.defined}).never_changed
 
     @cached_property
     def embeddings(self) -> pd.DataFrame | None:
@@ -135,18 +180,25 @@ def as_runs(runs: Runs, *, save: bool = False) -> list[RunContents]:
         if save and trace.steps(folder) and os.access(folder, os.W_OK):
             trace.measure(folder, **vars(trace.last_settings(folder)))
     names = iter(_distinct_names(folders))
-    return [run if isinstance(run, RunContents) else RunContents(run, next(names)) for run in found]
+    opened = [r if isinstance(r, RunContents) else RunContents(r, next(names)) for r in found]
+    for run in opened:
+        if save and not run.flow.empty and os.access(run.folder, os.W_OK):
+            run.repeat_controls(save=True)
+    return opened
 
 
 def finding_of(runs: Sequence[RunContents], repeats: str = "seeds") -> Finding:
     """The finding of one run, or of several that repeat one setting."""
-    evidence = Evidence({run.name: run.flow for run in runs})
-    unit, last = runs[0].unit, evidence.steps[-1]
-    sinks = (
-        sink_names(runs[0].results, last) if evidence.has_sinks or sinks_dominate(evidence) else ()
-    )
-    remarks = (note for run in runs for note in notes(run.flow, run.settings, unit))
-    return find(evidence, unit, repeats, sinks, tuple(dict.fromkeys(remarks)))
+    first = runs[0]
+    evidence = Evidence({run.name: run.marked for run in runs}, first.repeat_controls)
+    terms, last = replace(first.terms, runs=repeats), evidence.steps[-1]
+    has_sinks = evidence.has_sinks or sinks_dominate(evidence)
+    sinks = sink_names(first.results, last, terms.node) if has_sinks else ()
+    remarks = dict.fromkeys(note for run in runs for note in notes(run.marked, run.settings, terms))
+    fixed = tuple(first.defined.loc[first.defined["fixed"], "layer"].unique())
+    with trace.open_step(first.folder, last) as recorded:
+        bottlenecks = narrowest_bottlenecks(recorded, fixed[0]) if fixed else ()
+    return find(evidence, terms, sinks, tuple(remarks), fixed, bottlenecks)
 
 
 def _distinct_names(folders: Sequence[Path]) -> list[str]:

@@ -15,6 +15,7 @@ from decurve.attention.kinds import words_of
 from decurve.errors import unknown
 from decurve.graph import Graph, Propagation
 from decurve.report.analysis.molecule_layout import formula
+from decurve.report.analysis.naming import input_noun, visible
 from decurve.report.analysis.run import RunContents
 from decurve.trace import open_step
 from decurve.trace.heads import PairTable
@@ -37,7 +38,8 @@ class Scene:
     """The nodes that are shown, of `total`, and the edges between them, if the graph has any.
 
     `nodes` are positions in the whole graph, `labels` are their symbols or tokens ("" for none),
-    and `edges` (m, 3) holds two positions in `nodes` and the bond order.
+    and `edges` (m, 3) holds two positions in `nodes` and twice the bond order, which is 3 for an
+    aromatic bond.
     """
 
     total: int
@@ -48,13 +50,17 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class LayerView:
-    """One layer on one graph at one step. If `symmetrized`, a pair's two orders are one."""
+    """One layer on one graph at one step, without the sinks that are `left_out`.
+
+    If `symmetrized`, a pair's two orders are one.
+    """
 
     propagation: Propagation
     kappa: PairTable
     input_graph: Graph | None
     symmetrized: bool
     kind: str
+    left_out: tuple[int, ...] = ()
 
     @cached_property
     def graph(self) -> Graph | None:
@@ -75,11 +81,7 @@ class LayerView:
     @property
     def noun(self) -> str:
         """The word for this kind of input."""
-        if self.graph is not None and self.graph.edge_data is not None:
-            return "molecule"
-        if self.propagation.patches is not None:
-            return "image"
-        return "text" if self.edges is None and any(self.labels) else "graph"
+        return input_noun(self.propagation, self.input_graph)
 
     @property
     def title(self) -> str:
@@ -111,14 +113,19 @@ class LayerView:
         return Scene(n, nodes, [self.labels[node] for node in nodes], edges)
 
     def weights(self, head: int, nodes: Ints) -> Floats:
-        """The magnitudes of one head's weights among `nodes`."""
+        """The magnitudes of one head's weights among `nodes`, on which its curvature rests.
+
+        Sinks that are left out have NaN, and the rest of each row is scaled to sum to 1.
+        """
         p = self.propagation
-        if p.index is None:
-            return np.asarray(np.abs(p.weights[head][np.ix_(nodes, nodes)]), dtype=float)
-        matrix = sparse.csr_array(
-            (np.abs(p.weights[head], dtype=float), tuple(p.index)), (p.num_nodes,) * 2
-        )
-        return np.asarray(matrix[nodes][:, nodes].toarray())
+        rows = abs(p.weights[head][nodes] if p.index is None else p.to_sparse(head).tocsr()[nodes])
+        among = rows[:, nodes] if p.index is None else rows[:, nodes].toarray()
+        if not self.left_out:
+            return np.asarray(among, dtype=float)
+        is_kept = np.isin(np.arange(p.num_nodes), self.left_out, invert=True)
+        totals = (rows @ is_kept.astype(float))[:, None]
+        scaled = among / np.where(totals > 0, totals, 1)
+        return np.where(np.outer(is_kept[nodes], is_kept[nodes]), scaled, np.nan)
 
     def curvature(self, head: int, nodes: Ints) -> Floats:
         """One head's curvature among `nodes`; NaN where it is undefined or was not asked for."""
@@ -142,7 +149,7 @@ class LayerView:
         counts = belongs @ (~np.isnan(values)).T
         return np.asarray(belongs @ np.nan_to_num(values).T / np.where(counts, counts, np.nan)).T
 
-    def bottlenecks(self, head: int, count: int = _LOW_PAIRS) -> list[LowPair]:
+    def lowest_pairs(self, head: int, count: int = _LOW_PAIRS) -> list[LowPair]:
         """The pairs of lowest curvature in the whole graph; of (x, y) and (y, x), the lower.
 
         The pairs of a repeated word are passed over.
@@ -173,10 +180,11 @@ class LayerView:
         if self.graph is not None:
             data = self.graph.edge_data
             order = np.ones(self.graph.num_edges) if data is None else data["order"].fillna(1)
-            return np.column_stack([self.graph.source, self.graph.target, order]).astype(np.int64)
+            columns = self.graph.source, self.graph.target, 2 * order
+            return np.column_stack(columns).astype(np.int64)
         if index is None or index.shape[1] >= n * n:
             return None
-        return np.column_stack([*index, np.ones(index.shape[1], dtype=np.int64)])
+        return np.column_stack([*index, np.full(index.shape[1], 2)])
 
     def _near_lowest_pair(self, most_nodes: int) -> Ints:
         n = self.propagation.num_nodes
@@ -189,13 +197,8 @@ class LayerView:
         return np.sort(np.lexsort((lowest, hops))[: nodes_shown(n, most_nodes)])
 
 
-def visible(label: str) -> str:
-    """A token without the spaces around it, and with signs for what would not be seen."""
-    return label.replace("\n", "↵").replace("\t", "⇥").strip() or "␣" * bool(label)
-
-
 def nodes_shown(total: int, most_nodes: int) -> int:
-    """A part is for looking at one bottleneck, so it is much smaller than the largest whole."""
+    """A part is for looking at one low pair, so it is much smaller than the largest whole."""
     return total if total <= most_nodes else min(most_nodes, _NODES_OF_A_PART)
 
 
@@ -209,18 +212,13 @@ def typical_graph(run: RunContents, graph: int | None = None) -> int:
     return graph
 
 
-def layer_views(run: RunContents, step: int, graph: int, layers: list[str]) -> Iterator[LayerView]:
-    """Those of `layers` that were recorded on a graph at a step."""
-    return step_views(run, step, [graph], layers)
-
-
 def lowest_of_heads(run: RunContents, step: int, graph: int, sinkless: bool = True) -> pd.DataFrame:
-    """The lowest pair of each head on a graph, as `LayerView.bottlenecks` gives it."""
+    """The lowest pair of each head on a graph, as `LayerView.lowest_pairs` gives it."""
     rows = [
         (graph, view.propagation.layer, head, *pair)
         for view in step_views(run, step, [graph], run.layers, sinkless)
         for head in range(view.propagation.heads)
-        for pair in view.bottlenecks(head, 1)
+        for pair in view.lowest_pairs(head, 1)
     ]
     return pd.DataFrame(rows, columns=["graph", "layer", "head", *LowPair._fields])
 
@@ -236,10 +234,12 @@ def step_views(
             input_graph = recorded.input_graph(graph)
             for layer in layers:
                 if (graph, layer) in kinds:
+                    p = recorded.propagation(graph, layer)
                     yield LayerView(
-                        recorded.propagation(graph, layer),
+                        p.scaled_by_values() if run.settings.scale_by_values else p,
                         run.results.values(step, graph, layer, sinkless),
                         input_graph,
                         run.settings.symmetrize or kinds[graph, layer] == "ollivier",
                         kinds[graph, layer],
+                        run.results.sink_nodes(step, graph, layer) if sinkless else (),
                     )

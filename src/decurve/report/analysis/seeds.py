@@ -74,7 +74,7 @@ def _setting(run: RunContents) -> Hashable:
     chosen = {k: v for k, v in config.items() if k not in ("seed", "data", "machine", "output")}
     data = {k: v for k, v in config.get("data", {}).items() if k not in ("path", "fold")}
     trained = json.dumps([chosen, data, record and record["data_fingerprint"]], sort_keys=True)
-    rows = comparable(run.flow)
+    rows = comparable(run.defined)
     is_early_rule = rows["rule"].iloc[0] == RUNNING
     return trained, run.settings, tuple(run.layers), int(rows["step"].max()), is_early_rule
 

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from decurve.arrays import Floats
 from decurve.errors import unknown
-from decurve.report.analysis.panels import short_names, without_sinks
+from decurve.report.analysis.panels import without_sinks
 from decurve.report.analysis.run import RunContents
 from decurve.report.finding.evidence import with_parts
-from decurve.report.finding.intervals import LEVEL
+from decurve.report.finding.intervals import student_reach
 from decurve.report.finding.wording import percent
 from decurve.report.style import bin_edges
 from decurve.trace.histogram import Histogram
@@ -27,7 +26,8 @@ _SHARES = np.linspace(0.0005, 0.9995, 1000)
 
 
 class Ridge(NamedTuple):
-    """One step's pairs. `shares` (3, bins) are those of the model and of its two controls.
+    """One step's pairs. `shares` (3, bins) are those of the model and of its two controls, or
+    (1, bins) if the graph fixes all weights.
 
     `median`, and the shares `below` and `above` the axis, are the model's.
     """
@@ -39,7 +39,7 @@ class Ridge(NamedTuple):
     above: float
 
     def heights(self) -> Floats:
-        """The three histograms, scaled together to a peak of 1."""
+        """The histograms, scaled together to a peak of 1."""
         return np.asarray(self.shares / (self.shares.max() or 1.0))
 
 
@@ -74,7 +74,8 @@ def distributions(
             if step not in run.steps:
                 raise unknown("step", step, run.steps)
         shown = steps or evenly_chosen(run.steps, MOST_RIDGES)
-        histograms.append({step: run.results.histograms(step, sinkless) for step in shown})
+        series = None if run.has_controls else 1
+        histograms.append({step: run.results.histograms(step, sinkless)[:series] for step in shown})
     samples = [real.quantiles(_SHARES) for by_step in histograms for real, *_ in by_step.values()]
     edges = bin_edges(samples, _BINS, _TAIL) if limits is None else np.linspace(*limits, _BINS + 1)
     return [
@@ -89,10 +90,10 @@ def _ridge(step: int, histograms: Sequence[Histogram], edges: Floats) -> Ridge:
     return Ridge(step, np.diff(below), median, below[0, 0], 1 - below[0, -1])
 
 
-def pooled_samples(runs: Sequence[RunContents]) -> list[Floats]:
-    """A thousand quantiles of each run's first step and of its last, without the sinks."""
+def pooled_samples(runs: Sequence[RunContents], sinkless: bool) -> list[Floats]:
+    """A thousand quantiles of each run's first step and of its last."""
     return [
-        run.results.histograms(step, sinkless=True)[0].quantiles(_SHARES)
+        run.results.histograms(step, sinkless)[0].quantiles(_SHARES)
         for run in runs
         for step in evenly_chosen(run.steps, 2)
     ]
@@ -101,20 +102,22 @@ def pooled_samples(runs: Sequence[RunContents]) -> list[Floats]:
 MAPS = {
     "median": "Median curvature",
     "structure": "Structure",
+    "median_change": "Change of median curvature",
     "structure_change": "Change of structure",
-    "sink_share": "Weight parked on sinks",
+    "sink_share": "Weight that popular senders take",
     "parked_share": "Share that the sinks take",
+    "working_share": "Share of the nodes that use a head",
     "idle": "Share of graphs on which a head is idle",
     "mean": "Mean curvature",
     "change": "Change of the mean",
     "min": "Lowest curvature",
 }
-OF_CURVATURE = MAPS.keys() - {"sink_share", "parked_share", "idle"}
+OF_CURVATURE = MAPS.keys() - {"sink_share", "parked_share", "working_share", "idle"}
 
 
 def layer_head_maps(
     run: RunContents,
-    statistic: str = "mean",
+    statistic: str = "median",
     step: int | None = None,
     *,
     graph: int | None = None,
@@ -130,16 +133,18 @@ def layer_head_maps(
         raise unknown("step", step, run.steps)
     rows = run.defined if graph is None else run.defined[run.defined["graph"] == graph]
     rows = with_parts(without_sinks(rows) if sinkless else rows).astype({"idle": float})
+    rows["working_share"] = rows["nodes_at_work"] / (rows["nodes"] - rows["sinks"])
     rows = rows.set_index(["step", "layer", "head", "graph"]).sort_index()
     now = rows.loc[run.steps[-1] if step is None else step]
     alike = rows[rows["rule"] == now["rule"].iloc[0]]
     first = alike.loc[alike.index.get_level_values("step").min()]
     now = now.assign(
-        change=now["mean"] - first["mean"], structure_change=now["structure"] - first["structure"]
+        change=now["mean"] - first["mean"],
+        **{f"{name}_change": now[name] - first[name] for name in ("median", "structure")},
     )
     heads = range(run.defined["head"].max() + 1)
     return [
-        table.unstack().reindex(index=run.layers, columns=heads).set_axis(short_names(run.layers))
+        table.unstack().reindex(index=run.layers, columns=heads).set_axis(run.layer_names)
         for table in _estimates(now[statistic].groupby(["layer", "head"]))
     ]
 
@@ -156,5 +161,5 @@ def head_trends(
 
 def _estimates(groups: Any) -> list[Any]:
     """`student_mean` of every group at once: the means, the low ends and the high ends."""
-    mean, reach = groups.mean(), stdtrit(groups.count() - 1, (1 + LEVEL) / 2) * groups.sem()
+    mean, reach = groups.mean(), student_reach(groups.sem(), groups.count())
     return [mean, mean - reach, mean + reach]

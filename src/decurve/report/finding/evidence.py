@@ -1,12 +1,13 @@
 """The rows of flow tables that may be compared, and their averages over graphs or seeds."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from decurve.report.finding.intervals import Estimate, student_mean
+from decurve.report.finding.intervals import Estimate, beside_repeats, student_mean
 
 # Rounding in single precision moves a curvature by less than this.
 NO_CHANGE = 1e-5
@@ -21,27 +22,33 @@ _FAR_BELOW, _RARE = 5, 0.05
 
 _PLACE = ["run", "graph", "layer", "head"]
 _AVERAGED = [
-    *("median", "sharpness", "popularity", "structure", "mean", "shuffled_mean"),
+    *("median", "sharpness", "popularity", "structure", "mean"),
     *("entropy", "negative_share", "sink_share", "sinks_beyond_chance"),
-    *("sinkless_median", "sinkless_structure", "achieved", "bound"),
+    *("sinkless_median", "sinkless_sharpness", "sinkless_popularity", "sinkless_structure"),
+    *("achieved", "bound"),
 ]
 
 
 def with_parts(flow: pd.DataFrame) -> pd.DataFrame:
     """The table with each head's median split: median = sharpness + popularity + structure."""
-    return flow.assign(
-        sharpness=flow["shuffled_median"],
-        popularity=flow["matched_median"] - flow["shuffled_median"],
-        structure=flow["median"] - flow["matched_median"],
-        sinkless_structure=flow["sinkless_median"] - flow["sinkless_matched_median"],
-        sinks_beyond_chance=flow["sink_share"] - flow["shuffled_sink_share"],
-    )
+    parts = {"sinks_beyond_chance": flow["sink_share"] - flow["shuffled_sink_share"]}
+    for view in "", "sinkless_":
+        shuffled, matched = flow[f"{view}shuffled_median"], flow[f"{view}matched_median"]
+        parts[f"{view}sharpness"], parts[f"{view}popularity"] = shuffled, matched - shuffled
+        parts[f"{view}structure"] = flow[f"{view}median"] - matched
+    return flow.assign(**parts)
 
 
 def comparable(flow: pd.DataFrame) -> pd.DataFrame:
     """The rows that have a curvature, from the steps recorded by the same rule as the last."""
-    flow = flow.dropna(subset=["median", "shuffled_median", "matched_median"])
+    has_controls = flow[["shuffled_median", "matched_median"]].notna().all(axis=1)
+    flow = flow[flow["median"].notna() & (has_controls | flow["fixed"])]
     return flow[flow["rule"] == flow.loc[flow["step"].idxmax(), "rule"]]
+
+
+def learned(flow: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the layers whose weights the graph does not fix, or all if there are none."""
+    return flow if flow["fixed"].all() else flow[~flow["fixed"]]
 
 
 def runaways(flow: pd.DataFrame) -> pd.Series:
@@ -52,9 +59,13 @@ def runaways(flow: pd.DataFrame) -> pd.Series:
     """
     medians = flow.filter(regex=r"^(sinkless_)?(shuffled_|matched_)?median$")
     usual = medians.groupby(flow["step"].to_numpy()).transform("median")
-    far = (medians < usual - _FAR_BELOW * usual.abs().clip(lower=1)).any(axis=1)
+    far = (medians < _far_below(usual)).any(axis=1)
     far = far.groupby([flow[name].to_numpy() for name in _PLACE[1:]]).transform("any")
     return far & (far.mean() <= _RARE)
+
+
+def _far_below(usual: Any) -> Any:
+    return usual - _FAR_BELOW * np.maximum(abs(usual), 1)
 
 
 def for_averages(flow: pd.DataFrame) -> pd.DataFrame:
@@ -68,14 +79,24 @@ class Evidence:
     """What one run, or several seeds of one setting, can say of a change over training.
 
     Only heads that are defined at both the first and the last step count. The units, over which
-    intervals are taken, are the graphs of a single run, and otherwise the runs.
+    intervals are taken, are the graphs of a single run, and otherwise the runs. A single graph
+    gives no interval, but for that of its structure, which comes from repeated controls.
 
     Args:
-        flows: the flow table of each run, by name. They must have a step in common.
+        flows: the flow table of each run, by name, with a column that says which layers are
+            `fixed` by the graph. They must have a step in common.
+        repeat_controls: gives the `repeated_controls` of a single graph's last step.
     """
 
-    def __init__(self, flows: Mapping[str, pd.DataFrame]) -> None:
-        tables = [for_averages(comparable(flow)).assign(run=name) for name, flow in flows.items()]
+    def __init__(
+        self,
+        flows: Mapping[str, pd.DataFrame],
+        repeat_controls: Callable[[], pd.DataFrame] | None = None,
+    ) -> None:
+        self._repeat_controls = repeat_controls
+        tables = [
+            for_averages(learned(comparable(flow))).assign(run=name) for name, flow in flows.items()
+        ]
         self.steps: list[int] = sorted(set.intersection(*(set(t["step"].tolist()) for t in tables)))
         rows = with_parts(pd.concat(tables)).set_index(["step", *_PLACE]).sort_index()
         lasting = rows.loc[self.steps[0]].index.intersection(rows.loc[self.steps[-1]].index)
@@ -85,6 +106,7 @@ class Evidence:
         self.heads = rows[rows.index.droplevel("step").isin(lasting)]
         self.rule: str = self.heads["rule"].iloc[-1]
         self.runs = len(flows)
+        self.has_controls = not self.heads["fixed"].all()
         self.recorded_steps = max(flow["step"].nunique() for flow in flows.values())
         self._averaged = _with_second_view(self.heads)[_AVERAGED]
         by_graph = self._averaged.groupby(["step", "run", "graph"]).mean()
@@ -93,7 +115,23 @@ class Evidence:
         self.first, self.last = self.units.loc[self.steps[0]], self.units.loc[self.steps[-1]]
 
     def level(self, column: str) -> Estimate:
-        return student_mean(self.last[column])
+        estimate = student_mean(self.last[column])
+        # The controls are repeated without the sinks, so they test that view alone.
+        with_sinks = () if self.last_heads["sinks"].any() else ("structure",)
+        if column in ("sinkless_structure", *with_sinks) and len(self.repeats):
+            return beside_repeats(estimate.value, self.repeats)
+        return estimate
+
+    @cached_property
+    def repeats(self) -> pd.Series:
+        """On a single graph, the average median of each repeat of the matched control."""
+        counted = self._averaged.loc[self.steps[-1], "sinkless_structure"].dropna()
+        if len(self.last) > 1 or self._repeat_controls is None or counted.empty:
+            return pd.Series(dtype=float)
+        repeats = self._repeat_controls().reindex(counted.index.droplevel(["run", "graph"]))
+        # A head whose control ran away would have been left out of the average.
+        far = repeats < _far_below(repeats.median(axis=None))
+        return repeats.mask(far & (far.mean() <= _RARE)).mean()
 
     def change(self, column: str) -> Estimate:
         """Last less first, paired by unit."""
@@ -121,8 +159,8 @@ class Evidence:
 
     @cached_property
     def idle_heads(self) -> list[tuple[str, str, int]]:
-        """The run, layer and number of each head that is idle on most graphs at the last step."""
-        idle = self.last_heads["idle"].groupby(["run", "layer", "head"]).mean() > 0.5
+        """The run, layer and number of each head that is idle on all graphs at the last step."""
+        idle = self.last_heads["idle"].groupby(["run", "layer", "head"]).all()
         return [(run, layer, int(head)) for run, layer, head in idle.index[idle]]
 
     @property
@@ -131,7 +169,7 @@ class Evidence:
         return is_structure(self.change("structure"), sinks)
 
     @cached_property
-    def is_fixed(self) -> bool:
+    def never_changed(self) -> bool:
         """Whether there are several steps, and every head has the same curvature at each."""
         by_head = self.heads[["median", "mean"]].dropna().groupby(_PLACE)
         same = np.allclose(by_head.min(), by_head.max(), rtol=NO_CHANGE, atol=NO_CHANGE)
@@ -151,6 +189,8 @@ def _with_second_view(heads: pd.DataFrame) -> pd.DataFrame:
 
     return heads.assign(
         sinkless_median=second("median"),
+        sinkless_sharpness=second("sharpness"),
+        sinkless_popularity=second("popularity"),
         sinkless_structure=second("structure"),
         achieved=second("contraction"),
         bound=second("median").where(second("contraction").notna()),
@@ -164,5 +204,5 @@ def is_structure(estimate: Estimate, sinks: float) -> bool:
 
 
 def differs(estimate: Estimate, least: float = NO_CHANGE) -> bool:
-    """Whether an estimate is at least this large, and its interval (if it has one) excludes 0."""
-    return abs(estimate.value) >= least and not estimate.includes(0)
+    """Whether an estimate is at least this large, and has an interval that excludes 0."""
+    return abs(estimate.value) >= least and estimate.has_interval and not estimate.includes(0)

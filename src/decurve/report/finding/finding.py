@@ -5,10 +5,12 @@ from typing import Any
 
 from markupsafe import Markup
 
+from decurve.report.finding.bottlenecks import Bottleneck
 from decurve.report.finding.changes import HeadChange, Span, busiest_span, changed_heads
 from decurve.report.finding.evidence import Evidence, differs
-from decurve.report.finding.intervals import Estimate, fieller_ratio
+from decurve.report.finding.intervals import Estimate
 from decurve.report.finding.sentences import Sentences
+from decurve.report.finding.wording import Terms
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,8 @@ class Finding:
     Its sentences rest on medians: each graph counts once, with the average of its heads' medians.
     At the last step, median = sharpness + popularity + structure, and the changes add up likewise.
     Each estimate is a `value` with the ends `low` and `high` of its 95% interval. The fields about
-    change are None where only one step can be compared.
+    change are None where only one step can be compared. On one graph a change has no interval and
+    is not called a fall, and structure gets its interval from repeated controls.
 
     Attributes:
         median: the curvature at the last step.
@@ -36,14 +39,14 @@ class Finding:
         sinkless_median: `median` among the other nodes, in the heads that are not idle. It is None
             if the model has no sinks.
         sinkless_structure: `structure` likewise.
-        idle: the layer and number of each head that only parks its attention.
+        idle: the layer and number of each head that no node of any graph uses.
+        has_structure: whether neither chance nor the control's own error explains `structure`, or
+            `sinkless_structure` where the model has sinks.
+        fixed_layers: the layers whose weights the graph fixes, as in GCN and GIN. The numbers leave
+            them out, unless there are no others. The three parts are then NaN.
+        bottlenecks: the narrowest edges of the input graphs, if any layer is fixed.
         steps: the steps that were compared.
         runs: how many runs it covers. With several, intervals are over them, else over graphs.
-        level: the mean curvature at the last step.
-        control: the mean curvature of the shuffled control.
-        change: the change of `level`.
-        control_change: the change of `control`.
-        explained: `control_change / change`, where the mean clearly changed.
     """
 
     headline: str
@@ -59,24 +62,22 @@ class Finding:
     structure: Estimate
     sink_share: Estimate
     sinks: tuple[str, ...]
-    level: Estimate
-    control: Estimate
+    has_structure: bool
     median_change: Estimate | None = None
     sharpness_change: Estimate | None = None
     popularity_change: Estimate | None = None
     structure_change: Estimate | None = None
     span: Span | None = None
     heads: tuple[HeadChange, ...] = ()
-    change: Estimate | None = None
-    control_change: Estimate | None = None
-    explained: Estimate | None = None
     sinkless_median: Estimate | None = None
     sinkless_structure: Estimate | None = None
     idle: tuple[tuple[str, int], ...] = ()
+    fixed_layers: tuple[str, ...] = ()
+    bottlenecks: tuple[Bottleneck, ...] = ()
 
     @property
     def fell(self) -> bool:
-        """Whether the median fell, with an interval (if it has one) that excludes zero."""
+        """Whether the median fell, with an interval that excludes zero."""
         change = self.median_change
         return change is not None and change.value < 0 and differs(change)
 
@@ -91,15 +92,15 @@ class Finding:
 
 def find(
     evidence: Evidence,
-    unit: str = "step",
-    repeats: str = "seeds",
+    terms: Terms,
     sinks: tuple[str, ...] = (),
     notes: tuple[str, ...] = (),
+    fixed_layers: tuple[str, ...] = (),
+    bottlenecks: tuple[Bottleneck, ...] = (),
 ) -> Finding:
-    """The finding of some evidence. `unit` and `repeats` are the words for its steps and runs."""
+    """The finding of some evidence. The other arguments are its fields of those names."""
     parts = "median", "sharpness", "popularity", "structure"
     numbers: dict[str, Any] = {name: evidence.level(name) for name in (*parts, "sink_share")}
-    numbers |= {"level": evidence.level("mean"), "control": evidence.level("shuffled_mean")}
     if evidence.has_sinks:
         numbers |= {
             name: evidence.level(name) for name in ("sinkless_median", "sinkless_structure")
@@ -107,14 +108,11 @@ def find(
         numbers["idle"] = tuple(dict.fromkeys(head[1:] for head in evidence.idle_heads))
     if len(evidence.steps) > 1:
         numbers |= {f"{name}_change": evidence.change(name) for name in parts}
-        numbers |= {"change": evidence.change("mean"), "heads": changed_heads(evidence)}
-        numbers["control_change"] = evidence.change("shuffled_mean")
+        numbers["heads"] = changed_heads(evidence)
         if differs(numbers["median_change"]):
             numbers["span"] = busiest_span(evidence.units["median"].groupby("step").mean())
-        if differs(numbers["change"]):
-            moved = evidence.last - evidence.first
-            numbers["explained"] = fieller_ratio(moved["shuffled_mean"], moved["mean"])
-    words = Sentences(evidence, unit, repeats, sinks, numbers.get("span"), numbers.get("heads", ()))
+    span, heads = numbers.get("span"), numbers.get("heads", ())
+    words = Sentences(evidence, terms, sinks, span, heads, fixed_layers, bottlenecks)
     return Finding(
         words.headline(),
         words.verdict(),
@@ -124,5 +122,8 @@ def find(
         evidence.runs,
         evidence.graphs,
         sinks=sinks,
+        has_structure=evidence.has_structure(sinkless=evidence.has_sinks),
+        fixed_layers=fixed_layers,
+        bottlenecks=bottlenecks,
         **numbers,
     )

@@ -1,7 +1,7 @@
-"""Intervals over independent units, such as graphs or seeds."""
+"""Intervals over independent units, such as graphs or seeds, and over repeated controls."""
 
 from math import isnan, nan, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +25,11 @@ class Estimate(NamedTuple):
         return self.low <= value <= self.high
 
 
+def student_reach(error: Any, count: Any, level: float = LEVEL) -> Any:
+    """Half of Student's interval, for a standard `error` that comes from `count` values."""
+    return stdtrit(count - 1, (1 + level) / 2) * error
+
+
 def student_mean(values: ArrayLike, level: float = LEVEL) -> Estimate:
     """The mean of one value per unit, with Student's interval. NaNs are left out."""
     sample = np.asarray(values, dtype=float)
@@ -32,27 +37,16 @@ def student_mean(values: ArrayLike, level: float = LEVEL) -> Estimate:
     if len(sample) < 2:
         return Estimate(float(sample[0]) if len(sample) else nan)
     mean = float(sample.mean())
-    reach = float(
-        stdtrit(len(sample) - 1, (1 + level) / 2) * sample.std(ddof=1) / sqrt(len(sample))
-    )
+    reach = float(student_reach(sample.std(ddof=1) / sqrt(len(sample)), len(sample), level))
     return Estimate(mean, mean - reach, mean + reach)
 
 
-def fieller_ratio(numerator: ArrayLike, denominator: ArrayLike) -> Estimate:
-    """The ratio of two paired means, with Fieller's interval.
+def beside_repeats(difference: float, repeats: ArrayLike) -> Estimate:
+    """A model less its control, with the interval that `repeats` of that control give it.
 
-    That is the set of r for which the mean of numerator − r · denominator cannot be told from
-    zero. It is bounded only where the denominator's own interval excludes zero.
+    A model without structure is one more draw of its control, so the difference of the two has √2
+    times the deviation of the repeats.
     """
-    sample = np.array([numerator, denominator], dtype=float)
-    count = sample.shape[1]
-    top, bottom = sample.mean(axis=1)
-    ratio = float(top / bottom)
-    if count < 2:
-        return Estimate(ratio)
-    scatter = np.cov(sample) * stdtrit(count - 1, (1 + LEVEL) / 2) ** 2 / count
-    a, b, c = bottom**2 - scatter[1, 1], top * bottom - scatter[0, 1], top**2 - scatter[0, 0]
-    if a <= 0:
-        return Estimate(ratio)
-    reach = sqrt(max(b * b - a * c, 0.0))
-    return Estimate(ratio, float((b - reach) / a), float((b + reach) / a))
+    draws = np.asarray(repeats, dtype=float)
+    reach = float(student_reach(sqrt(2) * draws.std(ddof=1), len(draws)))
+    return Estimate(difference, difference - reach, difference + reach)

@@ -20,8 +20,8 @@ def sinks_dominate(evidence: Evidence) -> bool:
     return evidence.level("sinks_beyond_chance").value >= _DOMINANT_SHARE
 
 
-def sink_names(results: Results, step: int) -> tuple[str, ...]:
-    """The largest sinks of a step, such as `'[SEP]'` or `node 0`, over all layers and graphs."""
+def sink_names(results: Results, step: int, noun: str) -> tuple[str, ...]:
+    """The largest sinks of a step, such as `'[SEP]'` or `token 0`. `noun` stands for a node."""
     by_graph: dict[tuple[int, int], dict[str, Floats]] = {}
     for (graph, layer), excess in results.popularity(step).items():
         by_graph.setdefault((graph, len(excess)), {})[layer] = excess
@@ -38,14 +38,18 @@ def sink_names(results: Results, step: int) -> tuple[str, ...]:
                 sinks.append((node, label, total[node]))
     shares: Counter[str] = Counter()
     for node, label, share in sinks:
-        shares[_name(node, label, sinks)] += share  # type: ignore[assignment]
+        # A patch's label is its place, and [CLS] is no patch.
+        name = repr(label) if noun == "patch" else _name(f"{noun} {node}", node, label, sinks)
+        shares[name] += share  # type: ignore[assignment]
     return tuple(name for name, _ in shares.most_common(_SINKS_NAMED))
 
 
-def _name(node: int, label: str | None, sinks: list[tuple[int, str | None, float]]) -> str:
+def _name(
+    by_place: str, node: int, label: str | None, sinks: list[tuple[int, str | None, float]]
+) -> str:
     """A sink goes by its label, as [SEP] does, or by its place, as the first token of any text."""
     in_that_place = [other for place, other, _ in sinks if place == node]
     with_that_label = [place for place, other, _ in sinks if other == label]
     if label is None or len(in_that_place) > len(with_that_label):
-        return f"node {node}"
-    return f"{label!r} (node {node})" if set(with_that_label) == {node} else repr(label)
+        return by_place
+    return f"{label!r} ({by_place})" if set(with_that_label) == {node} else repr(label)

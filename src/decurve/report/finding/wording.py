@@ -1,12 +1,52 @@
-"""Numbers as a reader wants them."""
+"""Numbers and names as a reader wants them."""
 
-from collections.abc import Sequence
-from math import ceil, isnan, log10
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import ceil, inf, isnan, log10
+
+from decurve.graph.palette import tick_label
+
+_NODE_NOUNS = {"molecule": "atom", "text": "token", "image": "patch"}
+_LAYERS_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A run's words for a step, for one input, for several runs, and for each of its layers."""
+
+    step: str = "step"
+    graph: str = "graph"
+    runs: str = "seeds"
+    layer_names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def node(self) -> str:
+        return _NODE_NOUNS.get(self.graph, "node")
+
+    @property
+    def nodes(self) -> str:
+        return "patches" if self.node == "patch" else f"{self.node}s"
+
+    @property
+    def a_node(self) -> str:
+        return "an atom" if self.node == "atom" else f"a {self.node}"
+
+    def layers(self, modules: Sequence[str]) -> str:
+        """Such as "layer 3", or "layers 0, 1, 2, 3 and 8 more"."""
+        names = [self.layer_names.get(module, module) for module in modules]
+        if len(names) > _LAYERS_NAMED:
+            names[_LAYERS_NAMED:] = [f"{len(names) - _LAYERS_NAMED} more"]
+        return f"layer{'s' * (len(names) > 1)} {in_a_row(names)}"
+
+    def head(self, module: str, head: int) -> str:
+        return f"head {head} of {self.layers([module])}"
 
 
 def number(value: float, digits: int = 2, sign: str = "-") -> str:
     """A number for reading, with a true minus sign."""
-    style = ".3g" if abs(value) >= 1e6 else ",.0f" if abs(value) >= 100 else f".{digits}f"
+    if 1e6 <= abs(value) < inf:
+        return ("+" if sign == "+" and value > 0 else "") + tick_label(value)
+    style = ",.0f" if abs(value) >= 100 else f".{digits}f"
     return f"{value:{sign}z{style}}".replace("-", "−")
 
 

@@ -3,16 +3,17 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm
 from matplotlib.ticker import MaxNLocator
 
 from decurve.errors import DecurveError, unknown
+from decurve.graph.palette import curvature_bar, curvature_norm
 from decurve.report.analysis.run import RunContents, RunLike, as_run
 from decurve.report.finding.evidence import second_view, with_parts
-from decurve.report.style import CURVATURE_MAP, MUTED, axes
+from decurve.report.style import CURVATURE_MAP, MUTED, axes, colour_limit
 from decurve.trace import open_step
 
-_COMPARED = "median", "structure", "entropy", "parked_share"
+_SINKLESS = "median", "structure"
+_COMPARED = *_SINKLESS, "entropy", "parked_share"
 
 
 def compare_heads(
@@ -33,7 +34,8 @@ def compare_heads(
         A row for each head that both sides have, with its `depth`, `layer` and `head`. Each of
         `median`, `structure`, `entropy` and `parked_share` has the columns `NAME_first`,
         `NAME_second` and `NAME_change`. Where a graph has sinks, the median and the structure are
-        those of the view without them. `idle_first` and `idle_second` mark idle heads.
+        those of the view without them, which `sinkless_first` and `sinkless_second` say.
+        `idle_first` and `idle_second` mark the heads that are idle on all of a side's graphs.
 
     Examples:
         >>> import tempfile
@@ -63,7 +65,8 @@ def compare_heads(
             f"{name}_second": after,
             f"{name}_change": after - before,
         }
-    columns |= {name: both[name] > 0.5 for name in ("idle_first", "idle_second")}
+    marks = (f"{name}_{side}" for name in ("sinkless", "idle") for side in ("first", "second"))
+    columns |= {name: both[name] for name in marks}
     return pd.DataFrame(columns).reset_index()
 
 
@@ -92,10 +95,14 @@ def plot_comparison(
     grid[depth, head] = comparison[f"{statistic}_change"]
     idle = (comparison["idle_first"] | comparison["idle_second"]).to_numpy()
     ax = axes(ax, (5.6, 4.6))
-    image = ax.imshow(grid, CURVATURE_MAP, CenteredNorm(), aspect="auto")
+    norm = curvature_norm(-colour_limit(grid), colour_limit(grid))
+    ax.imshow(grid, CURVATURE_MAP, norm, aspect="auto")
     ax.scatter(head[idle], depth[idle], 18, MUTED, marker="x", linewidths=0.8)
-    label = f"{statistic.replace('_', ' ')}: second less first"
-    ax.figure.colorbar(image, ax=ax, label=label, shrink=0.85)
+    is_sinkless = statistic in _SINKLESS and comparison.filter(like="sinkless_").any(axis=None)
+    label = (
+        f"{statistic.replace('_', ' ')}{' without sinks' * bool(is_sinkless)}: second less first"
+    )
+    curvature_bar(ax.figure, norm, ax=ax, label=label, shrink=0.85, extend="both")
     ax.set(xlabel="head (× is idle on either side)" if idle.any() else "head", ylabel="layer")
     for axis in ax.xaxis, ax.yaxis:
         axis.set_major_locator(MaxNLocator(16, integer=True))
@@ -110,6 +117,7 @@ def _heads(run: RunContents, graph: int | None) -> pd.DataFrame:
         rows = rows[rows["graph"] == graph]
     with open_step(run.folder, run.steps[-1]) as recorded:
         depths = pd.Index(recorded.layers).get_indexer(rows["layer"])
-    rows = rows.assign(depth=depths, **{k: second_view(rows, k) for k in ("median", "structure")})
-    taken = dict.fromkeys(("layer", "kind"), "first") | dict.fromkeys((*_COMPARED, "idle"), "mean")
-    return rows.groupby(["depth", "head"]).agg(taken)
+    second = {name: second_view(rows, name) for name in _SINKLESS}
+    rows = rows.assign(depth=depths, sinkless=rows["sinks"] > 0, **second)
+    taken = {"layer": "first", "kind": "first", "sinkless": "any", "idle": "all"}
+    return rows.groupby(["depth", "head"]).agg(taken | dict.fromkeys(_COMPARED, "mean"))

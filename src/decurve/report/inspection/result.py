@@ -45,14 +45,18 @@ class Inspection(Run):
     def lowest_pairs(self, count: int = 10) -> pd.DataFrame:
         """The lowest pair of each head that is not idle, for the `count` lowest of these heads.
 
-        Where there are sinks, these are the pairs among the other nodes, and `curvature` is that of
-        the view without the sinks. Under Ollivier's curvature they are pairs of different words.
+        Where there are sinks, these are the pairs among the other nodes, and the column `sinkless`
+        says that `weight` and `curvature` are those of the view without the sinks. Under Ollivier's
+        curvature they are pairs of different words.
         """
         graphs = self.defined["graph"].unique().tolist()
         lowest = pd.concat(lowest_of_heads(self, self.steps[-1], graph) for graph in graphs)
         lowest = lowest.merge(self.flow.loc[~self.flow["idle"], ["graph", "layer", "head"]])
-        ends = self.pairs.drop(columns=["curvature", "sinkless_curvature", "in_sample"])
-        return ends.merge(lowest).nsmallest(count, "curvature").reset_index(drop=True)
+        pairs = self.pairs.drop(columns=["curvature", "in_sample"]).merge(lowest)
+        sinkless = pairs.pop("sinkless_curvature").notna()
+        weight = pairs.pop("sinkless_weight").where(sinkless, pairs["weight"])
+        pairs = pairs.assign(weight=weight, sinkless=sinkless)
+        return pairs.nsmallest(count, "curvature").reset_index(drop=True)
 
     def write(self) -> Self:
         """Write the report, `pairs.csv` and `layers.csv` into the folder."""

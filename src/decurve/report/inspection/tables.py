@@ -12,6 +12,7 @@ from decurve.errors import Undefined, unknown
 from decurve.graph import Propagation
 from decurve.report.analysis.run import RunContents, RunLike, as_run
 from decurve.trace import open_step
+from decurve.trace.heads import Heads, PairTable
 
 WHOLE_MODEL = "whole model"
 
@@ -27,9 +28,9 @@ def pair_table(run: RunLike, step: int | None = None) -> pd.DataFrame:
 
     Returns:
         The columns `graph`, `layer`, `head`, `receiver` and `sender` (positions), `receiver_token`,
-        `sender_token`, `weight`, `curvature`, `sinkless_curvature` and `in_sample`. In a sampled
-        head, `in_sample` marks the random pairs, as against those that were solved because they
-        are the lowest or a token's strongest.
+        `sender_token`, `weight` and `curvature` (with the sinks), `sinkless_weight` and
+        `sinkless_curvature` (without them), and `in_sample`. In a sampled head, that marks the
+        random pairs, as against those solved because they are the lowest or a token's strongest.
 
     Examples:
         >>> import tempfile
@@ -121,7 +122,7 @@ def _pairs_of(run: RunContents, step: int, layer: Propagation) -> pd.DataFrame:
     listed = (weights != 0) | (reverse == 0) | (run.settings.pairs == "all")
     (head, receiver, sender), weights = ends[:, listed], weights[listed]
     labels = np.array(layer.labels or range(layer.num_nodes), dtype=object)
-    has_sinks = bool(run.results.sink_nodes(*place))
+    sinks = run.results.sink_nodes(*place)
     return pd.DataFrame(
         {
             "graph": layer.graph,
@@ -133,7 +134,8 @@ def _pairs_of(run: RunContents, step: int, layer: Propagation) -> pd.DataFrame:
             "sender_token": labels[sender],
             "weight": weights,
             "curvature": whole.at(head, receiver, sender),
-            "sinkless_curvature": sinkless.at(head, receiver, sender) if has_sinks else np.nan,
+            "sinkless_weight": _sinkless(layer, sinks, head, receiver, sender) if sinks else np.nan,
+            "sinkless_curvature": sinkless.at(head, receiver, sender) if sinks else np.nan,
             "in_sample": ~np.isnan(run.results.sample(*place, True).at(head, receiver, sender)),
         }
     )
@@ -147,6 +149,12 @@ def _weights(layer: Propagation, head: Any, receiver: Any, sender: Any) -> Any:
         mine = head == each
         found[mine] = layer.to_sparse(each).tocsr()[receiver[mine], sender[mine]]
     return found
+
+
+def _sinkless(layer: Propagation, sinks: tuple[int, ...], *ends: Any) -> Any:
+    """The weights of some heads, receivers and senders, once the sinks are left out."""
+    rest = Heads.of(layer).without(sinks)
+    return PairTable(rest.receiver, rest.sender, rest.weights).at(*ends)
 
 
 def _of_merged(

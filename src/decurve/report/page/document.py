@@ -7,19 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from decurve.files import StrPath
+from decurve.graph.palette import curvature_range
 from decurve.overwriting import check_overwriting
 from decurve.report.analysis.panels import has_sinks, run_colour
 from decurve.report.analysis.run import RunContents, Runs, as_runs
 from decurve.report.analysis.scores import scores
 from decurve.report.analysis.seeds import findings_over_seeds
 from decurve.report.analysis.summaries import pooled_samples
+from decurve.report.finding.wording import Terms
 from decurve.report.page import words
 from decurve.report.page.assembly import page_path, write_page
+from decurve.report.page.diagnosis_figures import diagnosed, diagnosis_figures
 from decurve.report.page.explorer.budget import BUDGET
-from decurve.report.page.explorer.contents import explorer
+from decurve.report.page.explorer.contents import SHARED_TAIL, explorer
 from decurve.report.page.flow_figures import flow_figures
 from decurve.report.page.model_figures import model_figures
-from decurve.report.style import CONTROLS, SERIES, bin_edges, curvature_range
+from decurve.report.style import CONTROLS, SERIES, bin_edges
+from decurve.trace.companions import PARKED_SHARE
 
 _BINS_OF_A_HEAD = 40
 
@@ -51,14 +55,15 @@ def write_report(folders: Runs, out: StrPath | None = None, graph: int | None = 
     path = report_path(named, out)
     runs = as_runs(named, save=True)
     traced = [run for run in runs if not run.flow.empty]
-    sections = {"model": model_figures(runs)}
+    diagnoses = diagnosed(runs)
+    sections = {"model": model_figures(runs), "diagnosis": diagnosis_figures(diagnoses)}
     name = runs[0].name if len(runs) == 1 else "comparison"
     data: dict[str, Any] = {"name": name, "isComparison": len(runs) > 1, "runs": []}
     if traced:
         data |= _explorers(traced, graph)
         sections |= flow_figures(runs, data["range"], _shared_noun(data["runs"]))
     data["figures"] = {
-        f"{section}-{place}": vars(figure)
+        f"{section}-{place}": figure.contents()
         for section, figures in sections.items()
         for place, figure in enumerate(figures)
     }
@@ -70,9 +75,14 @@ def write_report(folders: Runs, out: StrPath | None = None, graph: int | None = 
         runs=runs,
         traced=traced,
         sections=sections,
+        diagnoses=diagnoses,
         over_seeds=over_seeds,
         finding=words.shared_finding(runs, over_seeds),
         noun=_shared_noun(data["runs"]),
+        terms=Terms(graph=_shared_noun(data["runs"])),
+        inputs=data["runs"][0]["graphs"] if traced else [],
+        parked_share=PARKED_SHARE,
+        with_controls=any(run.has_controls for run in traced),
         mixed_settings=len({run.settings for run in traced}) > 1,
         mixed_kinds=len({frozenset(run.defined["kind"]) for run in traced}) > 1,
         several_graphs=any(run.defined["graph"].nunique() > 1 for run in traced),
@@ -103,12 +113,14 @@ def report_path(named: Sequence[RunContents | StrPath], out: StrPath | None) -> 
 
 def _explorers(runs: Sequence[RunContents], graph: int | None) -> dict[str, Any]:
     """Every head of every run, with the one axis and the one colour scale that they share."""
-    samples = pooled_samples(runs)
-    edges = bin_edges(samples, _BINS_OF_A_HEAD)
+    samples = pooled_samples(runs, sinkless=True)
+    with_sinks = pooled_samples([run for run in runs if has_sinks(run)], sinkless=False)
+    edges = bin_edges(samples + with_sinks, _BINS_OF_A_HEAD)
     return {
         "runs": [explorer(run, edges, graph, BUDGET // len(runs)) for run in runs],
         "edges": edges,
-        "range": curvature_range(samples),
+        "range": curvature_range(samples, SHARED_TAIL),
+        "parkedShare": PARKED_SHARE,
         "series": [{"label": "model", "colour": SERIES[0], "line": "solid"}]
         + [control._asdict() for control in CONTROLS],
     }

@@ -1,6 +1,6 @@
 """The figures of whole runs as plain data. Each `kind` is drawn by a module in `scripts/charts`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,37 @@ from decurve.report.analysis.summaries import RIDGE_HEIGHT, Distribution, off_ax
 from decurve.report.page.packing import short
 from decurve.report.style import CONTROLS
 
+VIEWS = {True: "without the sinks", False: "with the sinks"}
+"""The words for each view, by whether it is sinkless."""
+
 _MOST_POINTS = 3000
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A figure's words and its data. `about` says whose figure it is, once it has been saved."""
+    """A figure's words and its data. `about` says whose figure it is, once it has been saved.
+
+    In a model that has sinks, `view` is one of `VIEWS`. If the figure follows the page's switch,
+    `with_sinks` is what takes its place.
+    """
 
     kind: str
     title: str
     caption: str = ""
     about: str = ""
     data: dict[str, Any] = field(default_factory=dict)
+    view: str = ""
+    with_sinks: "Figure | None" = None
+
+    def contents(self) -> dict[str, Any]:
+        """The figure as the page reads it."""
+        own = {name: value for name, value in vars(self).items() if name != "with_sinks"}
+        return own | {"withSinks": self.with_sinks and self.with_sinks.contents()}
+
+
+def switchable(sinkless: Figure, with_sinks: Figure) -> Figure:
+    """One figure that follows the page's switch between the two views."""
+    return replace(sinkless, view=VIEWS[True], with_sinks=replace(with_sinks, view=VIEWS[False]))
 
 
 def lines(panel: Panel, caption: str = "", height: int = 240) -> Figure:
@@ -64,6 +83,7 @@ def ridges(distribution: Distribution, unit: str, colour: str, about: str) -> Fi
         for ridge in distribution.ridges
     ]
     series = [{"label": "model", "colour": colour}, *(each._asdict() for each in CONTROLS)]
+    series = series[: len(distribution.ridges[0].shares)]
     data = {"edges": short(distribution.edges), "rows": rows, "series": series, "unit": unit}
     return Figure("ridges", "Distribution of curvature", "", about, data | {"rise": RIDGE_HEIGHT})
 

@@ -2,24 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from decurve.report.analysis import panels
 from decurve.report.analysis.run import RunContents
 from decurve.report.analysis.summaries import distributions
 from decurve.report.page import figures
-from decurve.report.page.figures import Figure
+from decurve.report.page.figures import VIEWS, Figure
 from decurve.report.page.head_figures import head_by_head, head_maps
 
+_CONTROLS = "A control is the same weights, dealt out again at random."
 _TRENDS = {
     "min": "The lowest pair of each graph, in any head.",
     "mean": "A few very low pairs can decide it.",
     "negative_share": "Pairs whose neighbourhoods are farther apart than they are.",
 }
 _SIMPLER = {
-    "entropy": "Lower is sharper. Both controls have exactly the same.",
+    "entropy": "Lower is sharper. Dealing the weights out again does not change it.",
     "sink_share": "What popular senders receive beyond an even share.",
     "spectral_gap": "How fast one layer mixes. Near 0, some cut holds it back.",
-    "dirichlet_energy": "How much neighbours' states differ. 0 is over-smoothed.",
+    "collapse": "How alike the states that enter a layer are. At 1, all nodes point one way.",
 }
 
 
@@ -39,31 +41,44 @@ def flow_figures(
 
 
 def _lines(runs: Sequence[RunContents]) -> dict[str, list[Figure]]:
+    traced = [run for run in runs if not run.flow.empty]
     by = "step" if any(run.has_flow for run in runs) else "layer"
-    lead = [panels.trend(runs, "median", by)]
-    if any(map(panels.has_sinks, runs)):
-        with_sinks = replace(lead[0], title="Median curvature with the sinks")
-        lead = [panels.trend(runs, "sinkless_median", by), with_sinks]
-    trends = {name: panels.trend(runs, name, by) for name in _TRENDS | _SIMPLER}
-    simpler = [(trends[name], caption) for name, caption in _SIMPLER.items()]
-    against = panels.trend(runs, "median", by, control=False, input_graph=True)
-    if any(curve.role == "input graph" for curve in against.curves):
+    has_sinks = any(map(panels.has_sinks, runs))
+
+    def trend(name: str, caption: str = "", height: int = 240, **options: Any) -> list[Figure]:
+        """The figure of a statistic, if any run has it."""
+        panel = panels.trend(runs, name, options.pop("by", by), **options)
+        views = {"sinkless_median": VIEWS[True]} | dict.fromkeys(panels.WITH_SINKS, VIEWS[False])
+        if not panel.curves:
+            return []
+        view = views.get(name, "") * has_sinks
+        return [replace(figures.lines(panel, caption, height), view=view)]
+
+    def titled(title: str, found: list[Figure]) -> list[Figure]:
+        return [replace(figure, title=title) for figure in found]
+
+    explained = _CONTROLS * any(run.has_controls for run in traced)
+    if by == "step" and any(run.has_controls and run.defined["fixed"].any() for run in traced):
+        explained += " Layers whose weights the graph fixes are left out."
+    lead = trend("median", explained, 340)
+    if has_sinks:
+        lead = trend("sinkless_median", explained, 220) + trend("median", height=220)
+    simpler = [figure for name, caption in _SIMPLER.items() for figure in trend(name, caption)]
+    if any(run.defined["input_median"].notna().any() for run in traced):
         caption = "Median curvature, beside that of the graph that the model was given."
-        simpler.append((replace(against, title="Against the input graph"), caption))
+        against = trend("median", caption, control=False, input_graph=True)
+        simpler += titled("Against the input graph", against)
     depth = []
-    if by == "step" and any(len(run.layers) > 1 for run in runs if not run.flow.empty):
-        by_layer = (panels.trend(runs, name, "layer") for name in ("median", "dirichlet_energy"))
-        depth = [(replace(panel, title=f"{panel.title}, by layer"), "") for panel in by_layer]
-    captioned = {
-        "scalars": [(panels.scalar(runs, name), "") for name in panels.scalar_names(runs)],
-        "trends": [(trends[name], caption) for name, caption in _TRENDS.items()],
+    if by == "step" and any(len(run.layers) > 1 for run in traced):
+        for name in "median", "collapse":
+            depth += titled(f"{panels.STATISTICS[name].title}, by layer", trend(name, by="layer"))
+    scalars = (panels.scalar(runs, name) for name in panels.scalar_names(runs))
+    return {
+        "lead": titled(panels.STATISTICS["median"].title, lead),
+        "scalars": [figures.lines(panel) for panel in scalars if panel.curves],
+        "trends": [figure for name, caption in _TRENDS.items() for figure in trend(name, caption)],
         "simpler": simpler,
         "depth": depth,
-    }
-    height = 340 if len(lead) == 1 else 220
-    return {"lead": [figures.lines(panel, height=height) for panel in lead if panel.curves]} | {
-        section: [figures.lines(panel, caption) for panel, caption in shown if panel.curves]
-        for section, shown in captioned.items()
     }
 
 
@@ -76,7 +91,6 @@ def _distributions(runs: Sequence[RunContents]) -> Iterator[Figure]:
                 distribution = replace(distribution, ridges=distribution.ridges[-1:])
             figure = figures.ridges(distribution, run.unit, panels.run_colour(place), run.name)
             if panels.has_sinks(run):
-                which = "without" if sinkless else "with"
-                yield replace(figure, title=f"{figure.title} {which} the sinks")
+                yield replace(figure, view=VIEWS[sinkless])
             elif not sinkless:
                 yield figure

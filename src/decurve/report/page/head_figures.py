@@ -1,4 +1,4 @@
-"""The maps of layers and heads that a page shows. Where there are sinks, they leave them out."""
+"""The maps of layers and heads that a page shows, with the sinks and without them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,30 +13,51 @@ from decurve.report.analysis.summaries import MAPS, layer_head_maps
 from decurve.report.page import figures
 from decurve.report.page.figures import Figure
 from decurve.report.style import colour_limit
-from decurve.trace import open_step
 
 # Smaller differences are within the matched control's own error, and must not look strong.
 _LEAST_LIMIT = 0.1
-_LONGEST_TITLE = 90
-_SHARES = "sink_share", "parked_share"
+_SHARES = "sink_share", "parked_share", "working_share"
 
 
 def head_maps(runs: Sequence[RunContents], ends: tuple[float, float]) -> Iterator[Figure]:
-    """Three maps a run, each on a colour scale that all the runs share. `ends` are those of κ."""
+    """A few maps a run, each on a colour scale that all the runs share. `ends` are those of κ."""
+    sinkless = list(_maps(runs, ends, sinkless=True))
+    if not any(map(has_sinks, runs)):
+        yield from sinkless
+        return
+    for figure, whole in zip(sinkless, _maps(runs, ends, sinkless=False), strict=True):
+        has_views = has_sinks(runs[figure.data["run"]]) and figure.data["column"] not in _SHARES
+        yield figures.switchable(figure, whole) if has_views else figure
+
+
+def _maps(
+    runs: Sequence[RunContents], ends: tuple[float, float], sinkless: bool
+) -> Iterator[Figure]:
     tables = [
-        {name: layer_head_maps(run, name, sinkless=True) for name in _mapped(run)} for run in runs
+        {name: layer_head_maps(run, name, sinkless=sinkless) for name in _mapped(run)}
+        for run in runs
     ]
     for place, (run, maps) in enumerate(zip(runs, tables, strict=True)):
         about = f"{run.name}, {run.unit} {run.steps[-1]}" if run.has_flow else run.name
         for name, shown in maps.items():
             cells = {"run": place, "column": name}
+            title = MAPS[name].replace("nodes", run.terms.nodes)
             if name in _SHARES:
-                yield figures.heads(shown, MAPS[name], (0, 1), about, ramp="share", **cells)
+                yield figures.heads(shown, title, (0, 1), about, ramp="share", **cells)
                 continue
             alike = [each[name][0] for each in tables if name in each]
             scale = ends if name == "median" else _symmetric(*alike)
-            figure = figures.heads(shown, MAPS[name], scale, about, idle=_idle(run), **cells)
-            yield replace(figure, caption="Without the sinks.") if has_sinks(run) else figure
+            figure = figures.heads(shown, title, scale, about, idle=_idle(run), **cells)
+            yield replace(figure, caption=_when(run, name))
+
+
+def _when(run: RunContents, statistic: str) -> str:
+    """Whether a map is of a level or of a change, and at which steps."""
+    if not run.has_flow:
+        return ""
+    first, last = (f"{run.unit} {step}" for step in (run.compared_steps[0], run.steps[-1]))
+    is_change = statistic.endswith("_change")
+    return f"The change from {first} to {last}." if is_change else f"The level at {last}."
 
 
 class _Side(NamedTuple):
@@ -58,12 +79,21 @@ def head_by_head(runs: Sequence[RunContents], noun: str) -> Iterator[Figure]:
         remark = "Heads correspond only if one model was made from the other."
     elif len(runs) == 1 and len(graphs) == 2 and noun in ("text", "image"):
         sides = [_Side(f"{noun} {graph}", runs[0], graph) for graph in graphs]
-        remark = " ".join(_titles(sides))
-        opens = {"graph": str(graphs[0]), "beside": f"graph-{graphs[1]}"}
+        remark, opens = "", {"graph": str(graphs[0]), "beside": f"graph-{graphs[1]}"}
     else:
         return
+    sinkless = _paired(sides, opens, remark, sinkless=True)
+    if any(has_sinks(side.run) for side in sides):
+        yield from map(figures.switchable, sinkless, _paired(sides, opens, remark, sinkless=False))
+    else:
+        yield from sinkless
+
+
+def _paired(
+    sides: list[_Side], opens: dict[str, str], remark: str, sinkless: bool
+) -> Iterator[Figure]:
     first, second = (
-        layer_head_maps(s.run, "median", graph=s.graph, sinkless=True)[0] for s in sides
+        layer_head_maps(s.run, "median", graph=s.graph, sinkless=sinkless)[0] for s in sides
     )
     kinds = [
         side.run.defined.groupby("layer", sort=False)["kind"].first().tolist() for side in sides
@@ -71,13 +101,13 @@ def head_by_head(runs: Sequence[RunContents], noun: str) -> Iterator[Figure]:
     if first.shape != second.shape or kinds[0] != kinds[1]:
         return
     one, other = (side.name for side in sides)
-    gap, idle = second.set_axis(first.index) - first, np.any([_idle(*s[1:]) for s in sides], axis=0)
+    gap, idle = second.set_axis(first.index) - first, np.all([_idle(*s[1:]) for s in sides], axis=0)
     cells = {"run": 0, "column": "difference", "idle": idle, "opens": opens}
     figure = figures.heads([gap], "Difference of median curvature", _symmetric(gap), "", **cells)
-    yield replace(figure, caption=f"That of {other}, less that of {one}. {remark}")
+    yield replace(figure, caption=f"That of {other}, less that of {one}. {remark}".strip())
 
     names = [f"layer {layer}, head {head}" for layer in first.index for head in first]
-    labels = np.where(idle, "idle head", "head").ravel()
+    labels = np.where(idle, "idle in both", "head").ravel()
     table = pd.DataFrame(
         {"x": np.ravel(first), "y": np.ravel(second), "name": names, "label": labels}
     )
@@ -87,23 +117,18 @@ def head_by_head(runs: Sequence[RunContents], noun: str) -> Iterator[Figure]:
     yield figures.points(table, "Median curvature, head by head", caption, "", **axes)
 
 
-def _titles(sides: list[_Side]) -> Iterator[str]:
-    """A sentence for each graph of one run that says which it is."""
-    with open_step(sides[0].run.folder, sides[0].run.steps[-1]) as recorded:
-        for name, _, graph in sides:
-            if title := recorded.titles.get(graph or 0):
-                clipped = title[:_LONGEST_TITLE] + "…" * (len(title) > _LONGEST_TITLE)
-                yield f"{name.capitalize()} is “{clipped}”."
-
-
-def _mapped(run: RunContents) -> tuple[str, ...]:
-    third = "parked_share" if has_sinks(run) else "sink_share"
-    return "median", "structure", "structure_change" if run.has_flow else third
+def _mapped(run: RunContents) -> list[str]:
+    levels = ["median", "structure"] if run.has_controls else ["median"]
+    if run.has_flow:
+        return levels + [f"{name}_change" for name in levels]
+    if has_sinks(run):
+        return [*levels, "parked_share", "working_share"]
+    return levels + ["sink_share"] * run.has_controls
 
 
 def _idle(run: RunContents, graph: int | None = None) -> np.ndarray:
-    """(layers, heads): which heads are idle on most graphs."""
-    return np.asarray(layer_head_maps(run, "idle", graph=graph)[0] > 0.5)
+    """(layers, heads): which heads are idle on all graphs."""
+    return np.asarray(layer_head_maps(run, "idle", graph=graph)[0] == 1)
 
 
 def _symmetric(*tables: pd.DataFrame) -> tuple[float, float]:

@@ -116,7 +116,7 @@ class _Matrix:
         )
 
     def values(self, result: Curvature) -> Floats:
-        return result.to_matrix()[self._ends]
+        return np.asarray(result.to_matrix()[self._ends])
 
 
 def _kind(measured: Measurement, picture: _Map | _Matrix, nodes: Ints) -> dict[str, Any]:

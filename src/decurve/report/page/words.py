@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from decurve.report.analysis.panels import metric_title, short_names
+from decurve.report.analysis.panels import metric_title
 from decurve.report.analysis.run import RunContents
 from decurve.report.finding.finding import Finding
-from decurve.report.finding.wording import in_a_row, number
+from decurve.report.finding.wording import Terms, in_a_row, number
 from decurve.trace.provenance import RUNNING
 
 View = dict[str, int | str]
@@ -26,24 +26,26 @@ def facts(run: RunContents) -> list[str]:
     metrics: dict[str, Any] = run.metrics
     trained = " on ".join(str(metrics[key]) for key in ("model", "data") if key in metrics)
     counts = {"parameter": metrics.get("parameters", 0), "epoch": len(run.history)}
+    found = [trained] * bool(trained) + [counted(n, noun) for noun, n in counts.items() if n]
     if not run.flow.empty:
-        counts |= {"layer": len(run.layers), "head": run.defined["head"].max() + 1}
-        counts |= {"recorded step": len(run.steps)} if len(run.steps) > 1 else {}
-    return [trained] * bool(trained) + [counted(n, noun) for noun, n in counts.items() if n]
+        heads = len(run.defined.drop_duplicates(["layer", "head"]))
+        found.append(f"{counted(heads, 'head')} in {counted(len(run.layers), 'layer')}")
+        found += [f"recorded at {counted(len(run.steps), run.unit)}"] * (len(run.steps) > 1)
+    return found
 
 
 def what_was_measured(runs: Sequence[RunContents], noun: str) -> str:
-    """The first sentence of a page. `noun` is the word for one of the models' inputs."""
-    node = {"molecule": "atom", "text": "token", "image": "patch"}.get(noun, "node")
-    [run, *others] = runs
+    """The first sentences of a page. `noun` is the word for one of the models' inputs."""
+    [run, *others], terms = runs, Terms(graph=noun)
     model = counted(len(runs), "run") if others else run.metrics.get("model", "this model")
     graphs = {each.defined["graph"].nunique() for each in runs}
     inputs = counted(graphs.pop(), noun) if len(graphs) == 1 else f"{noun}s"
     inputs = inputs.replace("1", "one") if inputs.startswith("1 ") else inputs
     when = " as training went on" if any(each.has_flow for each in runs) else ""
     return (
-        f"In every layer of {model}, each {node} draws information from others, and this page "
-        f"measures the curvature of those connections on {inputs}{when}."
+        f"In every layer of {model}, each {terms.node} takes information from others. A head is "
+        "one set of weights that says how much. This page measures the curvature κ of each pair "
+        f"of {terms.nodes} in each head, on {inputs}{when}."
     )
 
 
@@ -52,7 +54,7 @@ def layers_by_kind(runs: Sequence[RunContents]) -> dict[str, str]:
     layers: dict[str, list[str]] = {}
     for run in runs:
         kinds = run.defined.groupby("layer", sort=False)["kind"].first()
-        for kind, own in pd.Series(short_names(run.layers)).groupby(kinds.to_numpy()):
+        for kind, own in pd.Series(run.layer_names).groupby(kinds.to_numpy()):
             which = "all layers" if len(own) == len(kinds) else f"layers {', '.join(own)}"
             layers.setdefault(kind, []).append(f"{which} of {run.name}" if len(runs) > 1 else which)
     if len(layers) == 1:
@@ -65,6 +67,8 @@ def comparison(runs: Sequence[RunContents]) -> str:
     followed = [run for run in runs if run.has_flow]
     if not followed:
         return _fold_scores(runs) or f"{len(runs)} runs, side by side."
+    if all(run.finding and run.finding.graphs == 1 for run in followed):
+        return f"{len(runs)} runs, side by side. Each has one graph, so no fall is tested."
     fell = sum(bool(run.finding and run.finding.fell) for run in followed)
     which = "runs" if len(followed) == len(runs) else "runs that change over training"
     doubt = "Some steps are from decurve 0.1.0, whose curvature can move without any learning. "
@@ -97,7 +101,7 @@ def with_links(
     names, start = [run.name for run in traced], 0
     for head in finding.heads:
         run = names.index(head.run)
-        words = re.escape(f"head {head.head} of {head.layer!r}")
+        words = re.escape(traced[run].terms.head(head.layer, head.head)) + "(?= )"
         if match := re.compile(words).search(sentence, start):
             layer = traced[run].layers.index(head.layer)
             yield sentence[start : match.start()], None

@@ -10,19 +10,19 @@ from typing import Unpack
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colorbar import Colorbar
-from matplotlib.colors import Colormap, Normalize, TwoSlopeNorm
+from matplotlib.colors import Colormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
+from decurve.graph.palette import curvature_bar, curvature_norm, curvature_range
 from decurve.report.analysis.closeup import Choice, Closeup, Source, closeup_of, closeups_of
-from decurve.report.analysis.molecule_layout import place_nodes
+from decurve.report.analysis.molecule_layout import bond_lines, place_nodes
+from decurve.report.analysis.naming import visible
 from decurve.report.analysis.run import RunLike, as_run
-from decurve.report.analysis.scene import Scene, visible
+from decurve.report.analysis.scene import Scene
 from decurve.report.analysis.summaries import evenly_chosen
 from decurve.report.finding.wording import number
 from decurve.report.style import (
@@ -33,7 +33,6 @@ from decurve.report.style import (
     WEIGHT_MAP,
     axes,
     bin_edges,
-    curvature_range,
     literal,
     weight_limit,
 )
@@ -75,8 +74,8 @@ def plot_curvature_map(
     """
     closeup = closeup_of(run, step, choice)
     ax, norm = axes(ax, (4.6, 4)), _norm([closeup.values])
-    image = _matrix(ax, closeup.scene, closeup.curvature(), CURVATURE_MAP, norm)
-    _even(ax.figure.colorbar(image, ax=ax, label="curvature κ", extend="min", shrink=0.8))
+    _matrix(ax, closeup.scene, closeup.curvature(), CURVATURE_MAP, norm)
+    curvature_bar(ax.figure, norm, ax=ax, label="curvature κ", extend="min", shrink=0.8)
     ax.set(xlabel="sender", ylabel="receiver")
     return _titled(ax, closeup.title)
 
@@ -116,8 +115,7 @@ def plot_graph(
     norm = _norm([closeup.node_values() if is_sampled else closeup.values])
     _graph(ax, closeup, norm)
     label = "κ of a node's strongest arc" if is_sampled else "mean κ of a node's pairs"
-    colours = ScalarMappable(norm, CURVATURE_MAP)
-    _even(ax.figure.colorbar(colours, ax=ax, label=label, extend="min", shrink=0.6))
+    curvature_bar(ax.figure, norm, ax=ax, label=label, extend="min", shrink=0.6)
     return ax
 
 
@@ -162,22 +160,17 @@ def plot_graph_flow(
     for column, (step, closeup) in enumerate(zip(steps, closeups, strict=True), start=1):
         top, middle, bottom = (axes(canvas.add_subplot(grid[row, column])) for row in range(3))
         weights = _matrix(top, closeup.scene, closeup.weights(), WEIGHT_MAP, weight_norm)
-        kappa = _matrix(middle, closeup.scene, closeup.curvature(), CURVATURE_MAP, norm)
+        _matrix(middle, closeup.scene, closeup.curvature(), CURVATURE_MAP, norm)
         _histogram(bottom, closeup.values, edges, norm)
         top.set(title=f"{run.unit} {step}", xticks=[], yticks=[])
         middle.set(xticks=[], yticks=[])
     canvas.colorbar(weights, ax=top, label="weight |ω|", extend="max", shrink=0.85)
-    _even(canvas.colorbar(kappa, ax=middle, label="curvature κ", extend="min", shrink=0.85))
+    curvature_bar(canvas, norm, ax=middle, label="curvature κ", extend="min", shrink=0.85)
     return figure
 
 
 def _norm(samples: Iterable[Floats]) -> Normalize:
-    return TwoSlopeNorm(0, *curvature_range(samples))
-
-
-def _even(bar: Colorbar) -> None:
-    """Space the ticks evenly, although the colours change faster on one side of zero."""
-    bar.ax.set_yscale("linear")
+    return curvature_norm(*curvature_range(samples))
 
 
 def _titled(ax: Axes, title: str) -> Axes:
@@ -213,7 +206,7 @@ def _graph(ax: Axes, closeup: Closeup, norm: Normalize) -> None:
     title = closeup.title
     if patches is None and len(nodes) < closeup.scene.total:
         title += f" ({len(nodes)} of {closeup.scene.total:,} nodes)"
-    for x, y, lowest in view.bottlenecks(closeup.head, 1):
+    for x, y, lowest in view.lowest_pairs(closeup.head, 1):
         title += f"\nlowest pair: {view.pair_name(x, y)}, κ = {number(lowest)}"
         if len(ends := np.flatnonzero(np.isin(nodes, [x, y]))) == 2:
             arc = {"arrowstyle": "-", "connectionstyle": "arc3,rad=0.3", "linestyle": "--"}
@@ -257,14 +250,10 @@ def _labelled_nodes(ax: Axes, scene: Scene, values: Floats, norm: Normalize) -> 
 
 
 def _bonds(places: Floats, edges: Ints) -> LineCollection:
-    """A line for each edge, or two or three side by side for double and triple bonds."""
-    segments = []
-    for x, y, order in edges:
-        along = places[y] - places[x]
-        aside = 0.13 * np.array([-along[1], along[0]]) / (np.linalg.norm(along) or 1)
-        lines = order if order in (2, 3) else 1
-        segments += [places[[x, y]] + (line - (lines - 1) / 2) * aside for line in range(lines)]
-    return LineCollection(segments, colors=MUTED, linewidths=0.9)
+    lines = bond_lines(places, edges)
+    styles = [(0, (2, 1.5)) if is_dashed else "solid" for is_dashed in lines[:, 4]]
+    segments = list(lines[:, :4].reshape(-1, 2, 2))
+    return LineCollection(segments, colors=MUTED, linewidths=0.9, linestyles=styles or "solid")
 
 
 def _lines_of_text(labels: Sequence[str]) -> Floats:

@@ -4,6 +4,7 @@ A run is a folder or a `Run`; open a `Run` once to draw several figures from it.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from decurve.errors import DecurveError, unknown
+from decurve.graph.palette import curvature_bar, curvature_norm
 from decurve.report.analysis import panels
 from decurve.report.analysis.run import RunLike, Runs, as_run, as_runs
 from decurve.report.analysis.summaries import (
@@ -32,18 +34,18 @@ from decurve.report.style import (
     MUTED,
     SERIES,
     axes,
-    centred_norm,
+    colour_limit,
     literal,
 )
 
 _LINES = {"solid": "-", "dash": "--", "dashdot": "-.", "dot": ":"}
 _MARKERS = "osD^P"
-_WITHOUT_SINKS = ", without sinks"
+_VIEWS = {True: ", without sinks", False: ", with sinks"}
 
 
 def plot_trend(
     runs: Runs,
-    statistic: str = "mean",
+    statistic: str = "median",
     *,
     by: str = "step",
     control: bool = True,
@@ -57,8 +59,8 @@ def plot_trend(
     Args:
         runs: a run's folder or a `Run`, or several of them.
         statistic: "mean", "min", "median", "negative_share", "entropy", "sink_share",
-            "spectral_gap", "dirichlet_energy", "self_share", "sinkless_median", or a name given
-            to `Probe.record`.
+            "spectral_gap", "collapse", "dirichlet_energy", "self_share", "sinkless_median", or a
+            name given to `Probe.record`.
         by: "step", or "layer" for the layers at the last step.
         control: whether to add the shuffled and the matched control to a curvature.
         input_graph: whether to add the curvature of the graph that the model was given.
@@ -75,9 +77,12 @@ def plot_trend(
         ...     [line.get_label() for line in plot_trend(folder, "median").lines]
         ['model', 'shuffled control', 'matched control']
     """
-    panel = panels.trend(as_runs(runs), statistic, by, control=control, input_graph=input_graph)
+    opened = as_runs(runs)
+    panel = panels.trend(opened, statistic, by, control=control, input_graph=input_graph)
     if not panel.curves:
         raise DecurveError(f"There is nothing to draw: no recorded step has a {statistic!r}.")
+    if statistic in panels.WITH_SINKS and any(map(panels.has_sinks, opened)):
+        panel = replace(panel, title=panel.title + _VIEWS[False])
     return _draw(panel, axes(ax))
 
 
@@ -148,7 +153,7 @@ def plot_distributions(
             ax.stairs(real, edges, baseline=-row, fill=True, color=SERIES[0], alpha=0.55),
             *(
                 ax.stairs(heights, edges, baseline=None, color=control.colour, linewidth=0.8)
-                for heights, control in zip(controls, CONTROLS, strict=True)
+                for heights, control in zip(controls, CONTROLS, strict=False)
             ),
             *ax.plot(ridge.median, -row, "^", color=INK, markersize=4),
         ]
@@ -157,7 +162,7 @@ def plot_distributions(
     ax.axvline(0, color=GRID, zorder=0)
     ax.set_yticks(-np.arange(len(ridges)), [str(ridge.step) for ridge in ridges])
     ax.set(xlim=edges[[0, -1]], ylim=(0.8 - len(ridges), 1), ylabel=run.unit)
-    ax.set_xlabel("curvature κ" + _WITHOUT_SINKS * (sinkless and panels.has_sinks(run)))
+    ax.set_xlabel("curvature κ" + _VIEWS[sinkless] * panels.has_sinks(run))
     above: dict[str, Any] = {
         "loc": "lower center",
         "bbox_to_anchor": (0.5, 1.0),
@@ -165,14 +170,14 @@ def plot_distributions(
         "columnspacing": 1,
         "borderaxespad": 0,
     }
-    labels = ["model", "shuffled", "matched", "median"]
+    labels = ["model", *["shuffled", "matched"][: len(controls)], "median"]
     ax.legend(handles, labels, frameon=False, fontsize="small", **above)
     return ax
 
 
 def plot_heads(
     run: RunLike,
-    statistic: str = "mean",
+    statistic: str = "median",
     *,
     step: int | None = None,
     sinkless: bool = True,
@@ -183,8 +188,8 @@ def plot_heads(
     Args:
         run: a run's folder or a `Run`.
         statistic: "mean", "median", "min", "sink_share", or "structure", which is the median less
-            the matched control's. "change" (of the mean) and "structure_change" are counted from
-            the first step.
+            the matched control's. "median_change", "structure_change" and "change" (of the mean)
+            are counted from the first step.
         step: a recorded step. By default it is the last.
         sinkless: whether curvatures leave out the sinks, if the run has any.
         ax: the axes to draw on. By default they are those of a new figure.
@@ -201,12 +206,12 @@ def plot_heads(
         [[0.75, 0.75]]
     """
     run = as_run(run)
-    sinkless = sinkless and statistic in OF_CURVATURE and panels.has_sinks(run)
+    view = _VIEWS[sinkless] * (statistic in OF_CURVATURE and panels.has_sinks(run))
     table = layer_head_maps(run, statistic, step, sinkless=sinkless)[0]
     ax = axes(ax, (5.5, min(1.4 + 0.32 * len(table), 9)))
-    norm = centred_norm(table)
-    image = ax.imshow(table, CURVATURE_MAP, norm, aspect="auto", interpolation="nearest")
-    ax.figure.colorbar(image, ax=ax)
+    norm = curvature_norm(-colour_limit(table), colour_limit(table))
+    ax.imshow(table, CURVATURE_MAP, norm, aspect="auto", interpolation="nearest")
+    curvature_bar(ax.figure, norm, ax=ax)
     if table.shape[1] <= MOST_NUMBERED_HEADS:
         for (row, column), value in np.ndenumerate(table.to_numpy()):
             ink = "white" if abs(norm(value) - 0.5) > 0.3 else INK
@@ -214,7 +219,7 @@ def plot_heads(
             ax.text(column, row, words, ha="center", va="center", color=ink, size="x-small")
     ax.xaxis.set_major_locator(MaxNLocator(16, integer=True, min_n_ticks=1))
     ax.set_yticks(range(len(table)), map(literal, table.index))
-    ax.set(title=MAPS[statistic] + _WITHOUT_SINKS * sinkless, xlabel="head", ylabel="layer")
+    ax.set(title=MAPS[statistic] + view, xlabel="head", ylabel="layer")
     ax.spines[:].set_visible(False)
     return ax
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Colormap, ListedColormap, Normalize, TwoSlopeNorm, to_rgba
+from matplotlib.colors import Colormap, ListedColormap, Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -15,6 +15,7 @@ from decurve.arrays import Floats
 from decurve.files import StrPath, atomic_write
 from decurve.graph import Graph
 from decurve.graph.annotate import node_curvature
+from decurve.graph.palette import curvature_norm
 from decurve.report.networks.drawing import colour_range, drawing
 from decurve.report.networks.ordering import clustered, is_dense
 from decurve.report.networks.spread import spread_of
@@ -65,7 +66,7 @@ def network_figure(result: "Curvature", title: str = "", *, coordinates: bool = 
     beyond = int(values.min() < colours.get_clim()[0]), int(values.max() > colours.get_clim()[1])
     extend = (("neither", "max"), ("min", "both"))[beyond[0]][beyond[1]]
     bar = figure.colorbar(colours, ax=left, shrink=0.5, aspect=25, pad=0.02, extend=extend)
-    bar.ax.set(yscale="linear", ylabel="κ")
+    bar.set_label("κ")
     figure.suptitle(title, color=INK, parse_math=False)
     return figure
 
@@ -96,7 +97,7 @@ def write_figure(figure: Figure, path: StrPath) -> None:
 def _scale(colours: Colormap, low: float, high: float) -> ScalarMappable:
     """Negative values take the first half of the colours, and positive ones the second."""
     if low < 0 < high:
-        return ScalarMappable(TwoSlopeNorm(0, low, high), colours)
+        return ScalarMappable(curvature_norm(low, high), colours)
     half = colours(np.linspace(0, 0.5, 128) + 0.5 * (low > 0))
     return ScalarMappable(Normalize(low, high), ListedColormap(half))
 

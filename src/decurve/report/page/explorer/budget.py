@@ -7,13 +7,16 @@ import pandas as pd
 
 from decurve.report.analysis.scene import MOST_NODES, nodes_shown
 from decurve.report.analysis.summaries import evenly_chosen
-from decurve.report.finding.wording import in_a_row
+from decurve.report.finding.wording import Terms, in_a_row
 
 BUDGET = 3_000_000
 """The bytes of matrices that a page aims at. As text they take a third more."""
 
 FINE, COARSE = 16, 8
 """The bits of a matrix's cell."""
+
+STRONGEST_SENDERS = 5
+"""How many senders are held for each token of a text whose matrices are cut short."""
 
 # One step of every graph and head matters more than a small file, up to this many budgets.
 _MOST_BUDGETS = 4
@@ -40,7 +43,7 @@ class Allotment:
 
 
 def allot(
-    rows: pd.DataFrame, steps: list[int], default: int, unit: str, budget: int = BUDGET
+    rows: pd.DataFrame, steps: list[int], default: int, terms: Terms, budget: int = BUDGET
 ) -> Allotment:
     """Divide a budget among the graphs of the flow table's `rows`, of which `steps` are wanted.
 
@@ -68,14 +71,14 @@ def allot(
         evenly_chosen(first.steps, int(np.clip(rounds, 1, _MOST_STEPS))),
         bits if rounds >= 2 * len(first.steps) else COARSE,
     )
-    cuts = []
+    cuts, unit, noun = [], terms.step, terms.graph
     if len(others) + 1 < len(costs):
-        cuts.append(f"{len(others) + 1:,} of the {len(costs):,} graphs")
+        cuts.append(f"{len(others) + 1:,} of the {len(costs):,} {noun}s")
     if len(first.steps) < len(steps):
-        cuts.append(f"{len(first.steps)} of the {len(steps)} recorded {unit}s of graph {default}")
+        cuts.append(f"{len(first.steps)} of the {len(steps)} recorded {unit}s of {noun} {default}")
     if len(others) and len(rest.steps) < len(steps):
         which = f"{len(rest.steps)} {unit}s" if len(rest.steps) > 1 else f"the last {unit}"
-        cuts.append(f"{which} of each graph other than graph {default}")
+        cuts.append(f"{which} of each {noun} other than {noun} {default}")
     remark = f"To keep the file small, it holds {in_a_row(cuts)}." if cuts else ""
     return Allotment({default: first} | dict.fromkeys(others.index, rest), most_nodes, remark)
 
@@ -84,7 +87,9 @@ def _bytes_of_a_step(heads: pd.DataFrame, most_nodes: int) -> pd.Series:
     """About what one step of each graph takes, at a byte for each weight and each curvature."""
     shown = heads["nodes"].map(lambda total: nodes_shown(total, most_nodes))
     cells = np.minimum(shown**2, heads["pairs"] + heads["undefined_pairs"] + heads["nodes"])
+    is_cut_text = (shown < heads["nodes"]) & heads["sampled"]
     # Empty cells take almost nothing: half of a causal matrix, and most of a sampled one.
     cells = cells.where(heads["kind"] != "ollivier", cells / 2)
-    matrices = cells * np.where(heads["sampled"], 1.1, 2)
-    return (matrices + shown + _BYTES_BESIDE_MATRICES).groupby(heads["graph"]).sum()
+    of_nodes = 2 * shown + 3 * STRONGEST_SENDERS * heads["nodes"] * is_cut_text
+    of_a_view = cells * np.where(heads["sampled"], 0.1, 1) + of_nodes + _BYTES_BESIDE_MATRICES
+    return (cells + of_a_view * (1 + (heads["sinks"] > 0))).groupby(heads["graph"]).sum()

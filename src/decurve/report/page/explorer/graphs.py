@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.image import imsave
 
 from decurve.arrays import Floats
-from decurve.report.analysis.molecule_layout import place_nodes
+from decurve.report.analysis.molecule_layout import bond_lines, place_nodes
 from decurve.report.analysis.scene import LayerView, Scene
 from decurve.report.page.explorer.blocks import MeasuredLayer
 from decurve.trace import Step
@@ -23,7 +23,7 @@ class HeldGraph:
     """
 
     def __init__(self, number: int, most_nodes: int, bits: int) -> None:
-        self.number, self.noun = number, ""
+        self.number = number
         self.frames: list[dict[str, Any]] = []
         self._most_nodes, self._bits = most_nodes, bits
         self._name = ""
@@ -32,14 +32,15 @@ class HeldGraph:
     def add(self, layer: MeasuredLayer, depth: int, edges: Floats) -> None:
         """Add a frame. `depth` is the layer's place in the run, and `edges` are the histogram's."""
         view, p = layer.view, layer.view.propagation
-        self.noun, self._name = self.noun or view.noun, self._name or view.title
+        self._name = self._name or view.title
         cropped_for = p.layer if p.num_nodes > self._most_nodes else None
         key = cropped_for, tuple(view.labels), None if view.edges is None else view.edges.tobytes()
         if key not in self._scenes:
             self._scenes[key] = _scene(view, view.scene(self._most_nodes))
         scene = self._scenes[key]
         # The lowest pairs are those of the whole graph, and may lie outside the part that is drawn.
-        named = {node for pairs in layer.lowest for pair in pairs for node in pair[:2]}
+        lowest = (pair for pairs in (*layer.lowest, *layer.with_sinks.lowest) for pair in pairs)
+        named = {*view.left_out, *(node for pair in lowest for node in pair[:2])}
         self.frames.append(
             {
                 "step": layer.step,
@@ -48,6 +49,7 @@ class HeldGraph:
                 "kind": layer.rows["kind"].iloc[0],
                 "isMutual": view.symmetrized,
                 "hasRepeats": bool(view.repeats.any()),
+                "hasSinks": bool(view.left_out),
                 "isSampled": layer.sampled,
                 "byStrongestArc": layer.by_strongest_arc,
                 "labels": {node: view.labels[node] for node in sorted(named - {*scene["nodes"]})},
@@ -57,10 +59,10 @@ class HeldGraph:
 
     def contents(self, recorded: Step) -> dict[str, Any]:
         """The graph as the page reads it. Its title and its image come from a `recorded` step."""
-        image = recorded.image(self.number)
+        image, name = recorded.image(self.number), recorded.titles.get(self.number) or self._name
         return {
             "number": self.number,
-            "name": (recorded.titles.get(self.number) or self._name)[:_LONGEST_NAME],
+            "name": name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…",
             "image": None if image is None else _picture(image),
             "scenes": list(self._scenes.values()),
             "frames": sorted(self.frames, key=lambda frame: frame["step"]),
@@ -71,13 +73,15 @@ def _scene(view: LayerView, mapped: Scene) -> dict[str, Any]:
     """A text or an image is drawn whole even where its matrices are not."""
     drawn = view.scene(_MOST_TOKENS) if mapped.edges is None else mapped
     edges, patches = drawn.edges, view.propagation.patches
+    places = None if edges is None else place_nodes(len(drawn.nodes), edges)
     return {
         "total": drawn.total,
         "mapped": mapped.nodes,
         "nodes": drawn.nodes,
         "labels": drawn.labels,
         "edges": edges,
-        "places": None if edges is None else place_nodes(len(drawn.nodes), edges).round(2),
+        "places": None if places is None else places.round(2),
+        "lines": None if places is None or edges is None else bond_lines(places, edges).round(2),
         "patches": None if patches is None else patches[drawn.nodes],
         "grid": None if patches is None else patches.max(axis=0) + 1,
     }

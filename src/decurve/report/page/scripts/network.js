@@ -1,7 +1,9 @@
 // The page of one network.
 
 import { report } from "core/data";
-import { byId, setOptions } from "core/dom";
+import { all, byId } from "core/dom";
+import { returnTo, shareInView } from "core/place";
+import { connectSearch } from "core/search";
 import { go, start, state } from "core/state";
 import { drawTheme, theme } from "core/theme";
 import { show } from "figure/frame";
@@ -15,48 +17,48 @@ import {
   nodesFigure,
   planFigure,
 } from "network/figures";
-import { choiceOf, fullName, graph, search } from "network/graph";
+import { choiceOf, degrees, fullName, graph, nodes } from "network/graph";
 
-const MOST_SUGGESTED = 20;
+const KEY_STRIDE = 0.1;
+// How far each key moves the map to the right and up, and by what factor it zooms.
+const KEYS = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, 1],
+  ArrowDown: [0, -1],
+  "+": [0, 0, 2],
+  "=": [0, 0, 2],
+  "-": [0, 0, 0.5],
+};
 
 function drawNetwork(state) {
   const choice = choiceOf(state);
   const { kind, node } = choice;
-  for (const part of document.querySelectorAll("[data-kind]"))
-    part.hidden = part.dataset.kind !== kind.name;
-  for (const button of document.getElementsByName("kind"))
-    button.checked = button.value === kind.name;
+  for (const part of all("[data-kind]")) part.hidden = part.dataset.kind !== kind.name;
+  for (const button of all("[name=kind]")) button.checked = button.value === kind.name;
   show("map", report.isMatrix ? matrixFigure(choice) : mapFigure(choice, cameraOf(state)));
   show("nodes", node < 0 ? nodesFigure(kind) : neighboursFigure(choice));
   show("lowest-edges", lowestFigure(choice));
   show("plan", planFigure(choice));
   show("histogram", histogramFigure(kind, theme()));
-  byId("find").value = node < 0 ? "" : fullName(node);
 }
 
-function suggest({ target }) {
-  target.setCustomValidity("");
-  const found = target.value.trim() ? search(target.value.trim()).slice(0, MOST_SUGGESTED) : [];
-  setOptions(
-    byId("names"),
-    found.map((node) => [fullName(node), ""]),
-    "",
-  );
-}
+/** Among equal matches, the best connected come first. */
+const searched = nodes
+  .toSorted((a, b) => degrees[b] - degrees[a])
+  .map((node) => ({
+    node,
+    names: [report.names[node], report.labels?.[node] ?? "", fullName(node)],
+    text: fullName(node),
+  }));
 
-/** Choose the node that was typed, and bring it to the middle of a map that is zoomed in. */
-function find({ target }) {
-  const words = target.value.trim();
-  if (!words) return go({ node: "" });
-  const [node] = search(words);
-  target.setCustomValidity(node === undefined ? "No node that is shown has such a name." : "");
-  if (!target.reportValidity()) return;
-  go({
-    node: report.names[node],
-    view: report.isMatrix
-      ? ""
-      : viewOf({ ...cameraOf(state()), x: graph.x[node], y: graph.y[node] }),
-  });
+/** Choose a node, and bring it to the middle of a map that is zoomed in. */
+async function chooseNode({ node }) {
+  const camera = cameraOf(state());
+  const isZoomed = !report.isMatrix && camera.zoom > 1;
+  const view = isZoomed ? viewOf({ ...camera, x: graph.x[node], y: graph.y[node] }) : "";
+  await go({ node: report.names[node], view });
+  if (shareInView(byId("map")) < 0.6) returnTo({ at: "network" });
 }
 
 /** Zoom toward the chosen node, if there is one. */
@@ -69,13 +71,28 @@ function zoomBy(factor) {
   });
 }
 
-Object.assign(byId("find"), {
-  oninput: suggest,
-  onchange: find,
-  onsearch: (event) => event.target.value || find(event),
-});
-for (const button of document.getElementsByName("kind"))
-  button.onchange = () => go({ kind: button.value });
+function moveByKey(event) {
+  const [right, up, factor = 1] = KEYS[event.key] ?? [];
+  const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
+  if (right === undefined || !isPlain || event.target !== event.currentTarget) return;
+  event.preventDefault();
+  const { x, y, zoom } = cameraOf(state());
+  moveTo({
+    x: x + (right * KEY_STRIDE) / zoom,
+    y: y + (up * KEY_STRIDE) / zoom,
+    zoom: factor * zoom,
+  });
+}
+
+/** Plotly would zoom at every turn of the wheel, and the page could not be scrolled past the map. */
+const keepWheel = (event) => event.ctrlKey || event.metaKey || event.stopPropagation();
+
+if (!report.isMatrix) {
+  byId("map").onkeydown = moveByKey;
+  byId("map").addEventListener("wheel", keepWheel, { capture: true, passive: true });
+}
+connectSearch(() => searched, chooseNode);
+for (const button of all("[name=kind]")) button.onchange = () => go({ kind: button.value });
 byId("zoom-in").onclick = () => zoomBy(2);
 byId("zoom-out").onclick = () => zoomBy(0.5);
 byId("zoom-reset").onclick = () => go({ view: "", node: "" });

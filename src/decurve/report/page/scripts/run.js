@@ -6,27 +6,31 @@ import { points } from "charts/points";
 import { ridges } from "charts/ridges";
 import { report } from "core/data";
 import { start } from "core/state";
+import { sentences } from "core/text";
 import { drawTheme } from "core/theme";
 import { connectControls } from "explorer/controls";
 import { drawExplorer } from "explorer/section";
-import { viewOf } from "explorer/view";
+import { viewsOf } from "explorer/view";
 import { show } from "figure/frame";
 
 const CHARTS = { heads, lines, points, ridges };
 const hasTrace = report.runs.length > 0;
 
 function drawFigures(state) {
-  const view = hasTrace && viewOf(state);
-  for (const [id, { kind, title, caption, about, data }] of Object.entries(report.figures)) {
-    const source = about || report.name;
-    // On the page of one run, only a saved figure needs to say whose it is.
+  const [view] = hasTrace ? viewsOf(state) : [];
+  for (const [id, own] of Object.entries(report.figures)) {
+    const figure = (view?.withSinks && own.withSinks) || own;
+    const chart = CHARTS[figure.kind](figure.data, view);
+    const source = figure.about || report.name;
     show(id, {
-      title,
-      caption,
-      about: report.isComparison ? about : "",
+      ...chart,
+      title: figure.title,
+      caption: sentences(figure.caption, chart.remark),
+      // On the page of one run, only a saved figure needs to say whose it is.
+      about: report.isComparison ? figure.about : "",
+      view: figure.view,
       source,
       name: source,
-      ...CHARTS[kind](data, view),
     });
   }
 }

@@ -2,7 +2,7 @@
 
 import { css, diverging, inkOn, sequential } from "core/colour";
 import { svg } from "core/dom";
-import { clamp, extent, fixed, range } from "core/numbers";
+import { brief, clamp, extent, fixed, range } from "core/numbers";
 import { link } from "core/state";
 import { clipped, drawing, label, widthOf } from "core/text";
 
@@ -21,13 +21,13 @@ export function heads(
   const known = range(layers.length)
     .flatMap((layer) => range(count).map((head) => [layer, head]))
     .filter(([layer, head]) => values[layer][head] !== null);
-  const isChosen = ([layer, head]) =>
-    view.place === run && view.layer === layer && view.head === head;
+  const isChosen = (place) =>
+    view.place === run && view.layer === place[0] && view.head === place[1];
   const scaleOf = (theme) =>
     ramp === "share"
       ? sequential(theme.ramps.weight, ends[1], 1)
       : diverging(theme.ramps.curvature, ends);
-  const decimals = ends[1] < 10 ? 2 : 0;
+  const short = (value) => (Math.abs(value) < 10 ? fixed(value) : brief(value, 2));
 
   function draw(width, theme) {
     const scale = scaleOf(theme);
@@ -49,7 +49,7 @@ export function heads(
       return svg(
         "a",
         {
-          href: link({ run, ...opens, layer, head, step: "", pair: "", at: "explorer" }),
+          href: link({ run, ...opens, layer, head, step: "", pair: "", at: "scene" }),
           tabindex: place === entry ? 0 : -1,
           "data-key": place.join(),
         },
@@ -71,7 +71,7 @@ export function heads(
         isIdle && svg("circle", { cx: x + across / 2, cy: y + down / 2, r: 2, fill: theme.muted }),
         !isIdle &&
           across >= NARROWEST_NUMBERED &&
-          label(fixed(value, decimals), x + across / 2, y + down / 2, inkOn(scale(value)), {
+          label(short(value), x + across / 2, y + down / 2, inkOn(scale(value)), {
             "aria-hidden": true,
           }),
       );
@@ -101,12 +101,8 @@ export function heads(
   return {
     key: known.findIndex(isChosen),
     draw,
-    legend: (theme) => [
-      { label: "", scale: scaleOf(theme), values: values.flat() },
-      ...(idle?.flat().some(Boolean)
-        ? [{ label: "idle head", colour: theme.muted, mark: "circle" }]
-        : []),
-    ],
+    remark: idle?.flat().some(Boolean) ? "A dot marks an idle head." : "",
+    bars: (theme) => [{ label: "", scale: scaleOf(theme), values: values.flat() }],
     table: () =>
       known.map(([layer, head]) => ({
         layer: layers[layer],

@@ -1,8 +1,8 @@
 // A histogram of curvatures, with each bar in the colour of its value.
 
-import { dashOf } from "charts/lines";
 import { css } from "core/colour";
 import { brief, fixed, significant } from "core/numbers";
+import { lineOf } from "figure/plot";
 
 /**
  * `counts` has one more bin at each end, for what lies beyond `edges`.
@@ -12,11 +12,11 @@ export function histogram({ edges, counts, medians, scaleOf, noun, height = 240 
   const inside = counts.slice(1, -1);
   const x = inside.map((_, bin) => (edges[bin] + edges[bin + 1]) / 2);
   const shown = medians.filter(({ value }) => Number.isFinite(value));
-  const [below, above] = [counts[0], counts.at(-1)].map(
-    (count) => count && count.toLocaleString("en"),
+  const [below, above] = [counts[0], counts.at(-1)].map((count) =>
+    count > 0 ? count.toLocaleString("en") : "",
   );
 
-  function draw(width, theme) {
+  function draw(_width, theme) {
     const scale = scaleOf(theme);
     const bars = {
       type: "bar",
@@ -33,14 +33,16 @@ export function histogram({ edges, counts, medians, scaleOf, noun, height = 240 
       ),
       hoverinfo: "text",
     };
-    const line = ({ value, colour, line }) => ({
+    const line = ({ label, value, colour, line }) => ({
       type: "line",
+      name: `${label} ${fixed(value)}`,
+      showlegend: true,
       x0: value,
       x1: value,
       yref: "paper",
       y0: 0,
       y1: 1,
-      line: { color: theme.tint(colour), dash: dashOf(line), width: 1.5 },
+      line: lineOf({ colour, line }, theme),
     });
     const remark = (text, side) => ({
       text,
@@ -66,8 +68,6 @@ export function histogram({ edges, counts, medians, scaleOf, noun, height = 240 
   const bounds = [-Infinity, ...edges.map((edge) => significant(edge, 7)), Infinity];
   return {
     draw,
-    legend: () =>
-      shown.map(({ label, value, ...look }) => ({ ...look, label: `${label} ${fixed(value)}` })),
     table: () =>
       counts.map((count, bin) => ({ from: bounds[bin], to: bounds[bin + 1], [`${noun}s`]: count })),
   };

@@ -3,18 +3,14 @@
 import { translucent } from "core/colour";
 import { brief, extent, range } from "core/numbers";
 import { clipped } from "core/text";
-import { DASHES } from "figure/legend";
-import { plain } from "figure/plot";
+import { lineOf, plain } from "figure/plot";
 
 const LONE_POINTS = {
   solid: "circle",
   dash: "circle-open",
-  dashdot: "isCurve-open",
+  dashdot: "square-open",
   dot: "diamond-open",
 };
-
-/** Plotly's name for one of the legend's lines. */
-export const dashOf = (line) => DASHES[line]?.replace(/(\d+) ?/g, "$1px,").slice(0, -1) ?? "solid";
 
 /**
  * `ticks` name the positions of an axis of layers, and `now` marks one position.
@@ -25,12 +21,12 @@ export function lines({
   legend,
   xLabel,
   yLabel,
-  ticks,
-  asinhTicks = [],
   height,
-  isCurve,
-  now,
-  click,
+  ticks = null,
+  asinhTicks = [],
+  isCurve = false,
+  now = null,
+  click = null,
 }) {
   const bent = (value) => (asinhTicks.length && Number.isFinite(value) ? Math.asinh(value) : value);
 
@@ -63,16 +59,17 @@ export function lines({
         .filter((curve) => curve.shaded && curve.x.length > 1)
         .map((curve) => band(curve, bent, theme)),
       ...curves.map((curve) => trace(curve, bent, theme, !isCurve)),
+      ...legend.map((entry) => key(entry, theme)),
     ];
     return {
       data,
-      click,
+      events: { click: click && (({ points }) => click(points[0].x)) },
       layout: {
         xaxis,
         yaxis,
         height,
         hovermode: isCurve ? "closest" : "x unified",
-        shapes: now === undefined ? [] : [cursor],
+        shapes: now === null ? [] : [cursor],
       },
     };
   }
@@ -85,7 +82,7 @@ export function lines({
       value: y[i],
       ...(band && { low: band[0][i], high: band[1][i] }),
     }));
-  return { draw, legend: () => legend, table: () => curves.flatMap(rowsOf) };
+  return { draw, table: () => curves.flatMap(rowsOf) };
 }
 
 function namedTicks(names, width) {
@@ -95,7 +92,19 @@ function namedTicks(names, width) {
   return { tickvals, ticktext: tickvals.map((place) => plain(clipped(names[place], 20, true))) };
 }
 
-function trace({ x, y, label, colour, line, marked, shaded, band }, bent, theme, mayMark) {
+/** An entry of the legend. Among several runs it stands for a colour or a line style, not a curve. */
+const key = (entry, theme) => ({
+  x: [null],
+  y: [null],
+  mode: "lines",
+  line: lineOf(entry, theme, 2),
+  name: plain(clipped(entry.label, 40, true)),
+  legendgroup: entry.label,
+  showlegend: true,
+});
+
+function trace(curve, bent, theme, mayMark) {
+  const { x, y, run, role, label, colour, line, marked, shaded, band } = curve;
   const lone = x.length === 1;
   const reach = (end) => [Math.abs(bent(band[end][0]) - bent(y[0]))];
   return {
@@ -103,7 +112,8 @@ function trace({ x, y, label, colour, line, marked, shaded, band }, bent, theme,
     y: y.map(bent),
     name: plain(label),
     mode: marked && mayMark ? "lines+markers" : "lines",
-    line: { color: theme.tint(colour), dash: dashOf(line), width: line === "solid" ? 2.25 : 1.5 },
+    legendgroup: run || role,
+    line: lineOf(curve, theme, line === "solid" ? 2.25 : 1.5),
     marker: lone ? { size: 9, symbol: LONE_POINTS[line] } : { size: line === "solid" ? 5.5 : 3.5 },
     text: y.map((value, i) => {
       const interval = Number.isFinite(band?.[0][i])
@@ -120,12 +130,13 @@ function trace({ x, y, label, colour, line, marked, shaded, band }, bent, theme,
   };
 }
 
-function band({ x, colour, line, band: [low, high] }, bent, theme) {
+function band({ x, run, role, colour, line, band: [low, high] }, bent, theme) {
   const known = range(x.length).filter((i) => Number.isFinite(low[i]));
   const back = known.toReversed();
   return {
     x: [...known, ...back].map((i) => x[i]),
     y: [...known.map((i) => low[i]), ...back.map((i) => high[i])].map(bent),
+    legendgroup: run || role,
     mode: "none",
     fill: "toself",
     fillcolor: translucent(theme.tint(colour), line === "solid" ? 0.18 : 0.1),

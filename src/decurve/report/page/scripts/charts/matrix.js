@@ -1,14 +1,15 @@
-// A square matrix as a heat map, with frames around chosen cells.
+// A square matrix as a heat map, with numbered frames around chosen cells.
 
 import { extent, range } from "core/numbers";
 import { clipped, widthOf } from "core/text";
 import { heatColours, plain } from "figure/plot";
 
-const PIXELS_A_TICK = 14;
+const [PIXELS_A_TICK, SMALLEST_NUMBERED, LEADER] = [14, 18, 22];
 
 /**
  * `values` is flat, row after row, with NaN for no value. `names` and `ticks` are the long and the
- * short names of the rows, and so of the columns. `marks` are {row, column, isChosen}.
+ * short names of the rows, and so of the columns. `marks` are {row, column, isChosen},
+ * and may have a `rank` to write on them.
  */
 export function matrix({
   values,
@@ -20,7 +21,6 @@ export function matrix({
   quantity,
   scaleOf,
   marks,
-  markLabel,
   click,
   largest = 420,
 }) {
@@ -65,25 +65,37 @@ export function matrix({
         line: { width: marks.map(({ isChosen }) => (isChosen ? 2.5 : 1.25)) },
       },
     });
+    // A small cell has no room for its rank. Each rank then has a side of its own, so none is hidden.
+    const isOutside = side / n < SMALLEST_NUMBERED;
+    const rankOf = ({ row, column, rank, isChosen }) => ({
+      x: column,
+      y: row,
+      text: String(rank),
+      font: { size: 10, weight: 600, color: isChosen ? theme.paper : theme.ink },
+      bgcolor: isChosen ? theme.ink : theme.paper,
+      borderpad: 1,
+      showarrow: isOutside,
+      arrowhead: 0,
+      arrowwidth: 1,
+      arrowcolor: theme.ink,
+      standoff: 5,
+      ax: LEADER * Math.abs(Math.cos(0.6 * (rank - 3))) * (column < n / 2 ? 1 : -1),
+      ay: LEADER * Math.sin(0.6 * (rank - 3)),
+    });
     const spare = (width - side - margin) / 2;
     const layout = {
       xaxis: { ...axis(columnTitle), range: [-0.5, n - 0.5], tickangle: -90 },
       yaxis: { ...axis(rowTitle), range: [n - 0.5, -0.5] },
       margin: { l: margin + spare, r: spare, t: 6, b: margin },
+      annotations: marks.filter(({ rank }) => rank).map(rankOf),
       height: side + margin + 6,
     };
     return {
       data: [heatmap, frames(theme.paper, -2), frames(theme.ink, 2)],
       layout,
-      click: click && (({ x, y }) => click(y, x)),
+      events: { click: ({ points: [{ x, y }] }) => click(y, x) },
     };
   }
 
-  return {
-    draw,
-    legend(theme) {
-      const bar = { label: quantity, scale: scaleOf(theme), values };
-      return marks.length ? [bar, { label: markLabel, colour: theme.ink, mark: "frame" }] : [bar];
-    },
-  };
+  return { draw, bars: (theme) => [{ label: quantity, scale: scaleOf(theme), values }] };
 }

@@ -12,6 +12,8 @@ export function points({ groups, xLabel, yLabel, diagonal }) {
   const trace = ({ label, colour, x, y, names }, place, theme) => ({
     x,
     y,
+    name: plain(clipped(String(label), 30)),
+    showlegend: true,
     mode: "markers",
     marker: { color: theme.tint(colour), symbol: symbolOf(place), size: 6, opacity: 0.65 },
     text: x.map((_, i) =>
@@ -20,7 +22,7 @@ export function points({ groups, xLabel, yLabel, diagonal }) {
     hoverinfo: "text",
   });
 
-  function draw(width, theme) {
+  function draw(_width, theme) {
     const data = groups.map((group, place) => trace(group, place, theme));
     const [xaxis, yaxis] = [xLabel, yLabel].map((text) => ({
       title: { text: plain(clipped(text ?? "", 40, true)) },
@@ -31,6 +33,8 @@ export function points({ groups, xLabel, yLabel, diagonal }) {
       data.unshift({
         x: ends,
         y: ends,
+        name: diagonal,
+        showlegend: true,
         mode: "lines",
         line: { color: theme.muted, width: 1, dash: "dash" },
         hoverinfo: "skip",
@@ -41,10 +45,6 @@ export function points({ groups, xLabel, yLabel, diagonal }) {
 
   return {
     draw,
-    legend: (theme) => [
-      ...groups.map(({ label, colour }, place) => ({ label, colour, mark: symbolOf(place) })),
-      ...(diagonal ? [{ label: diagonal, colour: theme.muted, line: "dash" }] : []),
-    ],
     table: () =>
       groups.flatMap(({ label, x, y, names }) =>
         x.map((_, i) => ({

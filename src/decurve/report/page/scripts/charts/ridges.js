@@ -1,8 +1,8 @@
 // The distribution of curvature, with one row for each step.
 
-import { dashOf } from "charts/lines";
 import { translucent } from "core/colour";
 import { clamp, extent, fixed } from "core/numbers";
+import { lineOf } from "figure/plot";
 
 /** Each row's `shares` are those of the model and then of its controls, which `series` describes. */
 export function ridges({ edges, rows, series, unit, rise }) {
@@ -13,18 +13,21 @@ export function ridges({ edges, rows, series, unit, rise }) {
     // A control's line is left out where it would only lie on the floor.
     const height = (share, which) =>
       which && share < peak / 200 ? null : (rise * share) / peak - place;
-    const shapes = series.map(({ colour, line }, which) => ({
+    const named = (name) => ({ name, legendgroup: name, showlegend: place === 0 });
+    const shapes = series.map(({ label, colour, line }, which) => ({
+      ...named(label),
       x,
       y: [0, ...shares[which], 0].map((share) => height(share, which)),
       hoverinfo: "skip",
       ...(which
-        ? { mode: "lines", line: { color: theme.tint(colour), dash: dashOf(line), width: 1.2 } }
+        ? { mode: "lines", line: lineOf({ colour, line }, theme, 1.2) }
         : { mode: "none", fill: "toself", fillcolor: translucent(theme.tint(colour), 0.55) }),
     }));
     const marker = { color: theme.ink, size: 8, symbol: "triangle-up" };
     return [
       ...shapes,
       {
+        ...named("median"),
         x: [median],
         y: [-place],
         mode: "markers",
@@ -46,7 +49,7 @@ export function ridges({ edges, rows, series, unit, rise }) {
     }));
 
   return {
-    draw: (width, theme) => ({
+    draw: (_width, theme) => ({
       data: rows.flatMap((row, place) => traces(row, place, theme)),
       layout: {
         xaxis: { title: { text: "curvature κ" }, range: [edges[0], edges.at(-1)], zeroline: true },
@@ -62,15 +65,6 @@ export function ridges({ edges, rows, series, unit, rise }) {
         height: clamp(140 + 60 * rows.length, 260, 660),
       },
     }),
-    legend: (theme) => [
-      ...series.map(({ label, colour, line }, which) => ({
-        label,
-        colour,
-        line,
-        mark: which ? null : "area",
-      })),
-      { label: "median", colour: theme.ink, mark: "triangle-up" },
-    ],
     table: () =>
       rows.flatMap(({ step, shares }) =>
         shares[0].map((_, bin) => ({

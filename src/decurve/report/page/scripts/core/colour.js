@@ -1,6 +1,8 @@
 // Colour scales: from a number to [red, green, blue].
 
-import { clamp, range } from "core/numbers";
+import { clamp } from "core/numbers";
+
+const MOST_KNEES = 100;
 
 const channels = (hex) => [1, 3, 5].map((start) => parseInt(hex.slice(start, start + 2), 16));
 
@@ -16,33 +18,49 @@ function along(stops, place) {
   return stops[stop].map((from, i) => Math.round(from + (at - stop) * (stops[stop + 1][i] - from)));
 }
 
-function scaleOf(ramp, ends, place, breaks) {
+/** A function from a value to its colour. `placeOf` and `valueAt` go to and from its bar, 0 to 1. */
+function scaleOf(ramp, ends, onRamp, offRamp) {
   const stops = ramp.map(channels);
-  return Object.assign((value) => along(stops, place(value)), { ends, breaks });
+  const [first, last] = ends.map(onRamp);
+  return Object.assign((value) => along(stops, onRamp(value)), {
+    ends,
+    placeOf: (value) => (onRamp(value) - first) / (last - first),
+    valueAt: (place) => offRamp(first + place * (last - first)),
+  });
+}
+
+/** The scale of `palette.py` for sizes from `near` to `far`: asinh, as shares of that span. */
+function halfOf(near, far) {
+  const knee = Math.max(far / MOST_KNEES, 1);
+  const start = Math.asinh(near / knee);
+  const span = Math.max(Math.asinh(far / knee) - start, 1e-12);
+  return {
+    shareOf: (size) => Math.max(Math.asinh(size / knee) - start, 0) / span,
+    sizeAt: (share) => knee * Math.sinh(start + share * span),
+  };
 }
 
 /** The ramp's first half for negative values, and its second for the others, whatever the ends are. */
 export function diverging(ramp, [low, high]) {
-  const [belowZero, aboveZero] = [Math.min(high, 0), Math.max(low, 0)];
-  const place = (value) =>
-    value < 0
-      ? 0.5 - Math.max(belowZero - value, 0) / Math.max(belowZero - low, 1e-12) / 2
-      : 0.5 + Math.max(value - aboveZero, 0) / Math.max(high - aboveZero, 1e-12) / 2;
-  const breaks = range(41).map((step) => low + ((high - low) * step) / 40);
-  if (low < 0 && high > 0) breaks.push(0);
+  const below = halfOf(Math.max(-high, 0), Math.max(-low, 0));
+  const above = halfOf(Math.max(low, 0), Math.max(high, 0));
+  const isBelow = (place) => place < 0.5 || high <= 0;
   return scaleOf(
     ramp,
     [low, high],
-    place,
-    breaks.sort((a, b) => a - b),
+    (value) => 0.5 + (value < 0 ? -below.shareOf(-value) : above.shareOf(value)) / 2,
+    (place) => (isBelow(place) ? -below.sizeAt(1 - 2 * place) : above.sizeAt(2 * place - 1)),
   );
 }
 
 /** From 0 to `high`, by default by the square root, so that small weights can be seen beside large ones. */
-export function sequential(ramp, high, root = 2) {
-  const breaks = range(25).map((step) => high * (step / 24) ** root);
-  return scaleOf(ramp, [0, high], (value) => (Math.max(value, 0) / high) ** (1 / root), breaks);
-}
+export const sequential = (ramp, high, root = 2) =>
+  scaleOf(
+    ramp,
+    [0, high],
+    (value) => (Math.max(value, 0) / high) ** (1 / root),
+    (place) => high * place ** root,
+  );
 
 export function translucent(hex, opacity) {
   return `rgba(${channels(hex)},${opacity})`;

@@ -1,6 +1,10 @@
 // Making elements. A string among the children becomes a text node, so users' names stay text.
 
+/** @returns {any} An element of the page's template, whose kind its caller knows. */
 export const byId = (id) => document.getElementById(id);
+
+/** @returns {any[]} */
+export const all = (selector, within = document.body) => [...within.querySelectorAll(selector)];
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -21,7 +25,7 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 /** Replace an element's only child. Whatever has the same `data-key` keeps the focus. */
 export function replaceContent(parent, child, { keepScroll }) {
-  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  const key = parent.querySelector(":focus")?.dataset.key;
   const { scrollTop = 0, scrollLeft = 0 } = parent.firstElementChild ?? {};
   parent.replaceChildren(child);
   if (keepScroll && (scrollTop || scrollLeft)) child.scrollTo(scrollLeft, scrollTop);

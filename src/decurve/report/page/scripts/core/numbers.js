@@ -18,20 +18,24 @@ export const least = (items, cost) =>
 
 /** A number with so many decimals and a true minus sign. Large ones get no decimals. */
 export function fixed(value, decimals = 2) {
-  if (Math.abs(value) >= 1e6) return value.toExponential(2).replace("-", "−");
+  if (Math.abs(value) >= 1e6) return brief(value, 2);
   const digits = Math.abs(value) < 100 ? decimals : 0;
-  const style = {
-    minimumFractionDigits: digits,
-    maximumFractionDigits: digits,
-    signDisplay: "negative",
-  };
-  return value.toLocaleString("en", style).replace("-", "−");
+  const style = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return value.toLocaleString("en", { ...style, signDisplay: "negative" }).replace("-", "−");
 }
 
 export const significant = (value, digits) => Number(value.toPrecision(digits));
 
-/** A number in few characters, as on an axis. */
-export const brief = (value, digits = 3) => String(significant(value, digits)).replace("-", "−");
+/** A number in few characters, as on an axis: −0.25, −100, −10⁴ or −2.7×10⁶. */
+export function brief(value, digits = 3) {
+  const rounded = significant(value, digits);
+  if (Math.abs(rounded) < 1e4 || !Number.isFinite(rounded)) return `${rounded}`.replace("-", "−");
+  const [factor, power] = Math.abs(rounded).toExponential().split("e+");
+  const raised = [...power].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]).join("");
+  return `${value < 0 ? "−" : ""}${factor === "1" ? "" : `${factor}×`}10${raised}`;
+}
+
+export const percent = (share) => `${fixed(100 * share, 0)}%`;
 
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

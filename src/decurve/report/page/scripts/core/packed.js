@@ -16,6 +16,7 @@ export async function unpack(text) {
   const stream = new Response(deflated).body.pipeThrough(new DecompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   let start = bytes.indexOf(NEWLINE) + 1;
+  /** @type {Record<string, any>} */
   const arrays = {};
   for (const [name, [type, size]] of Object.entries(
     JSON.parse(new TextDecoder().decode(bytes.subarray(0, start))),
@@ -36,7 +37,7 @@ export function decoded(codes, scales, place) {
   const count = scales.length / 3;
   const [knee, start, stride] = row(scales, place, count);
   const known = new Map([[0, NaN]]);
-  const valueOf = (code) => {
+  const decode = (code) => {
     const value = knee * Math.sinh(start + (code - 1) * stride);
     const gap = Math.max(stride, 1e-7) * Math.hypot(knee, value);
     const decimals = Math.ceil(-Math.log10(gap));
@@ -44,6 +45,6 @@ export function decoded(codes, scales, place) {
   };
   return Array.from(
     row(codes, place, count),
-    (code) => known.get(code) ?? known.set(code, valueOf(code)).get(code),
+    (code) => known.get(code) ?? known.set(code, decode(code)).get(code),
   );
 }

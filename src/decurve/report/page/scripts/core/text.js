@@ -11,6 +11,11 @@ export function widthOf(text, size = 12, weight = 400) {
   return ruler.measureText(text).width;
 }
 
+export const capitalised = (text) => text.slice(0, 1).toUpperCase() + text.slice(1);
+
+/** Those of the parts that are given, one after another. */
+export const sentences = (...parts) => parts.filter(Boolean).join(" ");
+
 /** At most `most` characters. With `keepEnd` it is the start that goes, as for a module's name. */
 export function clipped(text, most, keepEnd = false) {
   const letters = [...text];

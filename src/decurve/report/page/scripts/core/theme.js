@@ -1,7 +1,7 @@
 // The light and the dark theme. The page follows the system's, unless the state names one.
 
 import { report } from "core/data";
-import { byId } from "core/dom";
+import { all, byId } from "core/dom";
 import { go, redraw, state } from "core/state";
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -18,8 +18,8 @@ export function theme() {
 
 export function drawTheme() {
   document.documentElement.dataset.theme = name();
-  byId("theme").ariaPressed = name() === "dark";
-  for (const swatch of document.querySelectorAll("[data-colour]"))
+  byId("theme").ariaPressed = String(name() === "dark");
+  for (const swatch of all("[data-colour]"))
     swatch.style.color = theme().tint(swatch.dataset.colour);
 }
 

@@ -11,10 +11,12 @@ const BOWS = [0.25, -0.25, 0.5, -0.5, 0.8, -0.8];
 const BADGE = 7.5;
 
 /** The lines, and the badges with their ranks. `routeOf(pair)` gives nothing if an end is not drawn. */
-export function arcs({ pairs, chosen, isMutual }, routeOf, theme) {
+export function arcs({ pairs, chosen, isMutual, taken }, routeOf, theme) {
+  // A drawing of what one node takes is not about curvature.
+  if (taken) return { lines: [], badges: [] };
   const routed = pairs.map((pair) => ({ pair, route: routeOf(pair) })).filter(({ route }) => route);
   // The chosen one comes last, and so lies on top.
-  routed.sort((a, b) => (a.pair === chosen) - (b.pair === chosen));
+  routed.sort((a, b) => Number(a.pair === chosen) - Number(b.pair === chosen));
   const colourOf = (pair) => (pair === chosen ? theme.ink : theme.muted);
 
   const line = ({ pair, route: { d, before, end } }) => {
@@ -51,9 +53,10 @@ export function arcs({ pairs, chosen, isMutual }, routeOf, theme) {
  */
 export function discRouter(radius, [width, height], taken = []) {
   const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-  const crowding = ([x, y]) => {
+  const crowding = (point) => {
+    const [x, y] = point;
     const outside = 2 * BADGE - Math.min(x, y, width - x, height - y);
-    return Math.max(0, outside, ...taken.map((point) => radius + 2 * BADGE - apart(point, [x, y])));
+    return Math.max(0, outside, ...taken.map((other) => radius + 2 * BADGE - apart(other, point)));
   };
   return (from, to) => {
     const [[x1, y1], [x2, y2]] = [from, to];

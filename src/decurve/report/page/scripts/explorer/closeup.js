@@ -6,6 +6,7 @@ import { extent, range, significant } from "core/numbers";
 import { decoded, row, unpack } from "core/packed";
 
 const STRONGEST_RANGE = extent(report.runs.flatMap((run) => run.strongestRange));
+const [OUTER_SHARE, SHARE_BEYOND] = [0.02, 0.25];
 const blocks = new WeakMap();
 
 /** A view's numbers, at its own step or at that of another `frame`. */
@@ -13,22 +14,45 @@ export async function closeupOf(view, frame = view.frame) {
   if (!blocks.has(frame)) blocks.set(frame, unpack(frame.block));
   const block = await blocks.get(frame);
   const scene = view.graph.scenes[frame.scene];
-  const own = (array) =>
-    Array.from(row(array, view.head, block.kappaScales.length / 3), (value) =>
+  const arrayOf = (name) => (view.withSinks && block[`all-${name}`]) || block[name];
+  const own = (name) =>
+    Array.from(row(arrayOf(name), view.head, block.idle.length), (value) =>
       Number.isInteger(value) ? value : significant(value, 7),
     );
+  const unpacked = (name) => decoded(arrayOf(name), arrayOf(`${name}Scales`), view.head);
 
-  const weights = decoded(block.weights, block.weightScales, view.head);
-  const kappa = decoded(block.kappa, block.kappaScales, view.head);
-  if (block.mirrored[0]) mirror(kappa, scene.mapped.length);
-  const nodeValues = decoded(block.nodes, block.nodeScales, view.head);
-  const pairs = triples(own(block.lowest));
+  const sinks = new Map(
+    Array.from(block.sinks ?? [], (node, place) => [node, own("sinkShares")[place]]),
+  );
+  const weights = sinks.size
+    ? inView(unpacked("weights"), scene.mapped, sinks, view.withSinks && unpacked("rest"))
+    : unpacked("weights");
+  const [kappa, nodeValues] = [unpacked("kappa"), unpacked("nodes")];
+  if (arrayOf("mirrored")[0]) mirror(kappa, scene.mapped.length);
+  const pairs = triples(own("lowest"));
   const labels = new Map(scene.nodes.map((node, place) => [node, readable(scene.labels[place])]));
   const labelOf = (node) => labels.get(node) ?? readable(frame.labels[node] ?? "");
   const nameOf = (node) =>
     ["", String(node)].includes(labelOf(node)) ? String(node) : `${labelOf(node)} (${node})`;
-  const scaleFor = (values, shared) => (theme) =>
-    diverging(theme.ramps.curvature, view.fit ? fitted(values, shared) : shared);
+
+  /** What the node at a place takes from each drawn node; NaN where the page does not hold that. */
+  function takenBy(place) {
+    const n = scene.nodes.length;
+    if (!block.senders) return weights.slice(place * n, (place + 1) * n);
+    const [taken, senders, amounts] = [Array(n).fill(NaN), own("senders"), unpacked("taken")];
+    const count = senders.length / n;
+    for (let held = place * count; held < (place + 1) * count; held++)
+      if (amounts[held] > 0) taken[senders[held]] = amounts[held];
+    return taken;
+  }
+
+  const leftOut = view.withSinks ? new Set() : new Set(sinks.keys());
+  const receiver = scene.nodes.includes(view.node) && !leftOut.has(view.node) ? view.node : null;
+  const scaleFor = (values, shared) => {
+    const ends = view.fit ? fitted(values, shared) : lengthened(values, shared);
+    const isLonger = !view.fit && ends[0] < shared[0];
+    return Object.assign((theme) => diverging(theme.ramps.curvature, ends), { isLonger });
+  };
   return {
     scene,
     weights,
@@ -36,9 +60,14 @@ export async function closeupOf(view, frame = view.frame) {
     nodeValues,
     pairs,
     chosen: pairs.find(({ key }) => key === view.pair) ?? pairs[0],
-    sinks: new Map(Array.from(block.sinks, (node, place) => [node, own(block.sinkShares)[place]])),
-    counts: own(block.counts),
-    medians: own(block.medians),
+    receiver,
+    taken: receiver === null ? null : takenBy(scene.nodes.indexOf(receiver)),
+    holdsAllSenders: !block.senders,
+    sinks,
+    leftOut,
+    parked: sinks.size ? own("parked") : [],
+    counts: own("counts"),
+    medians: own("medians"),
     isIdle: Boolean(block.idle[view.head]),
     isSampled: frame.isSampled,
     isCoarse: block.kappa instanceof Uint8Array,
@@ -53,8 +82,25 @@ export async function closeupOf(view, frame = view.frame) {
   };
 }
 
+/** The nodes that use a head, with the share of their weight that the sinks leave; most first. */
+export const nodesAtWork = ({ scene, parked }) =>
+  scene.nodes
+    .map((node, place) => ({ node, share: 1 - parked[place] }))
+    .filter((_, place) => parked[place] < report.parkedShare)
+    .sort((a, b) => b.share - a.share);
+
+/** The weights without the sinks or, given the sum of the `rest` of each row, with them. */
+function inView(weights, nodes, sinks, rest) {
+  const isSink = nodes.map((node) => sinks.has(node));
+  return weights.map((weight, cell) => {
+    const [x, y] = [Math.floor(cell / nodes.length), cell % nodes.length];
+    if (isSink[x] || isSink[y]) return rest ? weight : NaN;
+    return rest ? significant(weight * rest[x], 4) : weight;
+  });
+}
+
 /** A token without the spaces around it, and with signs for what would not be seen. */
-const readable = (text) =>
+export const readable = (text) =>
   text.replaceAll("\n", "↵").replaceAll("\t", "⇥").trim() || (text ? "␣" : "");
 
 function mirror(values, n) {
@@ -68,10 +114,21 @@ function triples(flat) {
     .map(([x, y, curvature], rank) => ({ x, y, curvature, rank: rank + 1, key: `${x}-${y}` }));
 }
 
+/** The values that have this share of all the values below them, and above them. */
+function quantiles(values, share) {
+  const sorted = Float64Array.from(values.filter(Number.isFinite)).sort();
+  const outer = Math.floor(share * sorted.length);
+  return [sorted[outer], sorted.at(-1 - outer)];
+}
+
 /** The range of all but the outer 2% of the values, or the shared one if they are all alike. */
 function fitted(values, shared) {
-  const sorted = Float64Array.from(values.filter(Number.isFinite)).sort();
-  const outer = Math.floor(0.02 * sorted.length);
-  const ends = [sorted[outer], sorted.at(-1 - outer)];
+  const ends = quantiles(values, OUTER_SHARE);
   return ends[0] < ends[1] ? ends : shared;
+}
+
+/** The shared range, or a longer one for a head of which a quarter would have its last colour. */
+function lengthened(values, [low, high]) {
+  const isBeyond = quantiles(values, SHARE_BEYOND)[0] < low;
+  return [isBeyond ? significant(quantiles(values, OUTER_SHARE)[0], 2) : low, high];
 }

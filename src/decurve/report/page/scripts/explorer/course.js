@@ -24,8 +24,11 @@ export async function courseFigure(view) {
   const { run, frame } = view;
   const { trends, heads } = run.layers[view.layer];
   if (!trends) return null;
-  const own = row((await unpack(trends)).values, heads.indexOf(view.head), heads.length);
-  const curves = report.series.flatMap((series, which) =>
+  const { values, all } = await unpack(trends);
+  const own = row((view.withSinks && all) || values, heads.indexOf(view.head), heads.length);
+  // A layer whose weights the graph fixes has no controls.
+  const shown = report.series.filter((_, which) => row(own, 3 * which, 9).some(Number.isFinite));
+  const curves = shown.flatMap((series, which) =>
     stretches(run.rules).map((places) => {
       const [y, ...band] = range(3).map((part) =>
         places.map((place) => significant(row(own, 3 * which + part, 9)[place], 7)),
@@ -46,13 +49,13 @@ export async function courseFigure(view) {
     ...heading(view, { withStep: false, withGraph: false }),
     ...lines({
       curves,
-      legend: report.series,
+      legend: shown,
       ...axes,
       now: frame.step,
-      click: ({ x }) => go({ step: x }, { replace: true }),
+      click: (step) => go({ step }, { replace: true }),
     }),
     title: "This head over training",
-    caption: `The mean over all ${run.noun}s, with its 95% interval.`,
+    caption: run.graphs.length > 1 ? `The mean over all ${run.noun}s, with its 95% interval.` : "",
   };
 }
 
@@ -123,9 +126,9 @@ export async function filmFigure(view) {
     title: `Weights and curvature, ${run.unit} by ${run.unit}`,
     caption: "Rows are receivers, and columns are senders.",
     draw,
-    legend: (theme) => [
+    bars: (theme) => [
       {
-        label: "|ω|",
+        label: "weight",
         scale: weightScale(theme),
         values: closeups.flatMap(({ weights }) => weights),
       },
@@ -139,9 +142,8 @@ export async function filmFigure(view) {
 function bitmap(values, scale) {
   const n = Math.sqrt(values.length);
   const pixels = new ImageData(n, n);
-  values.forEach(
-    (value, cell) => Number.isNaN(value) || pixels.data.set([...scale(value), 255], 4 * cell),
-  );
+  for (const [cell, value] of values.entries())
+    if (!Number.isNaN(value)) pixels.data.set([...scale(value), 255], 4 * cell);
   const canvas = html("canvas", { width: n, height: n });
   canvas.getContext("2d", { willReadFrequently: true }).putImageData(pixels, 0, 0);
   return canvas.toDataURL();

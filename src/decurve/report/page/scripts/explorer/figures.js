@@ -4,16 +4,26 @@ import { histogram } from "charts/histogram";
 import { matrix } from "charts/matrix";
 import { report } from "core/data";
 import { html } from "core/dom";
-import { counted, fixed } from "core/numbers";
+import { brief, counted, percent } from "core/numbers";
 import { go } from "core/state";
-import { clipped } from "core/text";
+import { capitalised, clipped, sentences } from "core/text";
+import { nodesAtWork } from "explorer/closeup";
 import { drawImage } from "explorer/image";
 import { drawMolecule } from "explorer/molecule";
+import { takenScale } from "explorer/paint";
 import { drawTokens } from "explorer/tokens";
 import { heading } from "explorer/view";
 import { CURVATURE, listing } from "figure/listing";
 
-const sentences = (...parts) => parts.filter(Boolean).join(" ");
+const LONGER_SCALE = {
+  curc: "This head has a longer scale. Its values are so low because only tiny weights lead between the sources of a strong tie, and a weight w counts as a distance of 1/w.",
+  ollivier:
+    "This head has a longer scale. Its values are so low because κ divides by the distance between two value vectors, and these nearly coincide.",
+};
+const MOST_NAMED = 3;
+
+const longerScale = ({ frame }, { isLonger }) =>
+  isLonger && (LONGER_SCALE[frame.kind] ?? "This head has a longer scale.");
 const pairName = ({ nameOf, joiner }, { x, y }) => `${nameOf(x)} ${joiner} ${nameOf(y)}`;
 const ends = ({ labelOf }, x, y) => ({
   receiver: x,
@@ -23,46 +33,88 @@ const ends = ({ labelOf }, x, y) => ({
 });
 
 export function sceneFigure(view, closeup) {
-  const { scene, nodeValues, sinks } = closeup;
+  const { scene, sinks, parked } = closeup;
   const { image, name } = view.graph;
-  const isImage = image && scene.patches;
-  const node = isImage ? "patch" : ({ molecule: "atom", text: "token" }[view.run.noun] ?? "node");
   const draw = (width, theme) =>
-    isImage
+    image && scene.patches
       ? drawImage(closeup, image, width, theme)
       : (scene.places ? drawMolecule : drawTokens)(closeup, width, theme);
   const words = heading(view);
   const named = name && view.run.noun !== "text" ? ` · ${clipped(name, 120)}` : "";
+  const { caption, column, values, ...shown } = (closeup.taken ? asTaken : asCurvature)(
+    view,
+    closeup,
+  );
   return {
     ...words,
+    ...shown,
     about: words.about + named,
     source: words.source + named,
-    title: `Curvature of each ${node}`,
     caption: sentences(
       scene.nodes.length < scene.total &&
         `It shows the ${scene.nodes.length} of ${counted(scene.total, "node")} that are nearest to the layer’s lowest pair.`,
-      view.frame.byStrongestArc
-        ? `Its colour is the curvature between it and the ${node} that it takes most from.`
-        : "Its colour is the mean curvature of its pairs.",
+      caption,
+      closeup.leftOut.size && "A dashed box is a sink.",
     ),
     draw,
-    legend: (theme) => [
-      { label: "κ", scale: closeup.nodeScale(theme), values: nodeValues },
-      { label: "lowest pairs, by rank", colour: theme.ink },
-      ...(sinks.size ? [{ label: "sink, left out", colour: theme.ink, mark: "box" }] : []),
-    ],
     table: () =>
       scene.nodes.map((node, place) => ({
         node,
         label: closeup.labelOf(node),
-        curvature: nodeValues[place],
-        ...(sinks.size && { sink: sinks.has(node) }),
+        [column]: values[place],
+        ...(sinks.size && { sink: sinks.has(node), share_given_to_sinks: parked[place] }),
       })),
   };
 }
 
+function asCurvature(view, { scene, nodeValues, nodeScale, parked }) {
+  const [node] = view.run.nodeNouns;
+  return {
+    title: `Curvature of each ${node}`,
+    caption: sentences(
+      view.frame.byStrongestArc
+        ? `Its colour is the curvature between it and the ${node} that it takes most from.`
+        : "Its colour is the mean curvature of its pairs.",
+      "Choose one to see what it takes. Numbered arcs are the lowest pairs.",
+      parked.some((share) => share >= report.parkedShare) &&
+        `A faded ${node} does not use this head${scene.places || scene.patches ? "" : ", and an underlined one does"}.`,
+      longerScale(view, nodeScale),
+    ),
+    column: "curvature",
+    values: nodeValues,
+    bars: (theme) => [{ label: "κ", scale: nodeScale(theme), values: nodeValues }],
+  };
+}
+
+function asTaken(view, closeup) {
+  const { scene, receiver, taken, parked, nameOf } = closeup;
+  const strongest = scene.nodes
+    .map((node, place) => ({ node, weight: taken[place] }))
+    .filter(({ weight }) => weight > 0)
+    .sort((a, b) => b.weight - a.weight)
+    .slice(0, MOST_NAMED)
+    .map(({ node, weight }) => `${brief(weight, 2)} from ${nameOf(node)}`);
+  const toSinks = parked[scene.nodes.indexOf(receiver)];
+  return {
+    title: `What ${nameOf(receiver)} takes from each ${view.run.nodeNouns[0]}`,
+    caption: sentences(
+      strongest.length
+        ? `It takes ${new Intl.ListFormat("en-GB").format(strongest)}.`
+        : "It takes nothing.",
+      closeup.leftOut.size &&
+        toSinks >= 0 &&
+        `These are shares of the ${percent(1 - toSinks)} that the sinks leave.`,
+      !closeup.holdsAllSenders && "To keep the file small, it holds only the strongest senders.",
+      "Choose it again to see the curvature.",
+    ),
+    column: "weight",
+    values: taken,
+    bars: (theme) => [{ label: "weight", scale: takenScale(closeup, theme), values: taken }],
+  };
+}
+
 export function pairsFigure(view, closeup) {
-  const { pairs, chosen, sinks } = closeup;
+  const { pairs, chosen } = closeup;
   const columns = [
     { title: "", value: ({ rank }) => rank },
     {
@@ -72,42 +124,62 @@ export function pairsFigure(view, closeup) {
     },
     CURVATURE,
   ];
-  const byShare = [...sinks].sort((a, b) => b[1] - a[1]);
-  const sinkRows = byShare.map(([node, share]) =>
-    html(
-      "tr",
-      {},
-      html("td", {}, closeup.nameOf(node)),
-      html("td", { class: "number" }, `${fixed(100 * share, 0)}%`),
-    ),
-  );
-  const sinkTitles = [
-    html("th", {}, "Sink, left out"),
-    html("th", { class: "number" }, "Its share"),
-  ];
-  const sinkTable = () =>
-    html("div", { class: "sinks" }, html("table", {}, html("tr", {}, sinkTitles), sinkRows));
+  const choices = {
+    leadsTo: ({ key }) => ({ pair: key, node: "", at: "scene" }),
+    isChosen: (pair) => pair === chosen,
+  };
   const verdict = !pairs.length
     ? "No pair has a curvature here."
     : pairs[0].curvature < -1e-9
       ? "Choose one to mark it."
-      : "None is negative, so this head has no bottleneck here.";
+      : "None is negative.";
   return {
     ...heading(view),
     about: "",
     title: "Lowest pairs",
     caption: sentences(verdict, view.frame.hasRepeats && "Repeats of one word are left out."),
+    draw: () => listing(pairs, columns, choices),
+    table: () => pairs.map(({ x, y, curvature }) => ({ ...ends(closeup, x, y), curvature })),
+  };
+}
+
+/** The nodes that use the head, and the sinks that take the rest. */
+export function workFigure(view, closeup) {
+  if (!closeup.sinks.size) return null;
+  const [noun] = view.run.nodeNouns;
+  const table = (rows, title, shareTitle) => {
+    const columns = [
+      { title, value: ({ node }) => closeup.nameOf(node), isLink: true },
+      { title: shareTitle, value: ({ share }) => percent(share), number: true },
+    ];
+    const leadsTo = ({ node }) => ({
+      node,
+      ...(closeup.leftOut.has(node) && { sinks: "in" }),
+      at: "scene",
+    });
+    const isChosen = ({ node }) => node === closeup.receiver;
+    return rows.length > 0 && listing(rows, columns, { leadsTo, isChosen });
+  };
+  const sinks = Array.from(closeup.sinks, ([node, share]) => ({ node, share }));
+  const atWork = nodesAtWork(closeup);
+  sinks.sort((a, b) => b.share - a.share);
+  const rowsOf = (rows, role) =>
+    rows.map(({ node, share }) => ({ node, label: closeup.labelOf(node), role, share }));
+  return {
+    ...heading(view),
+    about: "",
+    view: "",
+    title: "Where this head is at work",
+    caption: `${atWork.length ? `It is at work at each ${noun} that` : `It is idle, because no ${noun}`} gives the sinks less than ${percent(report.parkedShare)} of its weight.`,
+    key: [heading(view).key, view.withSinks].join(),
     draw: () =>
       html(
         "div",
-        {},
-        listing(pairs, columns, {
-          leadsTo: ({ key }) => ({ pair: key }),
-          isChosen: (pair) => pair === chosen,
-        }),
-        sinks.size > 0 && sinkTable(),
+        { class: "sinks" },
+        table(atWork, capitalised(noun), "Not given to sinks"),
+        table(sinks, "Sink", "Its mean share"),
       ),
-    table: () => pairs.map(({ x, y, curvature }) => ({ ...ends(closeup, x, y), curvature })),
+    table: () => [...rowsOf(atWork, "at work"), ...rowsOf(sinks, "sink")],
   };
 }
 
@@ -138,9 +210,9 @@ function matrixFigure(
     marks: marked.map((pair) => ({
       row: mapped.indexOf(pair.x),
       column: mapped.indexOf(pair.y),
+      rank: pair.rank,
       isChosen: pair === chosen,
     })),
-    markLabel: "lowest pairs",
     click: (row, col) =>
       marked.some(({ key }) => key === `${mapped[row]}-${mapped[col]}`) &&
       go({ pair: `${mapped[row]}-${mapped[col]}` }),
@@ -156,6 +228,8 @@ function matrixFigure(
     title,
     caption: sentences(
       caption,
+      marked.length &&
+        `The lowest pairs${view.frame.hasRepeats ? " of different words" : ""} are numbered.`,
       mapped.length < total && `It shows ${mapped.length} of ${counted(total, "node")}.`,
       closeup.isCoarse && "Values are rounded to about two digits.",
     ),
@@ -166,8 +240,12 @@ function matrixFigure(
 export const weightsFigure = (view, closeup) =>
   matrixFigure(view, closeup, {
     title: "Weights",
-    caption: "How much each receiver takes from each sender.",
-    quantity: "|ω|",
+    caption: sentences(
+      "How much each receiver takes from each sender.",
+      closeup.leftOut.size &&
+        "The sinks are blank, and the rest of each row is scaled to sum to 1.",
+    ),
+    quantity: "weight",
     column: "weight",
     values: closeup.weights,
     scaleOf: closeup.weightScale,
@@ -177,9 +255,12 @@ export const weightsFigure = (view, closeup) =>
 export const curvatureFigure = (view, closeup) =>
   matrixFigure(view, closeup, {
     title: "Curvature of each pair",
-    caption: closeup.isSampled
-      ? "Only a sample of the pairs was solved, with the lowest; the others are blank."
-      : "A blank pair has no curvature.",
+    caption: sentences(
+      closeup.isSampled
+        ? "Only a sample of the pairs was solved, with the lowest; the others are blank."
+        : "A blank pair has no curvature.",
+      longerScale(view, closeup.kappaScale),
+    ),
     quantity: "κ",
     column: "curvature",
     values: closeup.kappa,

@@ -33,14 +33,11 @@ export function drawImage(closeup, { address, aspect }, width, theme) {
   const middles = new Map();
   const cells = patches.map(([row, column], place) => {
     if (row < 0) return null;
-    const { look, tip } = paint(place);
+    const { group, look, tip } = paint(place);
     const [x, y] = [left + cellWidth * column, cellHeight * row];
     middles.set(nodes[place], [x + cellWidth / 2, y + cellHeight / 2]);
-    return svg(
-      "rect",
-      { class: "patch", x, y, width: cellWidth, height: cellHeight, ...look, "fill-opacity": 0.72 },
-      tip,
-    );
+    const box = { class: "patch", x, y, width: cellWidth, height: cellHeight };
+    return svg("g", group, tip, svg("rect", { ...box, "fill-opacity": 0.72, ...look }));
   });
   // [CLS] and registers have no place in the image, so they stand below it.
   const others = [...nodes.keys()].filter((place) => patches[place][0] < 0);
@@ -51,13 +48,14 @@ export function drawImage(closeup, { address, aspect }, width, theme) {
     theme,
   );
   for (const [node, { x, y, height }] of boxes) middles.set(node, [left + x, y - height / 2]);
-  const size = [left + across, others.length ? bottom + 4 : down];
-  const between = discRouter(2, size);
+  const height = others.length ? bottom + 4 : down;
+  const between = discRouter(2, [across + left, height]);
   const route = ({ x, y }) =>
     middles.has(x) && middles.has(y) && between(middles.get(y), middles.get(x));
   const { lines, badges } = arcs(closeup, route, theme);
   return drawing(
-    ...size,
+    across + left,
+    height,
     {},
     isPair && picture(0),
     picture(left, { style: "filter: grayscale(1)" }),

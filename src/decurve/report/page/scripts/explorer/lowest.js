@@ -1,12 +1,14 @@
 // The list of a run's lowest pairs, each of which leads to its graph and head.
 
 import { report } from "core/data";
+import { capitalised } from "core/text";
+import { viewName } from "explorer/view";
 import { CURVATURE, listing } from "figure/listing";
 
 export function lowestFigure(view, sort = "curvature") {
   const { run, place } = view;
+  const lowest = view.withSinks && run.hasSinks ? run.lowestWithSinks : run.lowest;
   const names = new Map(run.graphs.map(({ number, name }) => [number, name]));
-  const noun = run.noun[0].toUpperCase() + run.noun.slice(1);
   const columns = [
     CURVATURE,
     {
@@ -24,7 +26,7 @@ export function lowestFigure(view, sort = "curvature") {
     { key: "head", title: "Head", value: ({ head }) => head },
     {
       key: "graph",
-      title: noun,
+      title: capitalised(run.noun),
       value: ({ graph }) => graph,
       show: ({ graph }) => [graph, names.get(graph)].filter((part) => part !== "").join(": "),
       isLong: true,
@@ -37,21 +39,24 @@ export function lowestFigure(view, sort = "curvature") {
     head,
     step: "",
     pair: "",
-    at: "explorer",
+    node: "",
+    at: "scene",
   });
   const isChosen = ({ graph, layer, head }) =>
     graph === view.graph.number && layer === view.layer && head === view.head;
   return {
     name: run.name,
-    key: [place, sort, run.lowest.findIndex(isChosen)].join(),
-    title: `The ${run.lowest.length} lowest pairs`,
+    key: [place, sort, lowest.findIndex(isChosen)].join(),
+    title: `The ${lowest.length} lowest pairs`,
     about: report.runs.length > 1 ? run.name : "",
-    draw: () => listing(run.lowest, columns, { leadsTo, isChosen, sort }),
+    view: run.hasSinks ? viewName(view) : "",
+    draw: () => listing(lowest, columns, { leadsTo, isChosen, sort }),
     table: () =>
-      run.lowest.map(({ graph, layer, head, receiver, sender, curvature }) => ({
+      lowest.map(({ graph, layer, head, receiver, sender, curvature }) => ({
         graph,
         name: names.get(graph),
-        layer: run.layers[layer].module,
+        layer: run.layers[layer].name,
+        module: run.layers[layer].module,
         head,
         receiver,
         sender,

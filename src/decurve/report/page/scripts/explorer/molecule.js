@@ -9,20 +9,21 @@ import { painter } from "explorer/paint";
 const [MARGIN, LONGEST_BOND, SMALLEST_LABELLED] = [36, 66, 8];
 
 export function drawMolecule(closeup, width, theme) {
-  const { nodes, edges } = closeup.scene;
-  const { points, bond, height } = placed(closeup.scene.places, width);
+  const { nodes, edges, places, lines: bondLines } = closeup.scene;
+  const { toPixels, bond, height } = placed(places, width);
+  const points = places.map(toPixels);
   const radius = clamp(0.29 * bond, 3, 17);
   const paint = painter(closeup, theme);
 
   const atom = (node, place) => {
-    const { look, ink, tip } = paint(place);
+    const { group, look, ink, tip } = paint(place);
     const name = closeup.labelOf(node) || String(node);
     const fitsInside = name.length <= 4;
     const angle = freeAngle(points, edges, place);
     const beside = [(radius + 9) * Math.cos(angle), (radius + 8) * Math.sin(angle)];
     const words = [
       fitsInside &&
-        label(name, 0, 0, ink, {
+        label(name.replace(/(?<=[A-Za-z\d])-$/, "−"), 0, 0, ink, {
           "font-size": Math.min(name.length < 3 ? 1.05 * radius : 0.72 * radius, 15),
         }),
       name !== String(node) &&
@@ -31,7 +32,7 @@ export function drawMolecule(closeup, width, theme) {
     const disc = svg("circle", { r: radius, stroke: theme.line, "stroke-width": 0.75, ...look });
     return svg(
       "g",
-      { transform: `translate(${points[place]})` },
+      { ...group, transform: `translate(${points[place]})` },
       tip,
       disc,
       radius >= SMALLEST_LABELLED && words,
@@ -43,20 +44,26 @@ export function drawMolecule(closeup, width, theme) {
     nodes.includes(y) &&
     between(points[nodes.indexOf(y)], points[nodes.indexOf(x)]);
   const { lines, badges } = arcs(closeup, route, theme);
-  const bonds = svg("path", {
-    d: edges.map((edge) => strokes(points, edge, 0.12 * bond)).join(""),
-    stroke: theme.line,
-    "stroke-width": radius > 6 ? 2 : 1,
-  });
+  const bonds = [0, 1].map((isDashed) =>
+    svg("path", {
+      class: isDashed ? "aromatic" : "bonds",
+      d: bondLines
+        .filter((line) => line[4] === isDashed)
+        .map(([x1, y1, x2, y2]) => `M${toPixels([x1, y1])}L${toPixels([x2, y2])}`)
+        .join(""),
+      stroke: theme.line,
+      "stroke-width": radius > 6 ? 2 : 1,
+      "stroke-dasharray": isDashed ? "4 3" : null,
+    }),
+  );
   return drawing(width, height, {}, bonds, nodes.map(atom), lines, badges);
 }
 
-/** The places in pixels. They come lying flat, and stand upright where that makes them larger. */
+/** How to turn the places into pixels. They come lying flat, and stand upright where that makes them larger. */
 function placed(places, width) {
-  const layouts = [
-    [places, 340],
-    [places.map(([x, y]) => [y, x]), width < 500 ? 520 : 0],
-  ].map(([turned, tallest]) => {
+  const layouts = [false, true].map((isUpright) => {
+    const turn = ([x, y]) => (isUpright ? [y, x] : [x, y]);
+    const [turned, tallest] = [places.map(turn), isUpright ? (width < 500 ? 520 : 0) : 340];
     const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
       extent(turned.map((place) => place[axis])),
     );
@@ -67,24 +74,13 @@ function placed(places, width) {
       LONGEST_BOND,
     );
     const height = Math.max(bond * (bottom - top) + 2 * MARGIN, 260);
-    const points = turned.map(([x, y]) => [
-      width / 2 + bond * (x - (left + right) / 2),
-      height / 2 + bond * (y - (top + bottom) / 2),
-    ]);
-    return { points, bond, height };
+    const toPixels = (place) => [
+      width / 2 + bond * (turn(place)[0] - (left + right) / 2),
+      height / 2 + bond * (turn(place)[1] - (top + bottom) / 2),
+    ];
+    return { toPixels, bond, height };
   });
   return layouts[1].bond > 1.15 * layouts[0].bond ? layouts[1] : layouts[0];
-}
-
-/** One line for an edge, or two or three side by side for a double or triple bond. */
-function strokes(points, [x, y, order], spacing) {
-  const [[x1, y1], [x2, y2]] = [points[x], points[y]];
-  const count = order === 2 || order === 3 ? order : 1;
-  const line = (which) => {
-    const shift = ((which - (count - 1) / 2) * spacing) / (Math.hypot(x2 - x1, y2 - y1) || 1);
-    return `M${x1 + (y1 - y2) * shift} ${y1 + (x2 - x1) * shift}l${x2 - x1} ${y2 - y1}`;
-  };
-  return range(count).map(line).join("");
 }
 
 /** The direction from a node that lies farthest from its edges, where its number can stand. */

@@ -1,8 +1,8 @@
 // The sections that follow the chosen head: everything in them is drawn from the state.
 
 import { byId } from "core/dom";
-import { closeupOf } from "explorer/closeup";
-import { drawControls } from "explorer/controls";
+import { closeupOf, nodesAtWork } from "explorer/closeup";
+import { drawControls, measureToolbar } from "explorer/controls";
 import { courseFigure, filmFigure } from "explorer/course";
 import {
   curvatureFigure,
@@ -10,14 +10,16 @@ import {
   pairsFigure,
   sceneFigure,
   weightsFigure,
+  workFigure,
 } from "explorer/figures";
 import { lowestFigure } from "explorer/lowest";
-import { besideOf, viewOf } from "explorer/view";
+import { viewsOf } from "explorer/view";
 import { show } from "figure/frame";
 
 const PANELS = {
   scene: sceneFigure,
   pairs: pairsFigure,
+  work: workFigure,
   weights: weightsFigure,
   curvature: curvatureFigure,
 };
@@ -26,10 +28,10 @@ const KINDS = { curc: "CURC", ollivier: "Ollivier’s curvature" };
 let latest;
 
 export async function drawExplorer(state) {
-  const view = (latest = viewOf(state));
-  const beside = besideOf(state, view);
+  const [view, beside] = viewsOf(state);
+  latest = view;
   drawControls(view, beside);
-  byId("explorer").ariaBusy = true;
+  byId("explorer").ariaBusy = "true";
   const [closeup, second, course, film] = await Promise.all([
     closeupOf(view),
     beside && closeupOf(beside),
@@ -49,16 +51,21 @@ export async function drawExplorer(state) {
   show("film", film);
   show("lowest-pairs", lowestFigure(view, state.sort));
   byId("traits").textContent = traits(view, closeup);
-  byId("explorer").ariaBusy = false;
+  measureToolbar();
+  byId("explorer").ariaBusy = "false";
 }
 
-/** How this head was measured. */
-function traits({ frame }, { isIdle, isSampled, sinks }) {
+/** How this head was measured, and how many nodes use it. */
+function traits({ frame, run }, closeup) {
+  const [node, nodes] = run.nodeNouns;
+  const count = nodesAtWork(closeup).length;
+  const use = closeup.isIdle
+    ? `idle: no ${node} uses it`
+    : `at work at ${count} ${count === 1 ? node : nodes}`;
   const words = [
     KINDS[frame.kind] ?? frame.kind,
-    sinks.size && "sinks left out",
-    isSampled && "sampled",
-    isIdle && "idle: it only parks its attention",
+    closeup.sinks.size && use,
+    frame.isSampled && "sampled",
   ];
   return words.filter(Boolean).join(" · ");
 }

@@ -42,7 +42,8 @@ export function setTokens(closeup, places, { width, top, size, leading }, theme)
   // Where tokens carry their spaces, the pieces of one word stand closer together.
   const carriesSpaces = labels.some((text) => /^\s\S/.test(text));
   const [height, boxes, chips] = [1.65 * size, new Map(), []];
-  const isChosen = (node) => node === closeup.chosen?.x || node === closeup.chosen?.y;
+  const isChosen = (node) =>
+    !closeup.taken && [closeup.chosen?.x, closeup.chosen?.y].includes(node);
   const outline = { stroke: theme.ink, "stroke-width": 2 };
   let [left, y] = [1, top + height / 2];
   for (const place of places) {
@@ -50,7 +51,7 @@ export function setTokens(closeup, places, { width, top, size, leading }, theme)
     const across = widthOf(text, size) + 0.6 * size;
     if (left > 1) left += carriesSpaces && !/^\s/.test(labels[place]) ? 1 : 0.3 * size;
     if (left > 1 && left + across > width - 1) [left, y] = [1, y + height + leading];
-    const { look, ink, tip } = paint(place);
+    const { group, look, ink, tip, isAtWork } = paint(place);
     const shape = svg("rect", {
       x: left,
       y: y - height / 2,
@@ -63,9 +64,16 @@ export function setTokens(closeup, places, { width, top, size, leading }, theme)
     chips.push(
       svg(
         "g",
-        { class: "token" },
+        { ...group, class: `token ${group.class ?? ""}` },
         tip,
         shape,
+        isAtWork &&
+          svg("path", {
+            class: "at-work",
+            d: `M${left + 1} ${y + height / 2 + 3.5}h${across - 2}`,
+            stroke: theme.ink,
+            "stroke-width": 2.5,
+          }),
         label(text, left + across / 2, y, ink, { "font-size": size }),
       ),
     );

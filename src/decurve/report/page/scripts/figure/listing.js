@@ -21,7 +21,7 @@ export const CURVATURE = {
  * `leadsTo(row)` is a change of the state. `sort` is a column's key, after a minus for falling order;
  * without it the order is fixed.
  */
-export function listing(rows, columns, { leadsTo, isChosen, sort }) {
+export function listing(rows, columns, { leadsTo, isChosen, sort = "" }) {
   const falling = sort?.startsWith("-");
   const sortedBy = sort && columns.find(({ key }) => key === sort.replace(/^-/, ""));
   const compare = (a, b) => (typeof a === "number" ? a - b : byWords(a, b));
@@ -46,7 +46,7 @@ export function listing(rows, columns, { leadsTo, isChosen, sort }) {
   const line = (row) => {
     const anchor = html("a", {
       href: link(leadsTo(row)),
-      "data-key": rows.indexOf(row) + 1,
+      "data-key": `${columns.find(({ isLink }) => isLink).title} ${rows.indexOf(row)}`,
       "aria-current": isChosen(row) || null,
     });
     const cells = columns.map((column) => {

@@ -1,9 +1,14 @@
-// Charts with axes, which Plotly draws. One is drawn only when the reader comes near it.
+// Charts, which Plotly draws with their legends. One is drawn only when the reader comes near it.
 
 import { css } from "core/colour";
-import { FONT } from "core/text";
+import { range } from "core/numbers";
+import { FONT, widthOf } from "core/text";
 
-const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false };
+const CONFIG = { displayModeBar: false, doubleClick: "reset", showTips: false };
+const [SLICES, LEGEND_ROW, LEGEND_KEY] = [48, 20, 50];
+const DASHES = { solid: "solid", dash: "6px,4px", dashdot: "7px,3px,2px,3px", dot: "2px,3px" };
+// A finger scrolls the page, and a mouse zooms into a chart.
+export const hasMouse = matchMedia("(pointer: fine)").matches;
 const waiting = new Map();
 const near = new Set();
 
@@ -23,34 +28,45 @@ addEventListener("beforeprint", () => [...waiting.keys()].forEach(flush));
 export const plain = (text) =>
   String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
+/** The line of a series that has a `colour` and a `line` style. */
+export const lineOf = ({ colour, line }, theme, width = 1.5) => ({
+  color: theme.tint(colour),
+  dash: DASHES[line],
+  width,
+});
+
 /** A scale of `core/colour` as the properties of a heat map. */
 export function heatColours(scale) {
   const [low, high] = scale.ends;
-  const colorscale = scale.breaks.map((value, i, { length }) => [
-    i === length - 1 ? 1 : (value - low) / (high - low),
-    css(scale(value)),
-  ]);
+  const colorscale = range(SLICES + 1).map((slice) => {
+    const value = scale.valueAt(slice / SLICES);
+    return [slice % SLICES ? (value - low) / (high - low) : slice / SLICES, css(scale(value))];
+  });
   return { colorscale, zmin: low, zmax: high, showscale: false, hoverongaps: false };
 }
 
-/** Draw a chart into `body`. The layout's height is taken at once, so that the page never jumps. */
-export function plot(body, { data, layout, click }, width, theme, figure) {
+/**
+ * Draw a chart into `body`. Its height is taken at once, so that the page never jumps. Traces and
+ * shapes with `showlegend` are named below it, and `events` listen to Plotly's, such as `click`.
+ */
+export function plot(body, { data, layout, config = {}, events = {} }, width, theme, description) {
+  const named = [...data, ...(layout.shapes ?? [])].filter(({ showlegend }) => showlegend);
+  const widths = named.map(({ name }) => widthOf(name) + LEGEND_KEY);
+  const isOneRow = widths.reduce((sum, each) => sum + each, 0) < 0.9 * width;
+  const inARow = isOneRow ? Infinity : Math.max(Math.floor(width / Math.max(...widths)), 1);
+  const rows = named.length && Math.max(Math.ceil(named.length / inARow), 1);
+  const height = layout.height + LEGEND_ROW * rows;
   if (!body.data) body.replaceChildren();
-  body.style.height = `${layout.height}px`;
-  Object.assign(body, {
-    role: "img",
-    ariaLabel: `${figure.title}. Its numbers can be saved as CSV.`,
-  });
+  body.style.height = `${height}px`;
+  Object.assign(body, { role: "img", ariaLabel: description });
   waiting.set(body, async () => {
-    // With no dragging, a swipe scrolls the page.
-    await Plotly.react(
-      body,
-      data,
-      { ...layout, width, dragmode: false, showlegend: false, template: template(theme) },
-      CONFIG,
-    );
-    body.removeAllListeners?.("plotly_click");
-    if (click) body.on("plotly_click", ({ points }) => click(points[0]));
+    const whole = { ...layout, width, height, showlegend: rows > 0, template: template(theme) };
+    const traces = data.map((trace) => ({ showlegend: false, ...trace }));
+    await Plotly.react(body, traces, whole, { ...CONFIG, ...config });
+    for (const name of ["click", "relayout"]) {
+      body.removeAllListeners?.(`plotly_${name}`);
+      if (events[name]) body.on(`plotly_${name}`, events[name]);
+    }
   });
   approaching.observe(body);
   if (near.has(body)) flush(body);
@@ -85,7 +101,9 @@ export async function plottedSvg(body) {
 function template({ paper, rule, line, muted, ink }) {
   const axis = {
     automargin: true,
-    fixedrange: true,
+    fixedrange: !hasMouse,
+    exponentformat: "power",
+    minexponent: 4,
     ticklabeloverflow: "allow",
     gridcolor: rule,
     linecolor: line,
@@ -98,6 +116,8 @@ function template({ paper, rule, line, muted, ink }) {
       font: { family: FONT, size: 12, color: muted },
       paper_bgcolor: paper,
       plot_bgcolor: paper,
+      dragmode: hasMouse && "zoom",
+      legend: { orientation: "h", x: 0.5, xanchor: "center", yref: "container", y: 0 },
       margin: { l: 8, r: 10, t: 8, b: 8 },
       xaxis: {
         ...axis,

@@ -1,4 +1,5 @@
-// Saving a figure as it stands, with its words and its legend, and saving its numbers.
+// Saving a figure as it stands, with its words and its colour bars, and saving its numbers.
+// Plotly exports its own charts. What is added here is the words, and the drawings that are ours.
 
 import { html, svg } from "core/dom";
 import { drawing, label, wrapped } from "core/text";
@@ -9,14 +10,12 @@ import { plottedSvg } from "figure/plot";
 const MARGIN = 20;
 const PNG_SCALE = 3;
 const MOST_PIXELS = 16e6; // Safari makes no larger canvas.
-const NOT_IN_XML = /[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]/g;
+const NOT_IN_XML = /(?![\t\n\r])[\p{Cc}\ufffe\uffff]/gu;
 
 export const SAVERS = {
   svg: async (frame) => download(await svgFile(frame), frame.figure, "svg"),
   png: async (frame) => download(await pngFile(frame), frame.figure, "png"),
-  // The byte order mark tells Excel that this is UTF-8.
-  csv: ({ figure }) =>
-    download(new Blob(["\ufeff", csv(figure.table())], { type: "text/csv" }), figure, "csv"),
+  csv: ({ figure }) => download(csvFile(figure), figure, "csv"),
 };
 
 /** Words as a part of a file's name, with nothing that any system forbids there. */
@@ -32,11 +31,18 @@ export const fileName = (words) =>
 
 function download(file, figure, suffix) {
   const href = URL.createObjectURL(file);
-  html("a", { href, download: `${fileName(`${figure.name} ${figure.title}`)}.${suffix}` }).click();
+  const name = fileName(`${figure.name} ${figure.title} ${figure.view ?? ""}`);
+  html("a", { href, download: `${name}.${suffix}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-async function svgFile({ figure, element, body, legend }) {
+function csvFile({ table, view }) {
+  const rows = view ? table().map((row) => ({ ...row, view })) : table();
+  // The byte order mark tells Excel that this is UTF-8.
+  return new Blob(["\ufeff", csv(rows)], { type: "text/csv" });
+}
+
+async function svgFile({ figure, element, body, bars }) {
   const { paper, ink, muted } = theme();
   const width = element.clientWidth;
   const picture = body.role === "img" ? await plottedSvg(body) : body.firstChild.cloneNode(true);
@@ -47,7 +53,7 @@ async function svgFile({ figure, element, body, legend }) {
   let top = MARGIN;
   const blocks = [
     [figure.title, 15, 600, ink],
-    [figure.source ?? figure.about, 13, 400, ink],
+    [[figure.source ?? figure.about, figure.view].filter(Boolean).join(", "), 13, 400, ink],
     [figure.caption, 12, 400, muted],
   ];
   for (const [text = "", size, weight, colour] of blocks) {
@@ -63,7 +69,7 @@ async function svgFile({ figure, element, body, legend }) {
     }
   }
   top += 8;
-  for (const part of [picture, legend.firstChild.cloneNode(true)]) {
+  for (const part of figure.bars ? [picture, await plottedSvg(bars)] : [picture]) {
     parts.push(
       svg(
         "g",

@@ -6,6 +6,7 @@ import { report } from "core/data";
 import { html } from "core/dom";
 import { brief, counted } from "core/numbers";
 import { go } from "core/state";
+import { sentences } from "core/text";
 import { CURVATURE, listing } from "figure/listing";
 import {
   areaScale,
@@ -46,15 +47,13 @@ export function mapFigure(choice, camera) {
     ...own,
     key: JSON.stringify([kind.name, node, pair.ends, camera]),
     title: `${titleOf(kind)} of each edge`,
-    caption: `${report.caption}. A node has the mean colour of its edges.`,
+    caption: sentences(
+      `${report.caption}. A node has the mean colour of its edges.`,
+      node < 0 && pair.ends.every(isShown) && `The rings mark ${shortName(pair)}.`,
+      kind.kappa.some(Number.isNaN) && "The palest edges have no curvature.",
+    ),
     draw: (width, theme) => drawMap(choice, camera, width, theme),
-    legend: (theme) => [
-      { label: "κ", scale: lineScale(kind, theme), values: kind.kappa },
-      ...(node < 0 && pair.ends.every(isShown)
-        ? [{ label: shortName(pair), colour: theme.ink }]
-        : []),
-      ...(kind.kappa.some(Number.isNaN) ? [{ label: "no curvature", colour: theme.rule }] : []),
-    ],
+    bars: (theme) => [{ label: "κ", scale: lineScale(kind, theme), values: kind.kappa }],
     table: () => edgeRows(kind, edges),
   };
 }
@@ -71,11 +70,11 @@ export function matrixFigure({ kind, node, pair }) {
     ...own,
     key: [kind.name, row, column].join(),
     title: `${titleOf(kind)} of each ${noun}`,
-    caption: `${report.caption}.`,
+    caption: `${report.caption}. The frame marks ${node < 0 ? shortName(pair) : names[node]}.`,
     ...matrix({
       values,
-      names,
-      ticks: names,
+      names: names.slice(0, nodes.length),
+      ticks: names.slice(0, nodes.length),
       joiner: JOINER,
       quantity: "κ",
       scaleOf: (theme) => areaScale(kind, theme),
@@ -83,7 +82,6 @@ export function matrixFigure({ kind, node, pair }) {
       rowTitle: report.directed ? "source" : "",
       columnTitle: report.directed ? "target" : "",
       marks: [{ row, column, isChosen: true }],
-      markLabel: node < 0 ? shortName(pair) : names[node],
       click: (chosen) => go({ node: names[chosen] }),
     }),
     table: () => edgeRows(kind, edges),
@@ -105,7 +103,7 @@ function lowestFirst(title, rows, links, hint = "") {
 
 export function nodesFigure(kind) {
   const rows = nodes.map((node) => ({ node, text: fullName(node), curvature: kind.means[node] }));
-  const leadsTo = ({ node }) => ({ node: names[node], view: "" });
+  const leadsTo = ({ node }) => ({ node: names[node], view: "", at: "map" });
   return {
     ...lowestFirst("Node", rows, { leadsTo, isChosen: () => false }),
     key: kind.name,
@@ -131,7 +129,10 @@ export function neighboursFigure({ kind, node, pair }) {
     };
   });
   const links = {
-    leadsTo: (row) => ({ ...choosing(row), ...(kind.transport ? { at: "lowest" } : { node: "" }) }),
+    leadsTo: (row) => ({
+      ...choosing(row),
+      ...(kind.transport ? { at: "plan" } : { node: "", at: "map" }),
+    }),
     isChosen: (row) => isSame(row.ends, pair.ends),
   };
   return {
@@ -151,10 +152,10 @@ export function lowestFigure({ kind, pair }) {
     ...own,
     key: [kind.name, pair.ends].join(),
     title: `The ${kind.lowest.length} lowest`,
-    caption: `Choose one to mark it above${kind.transport ? ", and to see its plan" : ""}.`,
+    caption: `Choose one to mark it on the map${kind.transport ? ", and to see its plan" : ""}.`,
     draw: () =>
       listing(kind.lowest, columns, {
-        leadsTo: (row) => ({ ...choosing(row), node: "" }),
+        leadsTo: (row) => ({ ...choosing(row), node: "", at: kind.transport ? "plan" : "map" }),
         isChosen: (row) => row === pair,
       }),
     table: () => kind.lowest.map(pairRow),
@@ -185,11 +186,11 @@ function solvedFigure({ transport }, { ends, curvature }) {
   const formula = `1 − ${brief(plan.cost * unit, 4)} / ${brief(plan.distance * unit, 4)}`;
   return {
     ...heading,
-    caption: `κ = ${factor === 1 ? formula : `${factor} × (${formula})`} = ${brief(curvature, 4)}: its cost against the ${noun}’s length. A band is as wide as its mass.`,
+    caption: `κ = ${factor === 1 ? formula : `${factor} × (${formula})`} = ${brief(curvature, 4)}: its cost against the ${noun}’s length. A band is as wide as its mass, and its colour is the distance that it goes, in ${noun} lengths.`,
     draw: (width, theme) => drawPlan(ends.map(fullName), bands, width, theme),
-    legend: (theme) => [
+    bars: (theme) => [
       {
-        label: `distance, in ${noun} lengths`,
+        label: "distance",
         scale: lengthScale(bands, theme),
         values: bands.length,
       },

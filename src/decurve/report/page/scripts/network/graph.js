@@ -45,23 +45,13 @@ export function fullName(node) {
 export const edgesOf = (node) =>
   edges.filter((edge) => graph.source[edge] === node || graph.target[edge] === node);
 
-/** The nodes whose names hold these letters: an exact match first, and then the best connected. */
-export function search(words) {
-  const letters = words.toLowerCase();
-  const rank = (node) =>
-    [report.names[node], fullName(node)].includes(words) ? Infinity : degrees[node];
-  return nodes
-    .filter((node) => fullName(node).toLowerCase().includes(letters))
-    .sort((a, b) => rank(b) - rank(a) || a - b);
-}
-
 export const pairName = (ends, nameOf = fullName) => ends.map(nameOf).join(` ${JOINER} `);
 
 /** The change of the state that chooses a pair. */
 export const choosing = ({ ends }) => ({ from: report.names[ends[0]], to: report.names[ends[1]] });
 
-export const isSame = ([x, y], [u, v]) =>
-  (x === u && y === v) || (!report.directed && x === v && y === u);
+export const isSame = (a, b) =>
+  (a[0] === b[0] && a[1] === b[1]) || (!report.directed && a[0] === b[1] && a[1] === b[0]);
 
 /** The chosen kind, the chosen node or −1, and the chosen pair, which is at first the lowest. */
 export function choiceOf(state) {

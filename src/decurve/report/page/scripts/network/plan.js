@@ -12,7 +12,11 @@ const MOST_NAMED = 10;
 export function lengthScale({ length }, theme) {
   const longest = clamp(Math.ceil(extent(length)[1] - 1e-6), 2, 10);
   const curvature = diverging(theme.ramps.strokes, [1 - longest, 1]);
-  return Object.assign((ratio) => curvature(1 - ratio), { ends: [0, longest] });
+  return Object.assign((ratio) => curvature(1 - ratio), {
+    ends: [0, longest],
+    placeOf: (ratio) => 1 - curvature.placeOf(1 - ratio),
+    valueAt: (place) => 1 - curvature.valueAt(1 - place),
+  });
 }
 
 /** The moves as bands between two columns. Each names its weightiest nodes, and pools the rest. */

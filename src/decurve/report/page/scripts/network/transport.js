@@ -28,8 +28,10 @@ function measureOf({ start, node, mass, idleness }, centre) {
 }
 
 function transport(network, supply, demand) {
-  const beyond = (own, other) =>
-    new Map([...own].map(([v, mass]) => [v, mass - (other.get(v) ?? 0)]).filter(([, m]) => m > 0));
+  const beyond = (own, other) => {
+    const excess = (node) => own.get(node) - (other.get(node) ?? 0);
+    return new Map([...own.keys()].filter((v) => excess(v) > 0).map((v) => [v, excess(v)]));
+  };
   const [offers, needs] = [beyond(supply, demand), beyond(demand, supply)];
   // A search may use up just one sender, so the side with fewer nodes sends, against the arcs if need be.
   const isTurned = offers.size > needs.size;
@@ -111,7 +113,8 @@ function search({ start, node, length, ceiling }, potential, offers, needs, parc
     if (next === line.length) break;
     const u = line[next];
     if (needs.has(u)) reached.push(u);
-    for (const v of parcels.get(u)?.keys() ?? []) if (present < distance[v]) reach(v, present, v, u);
+    for (const v of parcels.get(u)?.keys() ?? [])
+      if (present < distance[v]) reach(v, present, v, u);
     for (let arc = start[u]; arc < start[u + 1]; arc++)
       if (length[arc] > 0) step(u, node[arc], length[arc]);
     if (ceiling && present + potential[u] < lowestLeap) {
