@@ -1,6 +1,7 @@
 """`decurve inspect` on tiny random models, saved as the hub holds them."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,9 @@ from PIL import Image
 
 import decurve
 from decurve import DecurveError, report, trace
-from tests.probe.test_huggingface import WORDS, build, transformers
+from tests.probe.test_huggingface import WORDS, build, own_attention, transformers
+
+from decurve.probe.pretrained.inputs import text_input  # isort: skip
 
 TEXT = "the cat saw the dog"
 
@@ -109,6 +112,62 @@ def test_a_model_that_brings_code_is_refused_and_the_code_never_runs(tmp_path, c
 def test_a_mistake_is_one_message(models, tmp_path, cli, model, arguments, cause):
     outcome = cli("inspect", models / model, *arguments, "-o", tmp_path)
     assert (outcome.code, cause in outcome.err) == (1, True), outcome.err
+
+
+def tokens_of(seen):
+    return list(trace.read_step(seen.folder, 0)[0].names)
+
+
+@pytest.mark.parametrize("text", ["the cat", "[CLS] the cat", "[CLS] the cat [SEP]"])
+def test_a_special_token_that_a_text_has_is_not_added_again(models, text):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(models / "bert")
+    config = transformers.AutoConfig.from_pretrained(models / "bert")
+    assert text_input(text, tokenizer, config, None).tokens == ("[CLS]", "the", "cat", "[SEP]")
+    assert text_input(text, tokenizer, config, 3).tokens == ("[CLS]", "the", "[SEP]")
+
+
+def test_a_chat_is_written_out_by_the_models_template(models, tmp_path, cli):
+    chat = [{"role": "user", "content": "the cat"}]
+    with pytest.raises(DecurveError, match="no chat template"):
+        decurve.inspect(models / "gpt", chat)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(models / "gpt")
+    tokenizer.chat_template = (
+        "[CLS] {% for m in messages %}{{ m.content }} = {% endfor %}"
+        "{% if add_generation_prompt %}dog{% endif %}"
+    )
+    tokenizer.save_pretrained(shutil.copytree(models / "gpt", tmp_path / "chatty"))
+    (tmp_path / "chat.json").write_text(json.dumps({"messages": chat}))
+    arguments = "inspect", tmp_path / "chatty", "-o", tmp_path / "run", "--chat"
+    assert cli(*arguments, tmp_path / "chat.json").code == 0
+    assert tokens_of(report.Run(tmp_path / "run")) == ["[CLS]", "the", "cat", "=", "dog"]
+    assert "is not JSON" in cli(*arguments, __file__).err
+
+
+@pytest.mark.parametrize("with_head", [True, False])
+def test_an_adapter_gives_the_attention_of_its_merged_model(models, tmp_path, with_head):
+    peft = pytest.importorskip("peft")
+    kind = transformers.AutoModelForSequenceClassification if with_head else transformers.AutoModel
+    options = {"task_type": "SEQ_CLS" if with_head else None, "init_lora_weights": False}
+    config = peft.LoraConfig(r=2, target_modules=["query", "key"], **options)
+    adapted = peft.get_peft_model(kind.from_pretrained(models / "bert"), config).eval()
+    adapted.save_pretrained(tmp_path / "adapter")
+    given = tmp_path / "adapter" if with_head else adapted
+    seen = decurve.inspect(given, TEXT, out=tmp_path / "run", layers=[1])
+    found = trace.read_step(seen.folder, 0)[1].weights
+    ids = transformers.AutoTokenizer.from_pretrained(models / "bert")(TEXT, return_tensors="pt")
+    merged = own_attention(adapted.merge_and_unload(), **ids).attentions[1][0].detach()
+    plain = own_attention(kind.from_pretrained(models / "bert"), **ids).attentions[1][0].detach()
+    np.testing.assert_allclose(found, merged, atol=1e-4)
+    assert np.abs(found - plain.numpy()).max() > 0.05
+    assert tokens_of(seen)[1:-1] == TEXT.split()
+
+
+def test_an_adapter_that_works_through_tokens_is_refused(models):
+    peft = pytest.importorskip("peft")
+    config = peft.PromptTuningConfig(task_type="FEATURE_EXTRACTION", num_virtual_tokens=2)
+    adapted = peft.get_peft_model(transformers.AutoModel.from_pretrained(models / "bert"), config)
+    with pytest.raises(DecurveError, match="tokens of its own"):
+        decurve.inspect(adapted, TEXT)
 
 
 def test_the_trainers_callback_records_and_resumes(tmp_path):

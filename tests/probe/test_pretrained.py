@@ -64,3 +64,11 @@ def test_gpt2_has_structure_on_prose_and_none_on_random_tokens(tmp_path):
 def test_an_untrained_gpt2_has_no_sinks():
     model = transformers.AutoModel.from_config(transformers.AutoConfig.from_pretrained(GPT2))
     assert find_sinks(captured(model, 40)).empty
+
+
+def test_the_head_of_gpt2_that_moves_a_name_is_not_idle(tmp_path):
+    text = "When Mary and John went to the store, John gave a drink to Mary"
+    seen = decurve.inspect(GPT2, text, out=tmp_path)
+    [mover] = seen.flow.query("layer == 'h.9.attn' and head == 9").itertuples()
+    assert (mover.parked_share > 0.8, mover.idle) == (True, False)
+    assert ("h.5.attn", 1) in seen.finding.idle

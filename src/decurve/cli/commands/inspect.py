@@ -1,3 +1,4 @@
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,11 +18,17 @@ _ROWS = 5
 def inspect(
     models: Annotated[
         list[str],
-        Argument(metavar="MODEL [MODEL]", help="A Hugging Face name or folder, or two to compare."),
+        Argument(
+            metavar="MODEL [MODEL]",
+            help="A Hugging Face name or folder, of a model or an adapter. Two are compared.",
+        ),
     ],
     text: Annotated[list[str] | None, Option(help="A text. Give two to compare them.")] = None,
     text_file: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A text, from a file.")
+    ] = None,
+    chat: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A chat, as a JSON list of messages.")
     ] = None,
     image: Annotated[
         list[Path] | None, Option(metavar="FILE", help="An image. Give two to compare them.")
@@ -45,8 +52,8 @@ def inspect(
     It also writes flow.csv (heads), pairs.csv (pairs of tokens) and layers.csv (whole layers). Two
     models, or two inputs, are compared head by head. No code from the hub is run.
     """
-    if bool(text or text_file) == bool(image):
-        raise DecurveError("Give the model either --text or --image.")
+    if bool(text or text_file or chat) == bool(image):
+        raise DecurveError("Give the model either --text or --image. A chat is a text too.")
     if len(models) > 2:
         raise DecurveError("Name one model, or two to compare. A text goes in quotes after --text.")
     options = choices.given_options(layers=layers, heads=heads, sample=sample, sinks=sinks)
@@ -59,11 +66,12 @@ def inspect(
     from decurve.tables import read_text
     from decurve.trace.folder import check_room
 
-    texts = [*(text or ()), *(read_text(file).rstrip("\n") for file in text_file or ())]
+    texts: list[Any] = [*(text or ()), *(read_text(file).rstrip("\n") for file in text_file or ())]
+    texts += map(_messages, chat or ())
     names = [Path(model).resolve().name for model in models]
     out = out or Path("runs", "-and-".join(names))
     folders = [out] if len(models) == 1 else [out / f"{k}-{n}" for k, n in enumerate(names, 1)]
-    files = [*(text_file or ()), *(image or ())]
+    files = [*(text_file or ()), *(chat or ()), *(image or ())]
     for folder in folders:
         check_room(folder, files)
     if len(models) == 2:
@@ -80,6 +88,22 @@ def inspect(
         show(*_compare(found, out))
 
 
+def _messages(file: Path) -> list[Any]:
+    """A chat from a JSON file, which holds its messages alone or under the key "messages"."""
+    from decurve.tables import read_text
+
+    try:
+        chat = json.loads(read_text(file))
+    except json.JSONDecodeError as error:
+        raise DecurveError(f"{file} is not JSON: {error}.") from error
+    messages = chat.get("messages") if isinstance(chat, dict) else chat
+    if not (isinstance(messages, list) and messages and isinstance(messages[0], dict)):
+        raise DecurveError(
+            f'{file} must hold a list such as [{{"role": "user", "content": "Hi"}}].'
+        )
+    return messages
+
+
 def _summary(inspection: "Inspection") -> Iterator[Any]:
     from decurve.report.finding.wording import number
 
@@ -93,7 +117,7 @@ def _summary(inspection: "Inspection") -> Iterator[Any]:
     yield f"The heads with the lowest pairs{among}{view}:"
     rows = (
         (
-            *(row.graph, row.layer, row.head),
+            *(row.graph, inspection.terms.layer_names[row.layer], row.head),
             f"{row.receiver_token!r} ({row.receiver})",
             f"{row.sender_token!r} ({row.sender})",
             number(row.curvature),
@@ -121,13 +145,14 @@ def _compare(found: list["Inspection"], out: Path) -> Iterator[Any]:
     active = heads[~(heads["idle_first"] & heads["idle_second"])]
     rows = (
         (
-            *(row.layer, row.head),
+            *(found[0].terms.layer_names[row.layer], row.head),
             number(row.median_first) + " idle" * row.idle_first,
             number(row.median_second) + " idle" * row.idle_second,
             number(row.median_change, sign="+"),
         )
         for row in active.loc[active["median_change"].abs().nlargest(_ROWS).index].itertuples()
     )
-    yield "\nThe heads whose median curvature differs most:"
+    view = " without the sinks" * bool(heads.filter(like="sinkless_").any(axis=None))
+    yield f"\nThe heads whose median curvature{view} differs most:"
     yield table(["layer", "head", "first", "second", "change"], rows, numbers=4)
     yield f"\nWrote {out / 'comparison.csv'}, with comparison.png{page} beside it."

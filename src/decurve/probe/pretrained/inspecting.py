@@ -5,7 +5,7 @@ from dataclasses import replace
 from inspect import signature
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from decurve import trace
@@ -21,10 +21,15 @@ from decurve.report.inspection.result import Inspection
 from decurve.trace.folder import check_room
 from decurve.trace.provenance import StepOrigin
 
+if TYPE_CHECKING:
+    from decurve.probe.pretrained.inputs import Input
+
+Chat = Sequence[Mapping[str, Any]]
+
 
 def inspect(
     model: Any,
-    text: str | Sequence[str] | None = None,
+    text: str | Chat | Sequence[str | Chat] | None = None,
     *,
     image: Any = None,
     out: StrPath | None = None,
@@ -40,8 +45,10 @@ def inspect(
     solved pair, and `layers.csv` for whole layers and the whole model. No code from the hub runs.
 
     Args:
-        model: a name on the hub, a folder, or a model that is already loaded.
-        text: a text, or a list of texts. Each is one graph.
+        model: a name on the hub, a folder, or a model that is already loaded. The name or folder
+            of a LoRA adapter, or a `PeftModel`, stands for its base model with that adapter.
+        text: a text, a chat, or a list of these. Each is one graph. A chat is a list of messages
+            such as `{"role": "user", "content": "Hello"}`, which the model's template writes out.
         image: instead of a text: an image file, a PIL image or an array, or a list of these.
         out: the folder to write. By default it is a new temporary one. An earlier inspection in it
             is moved to `earlier-N/`.
@@ -57,15 +64,16 @@ def inspect(
     Examples:
         >>> seen = inspect("openai-community/gpt2", "The cat sat on the mat.")  # doctest: +SKIP
         >>> seen.finding.sinks  # doctest: +SKIP
-        ("'The' (node 0)",)
+        ("'The' (token 0)",)
     """
     require("pretrained", "Inspecting a pretrained model")
-    from decurve.probe.pretrained import loading
+    from decurve.probe.pretrained import adapters, inputs, loading
 
     if (text is None) == (image is None):
         raise DecurveError("Give the model either a text or an image.")
     given = image if text is None else text
-    if not (several := list(given) if isinstance(given, list | tuple) else [given]):
+    is_list = isinstance(given, list | tuple) and not inputs.is_chat(given)
+    if not (several := list(given) if is_list else [given]):
         raise DecurveError("The list of inputs is empty.")
     tokens = None if tokens is None else check_count("tokens", tokens, least=2)
     options, for_images = stored_options(options), text is None
@@ -74,19 +82,20 @@ def inspect(
         refuse_trainers_folder(out)
         check_room(out, [each for each in several if for_images and isinstance(each, str | Path)])
     # The weights load last, so that a mistake in anything else shows at once.
+    model = adapters.without_wrapper(model)
     config = loading.load_config(model)
     processor = loading.load_processor(model, for_images) if processor is None else processor
     if for_images:
-        inputs = [loading.image_input(each, processor) for each in several]
+        encoded = [inputs.image_input(each, processor) for each in several]
     else:
-        inputs = [loading.text_input(each, processor, config, tokens) for each in several]
+        encoded = [inputs.text_input(each, processor, config, tokens) for each in several]
     name, network = loading.checkpoint_name(model), loading.load_model(model, for_images, device)
     layers: list[Propagation] = []
     images = {}
-    for each in inputs:
+    for each in encoded:
         first = max((p.graph + 1 for p in layers), default=0)
         found = capture(network, _taken_by(network, each.arguments))
-        layers += [replace(p, graph=first + p.graph) for p in found]
+        layers += [replace(_named(p, each), graph=first + p.graph) for p in found]
         if each.pixels is not None and found[0].patches is not None:
             images[first] = each.pixels
     folder = Path(mkdtemp(prefix="decurve-") if out is None else out)
@@ -94,7 +103,15 @@ def inspect(
     trace.write_step(folder, 0, layers, (), StepOrigin(uuid4().hex, (), options), images)
     del network, layers, found
     trace.measure(folder, jobs=jobs)
-    return Inspection(folder, Path(name).name or None).write()
+    inspection = Inspection(folder, Path(name).name or None)
+    inspection.repeat_controls(jobs, save=True)
+    return inspection.write()
+
+
+def _named(layer: Propagation, given: "Input") -> Propagation:
+    """A layer with the tokens of its text, which the model's own checkpoint may not know."""
+    is_on_tokens = layer.num_nodes == len(given.tokens)
+    return replace(layer, names=given.tokens, pieces=given.pieces) if is_on_tokens else layer
 
 
 def _taken_by(network: Any, arguments: Mapping[str, Any]) -> Any:
