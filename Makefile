@@ -5,7 +5,7 @@ INSTALL_TESTED := $(BIN)/$(PIP_INSTALL) --constraint constraints.txt
 # Without bytecode, every process that a test starts would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-core test-newest lint docs device-check
+.PHONY: demo test test-core test-newest lint lint-python lint-page docs device-check
 
 demo: .venv/has-chem
 	$(BIN)/decurve demo
@@ -42,11 +42,20 @@ test-newest:
 	$(NEWEST)/bin/decurve predict build/newest build/newest/test_predictions.csv -o build/newest/again.csv
 	$(NEWEST)/bin/pytest --quiet --pyargs decurve
 
-lint: .venv/has-dev
+lint: lint-python lint-page
+
+lint-python: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+# The report's JavaScript and CSS. It needs Node.js with npm.
+lint-page: node_modules/.package-lock.json
+	npm run --silent lint
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund --ignore-scripts
 
 device-check: .venv/has-dev
 	$(BIN)/python -m benchmarks.models.device_check
