@@ -22,7 +22,7 @@ def bottleneck_and_curc(given: Measurement) -> list[Measurement]:
     if not (result.weighted and len(result) == edges and omega[*result.ends].all()):
         return [given]
     # ε is in the unit of one kind's lengths, and means nothing in the other's.
-    options = given.options | {"epsilon": None}
+    options: dict[str, Any] = given.options | {"epsilon": None}
     if result.kind == "curc":
         return [Measurement(curvature(result.graph, "bottleneck", **options), options), given]
     return [given, Measurement(curvature(result.graph, "curc", **options), options)]
