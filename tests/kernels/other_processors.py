@@ -12,6 +12,7 @@ from importlib import import_module
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import torch
 from llvmlite import binding
 from numba.core.codegen import CPUCodeLibrary
@@ -47,6 +48,7 @@ def call_every_kernel():
     decurve.geometry.ricci_flow(graph)
     decurve.rewire(nx.barbell_graph(4, 0), "sdrf")
     decurve.studies.surprise(nx.karate_club_graph(), nulls=20)
+    decurve.studies.compare(pd.DataFrame(np.eye(5)), score=range(5), permutations=9)
     edges = torch.tensor(list(graph.to_directed().edges)).T
     for name in ("gpnn-pe", "grit"):
         model = nn.preset(name, in_channels=1, layers=2, width=8, heads=2, adjacency="rrwp:4+rings")

@@ -87,8 +87,8 @@ def methods(
         *_items(found, node_curvature),
         *_model(design, "rows" if len(found.measures) else "graphs"),
         f"Two-sided p-values came from {found.draws:,} permutations {_permuted(design)}, "
-        f"with seed {seed}. They were corrected for the family-wise error over all these tests{pairs} "
-        f"by the maximum statistic (Westfall and Young 1993), and judged at {LEVEL}.",
+        f"with seed {seed}. They were corrected for the family-wise error over all these "
+        f"tests{pairs} by the maximum statistic (Westfall and Young 1993), and judged at {LEVEL}.",
         *[f"In these data {bootstrap}"] * bootstrapped,
         *_baselines(found),
         *[f"In that family {'this bootstrap was used too.' if bootstrapped else bootstrap}"]
