@@ -42,6 +42,8 @@ def test_curvature_given_the_measures_is_statsmodels():
     model = found.members[["group", *names]].assign(constant=1.0)
     fit = ols(found.members["mean"], model).fit(cov_type="HC2")
     assert given.t.iloc[0] == pytest.approx(fit.tvalues["group"])
+    left = fit.params["group"] / found.graph.difference[0]
+    assert given.effect_size.iloc[0] == pytest.approx(left * found.graph.effect_size[0])
     correlations = found.members[names].corrwith(found.members["mean"])
     np.testing.assert_allclose(whole(found).correlation[names], correlations)
 

@@ -1,7 +1,7 @@
 """The test of the cheaper measures, and of curvature given them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -66,6 +66,9 @@ def baseline_tests(
                 fronts.append(front)
     tests = permutation_tests(families, resampling)
     tables = [front.join(table) for front, table in zip(fronts, tests.tables, strict=True)]
+    for family, table in zip(families, tables, strict=True):
+        if family.given is not None and len(family.design.groups) == 2:
+            table["effect_size"] = _in_unadjusted_units(table, family)
     each = 2 * len(levels)
     joined = (
         pd.concat(tables[k : k + each], ignore_index=True) for k in range(0, len(tables), each)
@@ -147,7 +150,7 @@ def _adjusted(level: _Level, design: Design) -> tuple[Family, pd.DataFrame]:
     shape = level.curvature.shape
     apart = {name: _barely_overlap(values, design) for name, values in level.given.items()}
     blocking = [
-        " and ".join(name for name, each in apart.items() if each[item % len(each)])
+        ", ".join(name for name, each in apart.items() if each[item % len(each)])
         for item in range(shape[1])
     ]
     given = np.array([np.broadcast_to(each, shape) for each in level.given.values()])
@@ -155,6 +158,12 @@ def _adjusted(level: _Level, design: Design) -> tuple[Family, pd.DataFrame]:
     size = usual_size(level.curvature)
     family = Family(design, values, size, given.reshape(-1, *shape))
     return family, level.front.assign(measure=GIVEN, inseparable_from=blocking)
+
+
+def _in_unadjusted_units(table: pd.DataFrame, family: Family) -> pd.Series:
+    """Hedges' g by the spread before adjusting. By the little that is left, it would grow."""
+    before = replace(family, given=None).table()
+    return (table.difference * before.effect_size / before.difference).fillna(table.effect_size)
 
 
 def _barely_overlap(values: Floats, design: Design) -> Bools:

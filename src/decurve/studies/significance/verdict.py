@@ -9,6 +9,7 @@ import pandas as pd
 from decurve.arrays import Bools
 from decurve.studies.significance.baselines import GIVEN
 from decurve.studies.significance.design import Design
+from decurve.studies.significance.linear_model import estimate_columns
 from decurve.studies.significance.outcome import LEVEL
 from decurve.tables.names import listed
 
@@ -85,10 +86,11 @@ def _on_cheaper_measures(found: "Comparison") -> str:
     if hits.any():
         parts = (f"{row.measure} ({figures(row, design)})" for row in named[hits].itertuples())
         sentences.append(f"{joined(parts)} {_verb(design, hits.sum() > 1)}.")
-    if not hits.all():
-        sentences.append(
-            f"No test shows that {joined(named.measure[~hits], 'or')} {_verb(design)}."
-        )
+    if (doubtful := ~hits & (rows.p <= LEVEL)).any():
+        parts = (f"{row.measure} ({figures(row, design)})" for row in named[doubtful].itertuples())
+        sentences.append(f"{joined(parts)} {_verb(design, doubtful.sum() > 1)} before correction.")
+    if len(others := named.measure[~hits & ~doubtful]):
+        sentences.append(f"No test shows that {joined(others, 'or')} {_verb(design)}.")
     sentences += [f"{_PLAIN_NAMES.get(name, name)} {why}." for name, why in found.dropped.items()]
     return " ".join(each[0].upper() + each[1:] for each in sentences)
 
@@ -99,18 +101,18 @@ def _on_what_is_left(found: "Comparison") -> str:
     if mean.inseparable_from:
         cause = "The groups barely overlap on" if design.groups else "The score nearly fixes"
         return (
-            f"{cause} {mean.inseparable_from}, so a difference in curvature cannot be told apart "
-            "from one in that, and there is no adjusted p."
+            f"{cause} {joined(mean.inseparable_from.split(', '))}, so that and curvature cannot be "
+            "told apart, and there is no adjusted p."
         )
     if np.isnan(mean.p):
         return "There are too few graphs to adjust curvature for the cheaper measures."
     changes = [
-        f"on the {after.name} goes from {effect_name(design)} = {before.effect_size:.2f} to "
-        f"{after.effect_size:.2f} (corrected p = {after.p_corrected:.2g})"
+        f"in the {after.name} goes from {_change(before, after, design)}"
         for before, after in zip(found.graph.itertuples(), given.itertuples(), strict=False)
         if after.name == "mean" or min(before.p_corrected, after.p_corrected) <= LEVEL
     ]
-    parts = [f"Given the cheaper measures, the effect {', and that '.join(changes)}."]
+    noun = {0: "slope", 2: "difference"}.get(len(design.groups), "η²")
+    parts = [f"Given the cheaper measures, the {noun} {', and that '.join(changes)}."]
     levels = {"graph": found.graph, "system": found.systems, "node": found.nodes}
     was = np.concatenate([table.p_corrected <= LEVEL for table in levels.values()])
     for level in "system", "node":
@@ -123,6 +125,17 @@ def _on_what_is_left(found: "Comparison") -> str:
     if (found.edges.p_corrected <= LEVEL).any():
         parts.append("Single edges are not adjusted.")
     return " ".join(parts)
+
+
+def _change(before: Any, after: Any, design: Design) -> str:
+    """An estimate without and with the cheaper measures."""
+    name, *others = estimate_columns(design)
+    ends = [f"{getattr(after, end):.2g}" for end in others if end.startswith(f"{name}_")]
+    interval = f"95% interval {' to '.join(ends)}, " * bool(ends)
+    return (
+        f"{getattr(before, name):.2g} to {getattr(after, name):.2g} "
+        f"({interval}corrected p = {after.p_corrected:.2g})"
+    )
 
 
 def _local_remainder(level: str, given: pd.DataFrame) -> list[str]:
