@@ -121,13 +121,13 @@ class Preview:
             return False
         if len(filled) == 1:
             return bool(spare or (self.width == 1 and self.layout.is_heading(below[0])))
-        # The last cells of rows may be empty, so a header may be wider than most rows.
-        spans = len(cells) == self.rows[-1].width or (spare > 0 and self._is_record(place) is False)
-        spans &= not self._is_spaced
-        is_level = spans and self._has_words(place)
+        # The last cells of rows may be empty, so a header may be wider or narrower than most rows.
+        is_full = not self._is_spaced and self.rows[place].width == self.rows[-1].width
+        is_wide = not self._is_spaced and spare > 0
+        is_level = (is_full or self._is_record(place) is False) and self._has_words(place)
         if filled[0].endswith(":") or (self._has_words(place + 1) and not is_level):
             return not any(map(is_number, filled[2:]))
-        may_head = spans or (spare > 0 and not self._is_spaced and self._above(place)[0])
+        may_head = is_wide and (is_full or self._above(place)[0] or self._is_record(place) is False)
         is_text = any(map(_WORD.search, filled))
         return bool(spare and is_text and not may_head and not self._lacks_corner(place, cells))
 

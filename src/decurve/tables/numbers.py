@@ -63,7 +63,8 @@ def parse_numbers(
     """
     array = cells.to_numpy()
     absent = np.array(np.broadcast_to(array == "" if optional is None else optional, array.shape))
-    absent[absent] = ~np.isfinite(numbers_among(array[absent]))
+    if absent.any():
+        absent[absent] = ~np.isfinite(numbers_among(array[absent]))
     given, semicolons = array[~absent], cells.attrs.get("semicolons", False)
 
     def place(n: int) -> str:
@@ -73,7 +74,7 @@ def parse_numbers(
     values, found = np.full(array.shape, np.nan), None
     if given.dtype.kind in "biuf" or decimal == "." or not (decimal or semicolons):
         with suppress(TypeError, ValueError, OverflowError):
-            found = given.astype(np.float64 if given.dtype.kind in "biuf" else object).astype(float)
+            found = (given if given.dtype.kind in "biufO" else given.astype(object)).astype(float)
     if found is None:
         codes, texts = pd.factorize(np.array([str(cell).strip() for cell in given], dtype=object))
         readings = [np.array([_parsed(t, mark) for t in texts])[codes] for mark in decimal or ".,"]

@@ -1,5 +1,6 @@
 """What the name of a column says about its part in a graph."""
 
+import re
 from collections.abc import Hashable, Sequence
 
 from decurve.tables.names import TIME_WORDS, words
@@ -27,6 +28,7 @@ BOOKKEEPING = TIMES | _set(
     "id index idx key row unnamed label name type kind category class group color colour start end "
     "curvature"
 )
+_HAS_WORD = re.compile("[A-Za-z]{2}").search  # which spares the work on rows of numbers
 _FILLERS = _set("node vertex id name edge")
 
 
@@ -54,7 +56,7 @@ def names_ends(names: Sequence[Hashable]) -> bool:
 
 def named_ends(names: Sequence[Hashable]) -> tuple[list[Hashable], list[Hashable]]:
     """The columns whose names fit the source best, and the target. Both or neither are empty."""
-    meanings = {name: meaning(name) for name in names}
+    meanings = {name: meaning(name) for name in names if _HAS_WORD(str(name))}
     single = [name for name, said in meanings.items() if len(said) == 1]
     for fit in single, [name for name, said in meanings.items() if not said & TIMES]:
         for start, end in ENDS:

@@ -20,6 +20,7 @@ from decurve.tables.dates import as_dates, is_time_name, parse_times, spelled
 from decurve.tables.names import is_unnamed
 
 _CALL = "decurve.studies.windows"
+_MOST_EDGES = 7_000_000  # Measuring and saving them takes about 400 bytes each.
 
 
 def windows(
@@ -48,6 +49,9 @@ def windows(
 
     Returns:
         The graphs in order of time, each under the start of its window.
+
+    Raises:
+        DecurveError: If windows that overlap would hold more than 7 million edges in all.
 
     Examples:
         >>> days = ["2024-01-05", "2024-01-20", "2024-02-03"]
@@ -80,13 +84,16 @@ def windows(
             f"The times are dates, so give the window a unit, as in '{window} days'."
         )
     order = np.argsort(times, kind="stable")
-    times, found, empty = times[order], {}, []
-    for start, end in bounds(times[0], times[-1], window, step):
-        rows = np.sort(order[times.searchsorted(start) : times.searchsorted(end)])
-        if len(rows):
-            found[start] = _with_edges(whole, rows)
-        else:
-            empty.append(spelled(start))
+    times, spans = times[order], bounds(times.min(), times.max(), window, step)
+    first, stop = (times.searchsorted(pd.Index(ends)) for ends in zip(*spans, strict=True))
+    if (edges := int((stop - first).sum())) > max(_MOST_EDGES, whole.num_edges):
+        raise DecurveError(
+            f"The {len(spans):,} windows overlap, and would hold {edges:,} edges in all. The limit "
+            f"is {_MOST_EDGES:,}. Take a longer step, or a shorter window."
+        )
+    cuts = {start: order[a:b] for (start, _), a, b in zip(spans, first, stop, strict=True)}
+    found = {start: _with_edges(whole, np.sort(rows)) for start, rows in cuts.items() if len(rows)}
+    empty = [spelled(start) for start in cuts if start not in found]
     if empty:
         say(
             f"Empty windows are left out: {len(empty):,} of {len(empty) + len(found):,} have no "

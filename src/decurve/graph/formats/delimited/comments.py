@@ -47,7 +47,7 @@ def separate(text: str, delimiter: str | None) -> tuple[str, str, list[str]]:
         cells = split_line(line, delimiter)
         fits = len(cells) == width and all(is_number(cells[i]) for i in numeric if 0 < i < width)
         is_header = start < top_end and not only_tags and twins([cells[0][1:], *cells[1:]])
-        if not fits or names_ends(cells) or is_header:
+        if not fits or width < 2 or names_ends(cells) or is_header:
             return False
         name, around = (cells[0][1:], text) if in_table else (cells[1], text[start + len(line) :])
         is_unclear = delimiter != SPACES and not hashtags and next(searches) < _MOST_SEARCHES
