@@ -95,6 +95,13 @@ def test_pairs_with_a_covariate_are_a_regression_of_their_differences(people, ta
     assert visits.n_a.tolist() == [12, 12, 9, 10]
 
 
+def test_a_covariate_that_the_pairing_covers_is_left_out_with_a_message(people, table, capsys):
+    model = {"between": ("a", "b"), "paired": people.subject}
+    found = compare(table, people.visit, **model, covariates=people[["two"]])
+    assert "No subject changes in 'two'" in capsys.readouterr().err
+    pd.testing.assert_frame_equal(found.measures, compare(table, people.visit, **model).measures)
+
+
 def test_equal_groups_are_nilearns():
     """Where each sex is half of each group, the plain t is nearly the robust one."""
     permuted_ols = pytest.importorskip("nilearn.mass_univariate").permuted_ols

@@ -185,6 +185,8 @@ def compare(
             f"With so few graphs no p-value{' of the smallest pair' * (len(design.groups) > 2)} "
             f"can be under {least:.2g}, however much they differ."
         )
+    if design.fixed:
+        say(f"No subject changes in {listed(design.fixed)}, so the pairing already adjusts for it.")
     if isinstance(result, pd.DataFrame):
         if systems is not None:
             raise DecurveError("Systems are sets of nodes, and a table has none.")

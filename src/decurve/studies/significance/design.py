@@ -32,6 +32,7 @@ class Design:
         score: Each row's score.
         covariates: Each row's covariates, as floats or categories.
         paired: Whether each subject has a graph in every group.
+        fixed: The covariates that were left out, because they never change within a subject.
     """
 
     graphs: Ints
@@ -40,6 +41,7 @@ class Design:
     score: pd.Series | None
     covariates: pd.DataFrame
     paired: bool = False
+    fixed: tuple[Hashable, ...] = ()
 
     @classmethod
     def of(
@@ -63,6 +65,8 @@ class Design:
                 "groups that it should be adjusted for go among the covariates."
             )
         design = replace(design, covariates=_covariates(names, design.graphs, covariates))
+        if design.paired:
+            design = design._without_fixed_covariates()
         for each in design.contrasts():
             each._check_covariates()
         return design
@@ -163,6 +167,12 @@ class Design:
         """The smallest two-sided p-value. Groups of one size score the same when exchanged."""
         equal = pd.Series(self.sizes).value_counts().tolist() if self.groups else []
         return prod(map(factorial, equal)) / self.possibilities
+
+    def _without_fixed_covariates(self) -> "Design":
+        subject = np.arange(len(self.graphs)) % self.sizes[0]
+        varies = (self.covariates.groupby(subject).nunique() > 1).any()
+        fixed = tuple(name for name in self.covariates if not varies[name])
+        return replace(self, covariates=self.covariates.drop(columns=list(fixed)), fixed=fixed)
 
     def _check_covariates(self) -> None:
         """Refuse covariates that leave nothing to test."""

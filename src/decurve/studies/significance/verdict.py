@@ -88,7 +88,9 @@ def _on_cheaper_measures(found: "Comparison") -> str:
         sentences.append(f"{joined(parts)} {_verb(design, hits.sum() > 1)}.")
     if (doubtful := ~hits & (rows.p <= LEVEL)).any():
         parts = (f"{row.measure} ({figures(row, design)})" for row in named[doubtful].itertuples())
-        sentences.append(f"{joined(parts)} {_verb(design, doubtful.sum() > 1)} before correction.")
+        sentences.append(
+            f"{joined(parts)} {_verb(design, doubtful.sum() > 1)} only before correction."
+        )
     if len(others := named.measure[~hits & ~doubtful]):
         sentences.append(f"No test shows that {joined(others, 'or')} {_verb(design)}.")
     sentences += [f"{_PLAIN_NAMES.get(name, name)} {why}." for name, why in found.dropped.items()]
