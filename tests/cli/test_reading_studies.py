@@ -273,5 +273,5 @@ def test_running_out_of_memory_is_one_line(run, monkeypatch):
     monkeypatch.setattr(decurve, "curvature", exhaust)
     np.save("a.npy", STACK[0])
     assert run("curvature a.npy")[0].endswith(
-        "\nError: The memory ran out. " + "Try fewer or smaller graphs at a time.\n"
+        "\nError: The memory ran out. Try fewer or smaller graphs at a time.\n"
     )

@@ -124,9 +124,10 @@ class Preview:
         # The last cells of rows may be empty, so a header may be wider or narrower than most rows.
         is_full = not self._is_spaced and self.rows[place].width == self.rows[-1].width
         is_wide = not self._is_spaced and spare > 0
-        is_level = (is_full or self._is_record(place) is False) and self._has_words(place)
-        if filled[0].endswith(":") or (self._has_words(place + 1) and not is_level):
-            return not any(map(is_number, filled[2:]))
+        is_level = is_full or self._is_record(place) is False or len({*below}) < self.width
+        is_level &= not (self._is_spaced or filled[0].endswith(":")) and self._has_words(place)
+        if filled[0].endswith(":") or self._has_words(place + 1):
+            return not (is_level or any(map(is_number, filled[2:])))
         may_head = is_wide and (is_full or self._above(place)[0] or self._is_record(place) is False)
         is_text = any(map(_WORD.search, filled))
         return bool(spare and is_text and not may_head and not self._lacks_corner(place, cells))

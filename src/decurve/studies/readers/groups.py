@@ -72,30 +72,27 @@ def read_groups(
 
         def of_graphs(column: Contents, is_numeric: bool = False) -> pd.Series:
             cells = column.text.loc[owners.index]
-            numbers = parse_numbers(blank_missing(cells), repr(column.name)) if is_numeric else None
-            values = cells.mask(cells == "").to_numpy() if numbers is None else numbers
+            if is_numeric:
+                values = parse_numbers(blank_missing(cells), repr(column.name))
+            else:  # `Control` and `control.` are one value, under the spelling that comes first.
+                plain = cells.str.casefold().str.rstrip(".,;: ")
+                values = cells.mask(cells == "").groupby(plain).transform("first").to_numpy()
             return pd.Series(values, owners.tolist(), name=column.name)
 
-        named = ([column.name for column in columns] for columns in found)
-        notes = [f"{r.what} from {listed(n)}" for r, n in zip(roles, named, strict=False) if n]
-        spare = len(lines) - len(owners)
+        named = zip(roles, ([c.name for c in columns] for columns in found), strict=False)
+        notes = [f"{role.what} from {listed(headings)}" for role, headings in named if headings]
+        notes += [f"rows without a graph: {n:,}"] if (n := len(lines) - len(owners)) else []
         return GroupsTable(
-            _spelled_alike(of_graphs(groups[0])) if groups else None,
+            of_graphs(groups[0]) if groups else None,
             of_graphs(subjects[0]) if subjects else None,
             of_graphs(scores[0], True) if scores else None,
             pd.DataFrame({c.name: of_graphs(c, c.is_numeric) for c in others}, owners.tolist()),
-            "; ".join(notes + [f"rows without a graph: {spare:,}"] * bool(spare)),
+            "; ".join(notes),
         )
 
 
 def _repeats(column: Contents) -> int:
     return 1 + (1 < len(column.names) < len(column.cells))
-
-
-def _spelled_alike(groups: pd.Series) -> pd.Series:
-    """`Control` and `control.` are one group, under the spelling that comes first."""
-    plain = groups.astype("string").str.casefold().str.rstrip(".,;: ")
-    return groups.groupby(plain).transform("first")
 
 
 def _role_of_key(
