@@ -1,4 +1,4 @@
-"""Where DistilBERT squeezes information between the tokens of a sentence.
+"""The strong ties of a sentence in DistilBERT whose tokens otherwise listen to different ones.
 
     python examples/distilbert_sentence.py
 

@@ -56,9 +56,7 @@ def test_gpt2_has_structure_on_prose_and_none_on_random_tokens(tmp_path):
     for name, ids in {"prose": prose, "noise": noise}.items():
         decurve.trace.write_step(tmp_path / name, 0, decurve.capture(model, input_ids=ids))
         finding = decurve.report.findings(tmp_path / name)
-        assert ("chance or the control's own error can explain" in finding.headline) == (
-            name == "noise"
-        )
+        assert finding.has_structure == (name == "prose")
 
 
 def test_an_untrained_gpt2_has_no_sinks():

@@ -25,7 +25,7 @@ def flow(change, shuffled, matched=None, *, mean=None, heads=1, course=(0, 1)):
         moved |= {"mean": own if mean is None else mean}
         fixed = {"graph": graph, "layer": "a", "kind": "curc", "rule": "as-is", "entropy": 1.0}
         fixed |= dict.fromkeys(["negative_share", "sink_share", "shuffled_sink_share"], 0.0)
-        fixed |= {"sinks": 0, "idle": False, "fixed": False, "contraction": np.nan}
+        fixed |= {"sinks": 0, "idle": False, "fixed": False, "sparse": False, "contraction": np.nan}
         fixed |= {
             f"sinkless_{name}": np.nan
             for name in ("median", "shuffled_median", "matched_median", "contraction")

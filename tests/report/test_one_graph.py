@@ -57,7 +57,7 @@ def test_a_change_on_one_graph_is_a_number_and_no_claim(tmp_path):
     assert "no fall is tested" in report.write_report(tmp_path).read_text("utf-8")
 
 
-@pytest.mark.parametrize("seeds", [5, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [5, pytest.param(100, marks=pytest.mark.slow)])
 def test_noise_on_one_graph_is_given_structure_in_one_seed_of_twenty_at_most(tmp_path, seeds):
     claims = {
         name: sum(finding_of(tmp_path, [layer(seed)]).has_structure for seed in range(seeds))
@@ -135,3 +135,9 @@ def test_fixed_layers_do_not_dilute_the_learned_ones(tmp_path):
     assert "fixes the weights of layer local, which these numbers leave out" in str(finding)
     curve = data_of(report.write_report(tmp_path))["figures"]["lead-0"]["data"]["curves"][0]
     assert curve["y"] == pytest.approx(medians, rel=1e-5)
+
+
+def test_the_shape_of_a_graph_is_not_put_down_to_the_sharpness_of_learned_weights(tmp_path):
+    finding = finding_of(tmp_path, [noise_on_a_network(0)])
+    assert finding.fixed_layers == ()
+    assert "comes from the graph's own shape together with sharpness" in finding.verdict

@@ -25,9 +25,9 @@ WEIGHT_MAP = LinearSegmentedColormap.from_list("weight", ["#ffffff", "#8f86c0", 
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LEAST_GAP_OF_TICKS = 0.1
-# Past this, the linear part of the colours grows with their end. Otherwise a head whose values all
-# lie near −10¹⁸ would have one colour.
-_MOST_KNEES = 100
+# A longer scale than this, in asinh κ, is bent so that its last power of ten keeps a quarter of its
+# colours. Otherwise a head whose values all lie near −10¹⁸ would have one colour.
+_LONGEST_EVEN = 8
 
 
 def curvature_range(samples: Iterable[Floats], tail: float = 0.02) -> tuple[float, float]:
@@ -46,20 +46,17 @@ def curvature_range(samples: Iterable[Floats], tail: float = 0.02) -> tuple[floa
 
 def curvature_norm(low: float, high: float) -> Normalize:
     """The scale for `CURVATURE_MAP` from `low` < 0 to `high` > 0, with half of it for each sign."""
-
-    def side(values: Any) -> tuple[Any, Any]:
-        """For each value, the knee of its sign's half, and the asinh at that half's end."""
-        end = np.where(values < 0, -low, high)
-        knee = np.maximum(end / _MOST_KNEES, 1)
-        return knee, np.arcsinh(end / knee)
+    below, above = np.arcsinh([-low, high])
 
     def forward(kappa: Any) -> Any:
-        knee, reach = side(kappa)
-        return np.arcsinh(kappa / knee) / reach
+        reach = np.where(kappa < 0, below, above)
+        share = abs(np.arcsinh(kappa)) / reach
+        return np.sign(kappa) * share ** np.maximum(reach / _LONGEST_EVEN, 1)
 
     def inverse(place: Any) -> Any:
-        knee, reach = side(place)
-        return knee * np.sinh(place * reach)
+        reach = np.where(place < 0, below, above)
+        share = abs(place) ** np.minimum(_LONGEST_EVEN / reach, 1)
+        return np.sign(place) * np.sinh(share * reach)
 
     return FuncNorm((forward, inverse), low, high)
 
@@ -78,8 +75,9 @@ def curvature_bar(figure: Any, norm: Normalize, **look: Any) -> Colorbar:
 
 
 def powers_of_ten(reach: float, stride: int = 1) -> list[float]:
-    """±1, ±10, ±100 and so on to just past `reach`, or every few of them."""
-    powers = [10.0**power for power in range(0, int(np.log10(max(reach, 1))) + 1 + stride, stride)]
+    """±1, ±10, ±100 and so on to just past `reach`, or each `stride`-th power of ten."""
+    last = int(np.log10(max(reach, 1))) + stride
+    powers = [10.0**power for power in range(0 if stride == 1 else stride, last + 1, stride)]
     return sorted([*powers, *(-power for power in powers)])
 
 

@@ -1,7 +1,6 @@
 """The matched control, dealt again and again, which shows how far chance moves it on one graph."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,8 @@ from decurve.trace.store import open_step
 from decurve.trace.views import medians_of
 
 # A large model gets the fewest repeats: they cost most there, and its average moves least.
-_FEWEST_REPEATS, _MOST_REPEATS, _PAIRS_OF_ALL_REPEATS = 4, 19, 400_000
+_FEWEST_REPEATS, _MOST_REPEATS = 4, 19
+_WORK_OF_ALL_REPEATS = {"pairs": 400_000, "nodes": 30_000}
 # A sample only adds to the spread, so a small one makes the test stricter and never bolder.
 _SAMPLE_OF_ALL_HEADS, _LEAST_SAMPLE = 8192, 64
 
@@ -59,11 +59,13 @@ def repeated_controls(
 def _measured(
     results: Results, rows: pd.DataFrame, step: int, graph: int, jobs: int | None
 ) -> Floats:
-    affordable = _PAIRS_OF_ALL_REPEATS // max(rows["pairs"].sum(), 1)
+    affordable = min(
+        most // max(rows[name].sum(), 1) for name, most in _WORK_OF_ALL_REPEATS.items()
+    )
     count = int(np.clip(affordable, _FEWEST_REPEATS, _MOST_REPEATS))
     seeds = [(results.settings.seed, graph, repeat) for repeat in range(count)]
     sample = max(_SAMPLE_OF_ALL_HEADS // len(rows), _LEAST_SAMPLE)
-    layers = [name for name, _ in groupby(rows["layer"])]
+    layers = rows["layer"].unique().tolist()
 
     def tasks(threads: int) -> Iterator[tuple[Any, ...]]:
         with open_step(results.folder, step) as recorded:

@@ -71,7 +71,7 @@ def test_a_head_that_works_at_one_token_is_not_idle_and_shows_that_token(reader)
     assert page.inner_text("#traits").endswith("at work at 1 token")
     assert page.locator("#scene .token:has(.at-work) text").all_text_contents() == ["word13"]
     page.locator("#work a").first.click()
-    assert reader.settled().inner_text("#scene h3") == "What word13 (13) takes from each token"
+    assert reader.settled().inner_text("#scene h3") == "What “word13” (13) takes from each token"
     assert "from word2 (2)" in page.inner_text("#scene .caption")
 
 

@@ -32,6 +32,15 @@ def fixed_layers(folder: Path, steps: Sequence[int], layers: Sequence[str]) -> l
         ]
 
 
+def sparse_layers(folder: Path, step: int) -> list[str]:
+    """The layers that list only some pairs, so that the graph has a part in their curvature."""
+    with open_step(folder, step) as recorded:
+        graph = recorded.graphs[0]
+        listed = (name for name in recorded.sizes(graph) if not recorded.is_dense(graph, name))
+        layers = (recorded.propagation(graph, name) for name in listed)
+        return [p.layer for p in layers if p.weights.shape[1] < p.num_nodes * (p.num_nodes - 1)]
+
+
 def _ignores_its_states(first: Step, last: Step, layer: str) -> bool:
     graphs = [graph for graph in last.graphs if layer in last.sizes(graph)]
     if not graphs or first.graphs != last.graphs or last.input_graph(graphs[0]) is None:

@@ -29,7 +29,7 @@ class Statistic(NamedTuple):
 
 STATISTICS = {
     "mean": Statistic("Mean curvature", "curvature κ"),
-    "min": Statistic("Lowest curvature of a graph", "curvature κ", over_heads="min"),
+    "min": Statistic("Lowest curvature", "curvature κ", over_heads="min"),
     "median": Statistic("Median curvature of a head", "curvature κ"),
     "sinkless_median": Statistic("Median curvature without the sinks", "curvature κ"),
     "negative_share": Statistic("Negative pairs", "share of pairs"),

@@ -12,7 +12,7 @@ import pandas as pd
 from decurve import trace
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.report.analysis.fixed_layers import fixed_layers
+from decurve.report.analysis.fixed_layers import fixed_layers, sparse_layers
 from decurve.report.analysis.naming import input_noun, short_names
 from decurve.report.analysis.notes import notes
 from decurve.report.finding.bottlenecks import narrowest_bottlenecks
@@ -65,16 +65,19 @@ class RunContents:
 
     @cached_property
     def marked(self) -> pd.DataFrame:
-        """`flow`, with the column `fixed` for the layers whose weights the graph fixes.
+        """`flow`, with columns for the layers that are `sparse`, and that the graph has `fixed`.
 
-        Their controls are empty, since such weights hold nothing that was learned.
+        The controls of a fixed layer are empty, since its weights hold nothing that was learned.
         """
         if self.flow.empty:
             raise DecurveError(f"{self.folder} has no recorded propagation graphs.")
         steps, layers = list(self.results.recordings), self.flow["layer"].unique().tolist()
         fixed = self.flow["layer"].isin(fixed_layers(self.folder, steps, layers))
-        controls = self.flow.filter(regex="shuffled_|matched_")
-        return self.flow.assign(fixed=fixed, **{k: v.mask(fixed) for k, v in controls.items()})
+        sparse = self.flow["layer"].isin(sparse_layers(self.folder, steps[-1]))
+        controls = {
+            k: v.mask(fixed) for k, v in self.flow.filter(regex="shuffled_|matched_").items()
+        }
+        return self.flow.assign(fixed=fixed, sparse=sparse, **controls)
 
     @cached_property
     def defined(self) -> pd.DataFrame:

@@ -83,8 +83,8 @@ class Evidence:
     gives no interval, but for that of its structure, which comes from repeated controls.
 
     Args:
-        flows: the flow table of each run, by name, with a column that says which layers are
-            `fixed` by the graph. They must have a step in common.
+        flows: the flow table of each run, by name, with columns that say which layers are
+            `sparse`, and `fixed` by the graph. They must have a step in common.
         repeat_controls: gives the `repeated_controls` of a single graph's last step.
     """
 

@@ -49,7 +49,7 @@ class Sentences:
                 f"{self._about_bottlenecks()}"
             )
         if self._splits_change:
-            parts = self._split(self._change_parts, "+")
+            parts = self._split(self._change_parts, of_change=True)
             doubt = "" if self._is_one_graph else _doubt(evidence.structure_changed)
             needs_level = self._is_one_graph or evidence.has_sinks
             return f"Of that change, {parts}{doubt}." + f" {self._last_level()}" * needs_level
@@ -57,7 +57,7 @@ class Sentences:
         scope = f"the level at {self._last_step}" if self._flows else "the median"
         return (
             f"Of {scope}{' without the sinks' * evidence.has_sinks}, "
-            f"{self._split(self._level_parts(view), '-')}{self._doubt_of_level(view)}."
+            f"{self._split(self._level_parts(view))}{self._doubt_of_level(view)}."
         )
 
     def details(self) -> Iterator[str]:
@@ -114,7 +114,15 @@ class Sentences:
 
     @cached_property
     def _digits(self) -> int:
-        return digits_for(self.evidence.change("median").value) if self._splits_change else 2
+        digits = digits_for(self.evidence.change("median").value) if self._splits_change else 2
+        # A change that was not tested does not earn a second figure.
+        return max(digits - self._is_one_graph, 2)
+
+    @property
+    def _with_shape(self) -> str:
+        """In a sparse layer, the shuffled control keeps the edges, and so their curvature."""
+        is_sparse = self.evidence.last_heads["sparse"].any()
+        return f"the {self.terms.graph}'s own shape together with " if is_sparse else ""
 
     @cached_property
     def _ends(self) -> list[float]:
@@ -180,13 +188,14 @@ class Sentences:
             f"every {terms.node} gives the sinks {percent(PARKED_SHARE)} of its weight or more."
         )
 
-    def _split(self, parts: Sequence[float], sign: str) -> str:
+    def _split(self, parts: Sequence[float], of_change: bool = False) -> str:
         (sharpness, popularity, structure), terms = parts, self.terms
+        first = self._signed(sharpness) if of_change else number(sharpness, self._digits)
         return (
-            f"{number(sharpness, self._digits, sign)} comes from sharpness (how uneven the weights "
-            f"are), {self._signed(popularity)} from popularity (how far all {terms.nodes} favour "
-            f"the same few), and {self._signed(structure)} from structure (which {terms.node} "
-            "takes from which)"
+            f"{first} comes from {'' if of_change else self._with_shape}sharpness (how uneven the "
+            f"weights are), {self._signed(popularity)} from popularity (how far all {terms.nodes} "
+            f"favour the same few), and {self._signed(structure)} from structure (which "
+            f"{terms.node} takes from which)"
         )
 
     def _doubt_of_level(self, view: str) -> str:
@@ -257,9 +266,9 @@ class Sentences:
         return (
             f"Two controls split the {level}{scope}. The shuffled control deals each "
             f"{terms.node}'s weights out at random, and gives {number(sharpness, self._digits)}: "
-            f"that is sharpness. The matched control also keeps popular {terms.nodes} popular, and "
-            f"adds {self._signed(popularity)}: that is popularity. The rest of the {level} is "
-            f"structure: {self._signed(structure)}"
+            f"that is {self._with_shape}sharpness. The matched control also keeps popular "
+            f"{terms.nodes} popular, and adds {self._signed(popularity)}: that is popularity. The "
+            f"rest of the {level} is structure: {self._signed(structure)}"
             f"{self._interval(self.evidence.level(f'{view}structure'), structure)}"
             f"{self._doubt_of_level(view)}."
         )

@@ -13,7 +13,7 @@ from decurve.report.page.head_figures import head_by_head, head_maps
 
 _CONTROLS = "A control is the same weights, dealt out again at random."
 _TRENDS = {
-    "min": "The lowest pair of each graph, in any head.",
+    "min": "The lowest pair of any head, not their mean.",
     "mean": "A few very low pairs can decide it.",
     "negative_share": "Pairs whose neighbourhoods are farther apart than they are.",
 }

@@ -44,7 +44,7 @@ def what_was_measured(runs: Sequence[RunContents], noun: str) -> str:
     when = " as training went on" if any(each.has_flow for each in runs) else ""
     return (
         f"In every layer of {model}, each {terms.node} takes information from others. A head is "
-        "one set of weights that says how much. This page measures the curvature κ of each pair "
+        "one set of weights that says how much. This page measures the curvature κ of pairs "
         f"of {terms.nodes} in each head, on {inputs}{when}."
     )
 
@@ -67,13 +67,15 @@ def comparison(runs: Sequence[RunContents]) -> str:
     followed = [run for run in runs if run.has_flow]
     if not followed:
         return _fold_scores(runs) or f"{len(runs)} runs, side by side."
-    if all(run.finding and run.finding.graphs == 1 for run in followed):
-        return f"{len(runs)} runs, side by side. Each has one graph, so no fall is tested."
-    fell = sum(bool(run.finding and run.finding.fell) for run in followed)
+    tested = [run for run in followed if run.finding and run.finding.graphs > 1]
+    if not tested:
+        return f"{len(runs)} runs, side by side. On one graph, no fall is tested."
+    fell = sum(bool(run.finding and run.finding.fell) for run in tested)
     which = "runs" if len(followed) == len(runs) else "runs that change over training"
+    which = which if len(tested) == len(followed) else "runs in which that can be tested"
     doubt = "Some steps are from decurve 0.1.0, whose curvature can move without any learning. "
     doubtful = any(run.flow["rule"].iloc[-1] == RUNNING for run in followed)
-    return f"{doubt * doubtful}Curvature fell in {fell or 'none'} of {len(followed)} {which}."
+    return f"{doubt * doubtful}Curvature fell in {fell or 'none'} of {len(tested)} {which}."
 
 
 def shared_finding(

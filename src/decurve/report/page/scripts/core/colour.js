@@ -2,7 +2,7 @@
 
 import { clamp } from "core/numbers";
 
-const MOST_KNEES = 100;
+const LONGEST_EVEN = 8;
 
 const channels = (hex) => [1, 3, 5].map((start) => parseInt(hex.slice(start, start + 2), 16));
 
@@ -31,12 +31,12 @@ function scaleOf(ramp, ends, onRamp, offRamp) {
 
 /** The scale of `palette.py` for sizes from `near` to `far`: asinh, as shares of that span. */
 function halfOf(near, far) {
-  const knee = Math.max(far / MOST_KNEES, 1);
-  const start = Math.asinh(near / knee);
-  const span = Math.max(Math.asinh(far / knee) - start, 1e-12);
+  const start = Math.asinh(near);
+  const span = Math.max(Math.asinh(far) - start, 1e-12);
+  const bend = Math.max(span / LONGEST_EVEN, 1);
   return {
-    shareOf: (size) => Math.max(Math.asinh(size / knee) - start, 0) / span,
-    sizeAt: (share) => knee * Math.sinh(start + share * span),
+    shareOf: (size) => (Math.max(Math.asinh(size) - start, 0) / span) ** bend,
+    sizeAt: (share) => Math.sinh(start + Math.max(share, 0) ** (1 / bend) * span),
   };
 }
 

@@ -94,9 +94,10 @@ function asTaken(view, closeup) {
     .sort((a, b) => b.weight - a.weight)
     .slice(0, MOST_NAMED)
     .map(({ node, weight }) => `${brief(weight, 2)} from ${nameOf(node)}`);
+  const label = closeup.labelOf(receiver);
   const toSinks = parked[scene.nodes.indexOf(receiver)];
   return {
-    title: `What ${nameOf(receiver)} takes from each ${view.run.nodeNouns[0]}`,
+    title: `What ${label ? `“${label}” (${receiver})` : receiver} takes from each ${view.run.nodeNouns[0]}`,
     caption: sentences(
       strongest.length
         ? `It takes ${new Intl.ListFormat("en-GB").format(strongest)}.`
