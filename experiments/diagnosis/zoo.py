@@ -2,8 +2,8 @@
 
 Each broken model was built to have its causes, and has a twin whose `cure` removes them and leaves
 the task as it is. A plain deep stack counts as both over-smoothed and short of gradient, since its
-cure mends both. A model and its twin are in the same half. The halves were fixed before any model
-was diagnosed, and the thresholds come from the first half alone.
+cure mends both. A model and its twin are in the same half. The rules and their thresholds come
+from the first half alone, and were final before any model of the other half was diagnosed.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,6 +13,7 @@ from pathlib import Path
 import networkx as nx
 import torch
 from networks import Network, trained
+from networkx import convert_node_labels_to_integers as indexed
 from tasks import Task, communities, cora, majority, matching, molecules, transfer
 from torch.nn import ReLU, Sigmoid, Tanh
 
@@ -37,6 +38,20 @@ TASKS: dict[str, tuple[Callable[[], Task], int]] = {
     "matching 4": (lambda: matching(nx.balanced_tree(2, 2), 4), 2),
     "matching 8": (lambda: matching(nx.balanced_tree(2, 3), 8), 3),
     "matching 9": (lambda: matching(nx.balanced_tree(3, 2), 9), 2),
+    "two communities": (lambda: communities(3, groups=2, size=150), 2),
+    "six communities": (lambda: communities(4, groups=6, size=70), 2),
+    "small communities": (lambda: communities(5, size=60), 2),
+    "bare path": (lambda: transfer(nx.path_graph(7), 6, decoys=False), 6),
+    "bare ring of 12": (lambda: transfer(nx.cycle_graph(12), 6, decoys=False), 6),
+    "grid": (lambda: transfer(indexed(nx.grid_2d_graph(3, 4)), 11), 5),
+    "lollipop": (lambda: transfer(nx.lollipop_graph(8, 3), 10), 4),
+    "ring of cliques": (lambda: transfer(nx.ring_of_cliques(4, 5), 12), 4),
+    "small barbell": (lambda: transfer(nx.barbell_graph(7, 0), 13), 3),
+    "binary tree": (lambda: transfer(nx.balanced_tree(2, 4), 30), 4),
+    "wide tree": (lambda: transfer(nx.balanced_tree(5, 2), 30), 2),
+    "deep majority": (lambda: majority(nx.balanced_tree(3, 3), 27), 3),
+    "matching 6": (lambda: matching(nx.full_rary_tree(2, 13), 6), 3),
+    "matching 12": (lambda: matching(nx.full_rary_tree(4, 17), 12), 2),
 }
 """How to make each task, and the hops that it needs."""
 
@@ -91,8 +106,7 @@ FOR_THRESHOLDS = [
     Case("GIN 3", "molecules", {"conv": "gin", "layers": 3}),
     Case("GPS 3", "molecules", {"conv": "gps", "layers": 3}),
     Case("residual GCN 5", "bare ring of 10", {"layers": 5, **STEADY}),
-]
-HELD_OUT = [
+    # These were held out from a first set of rules, which named the causes of 11 of their 14.
     Case("48 hops", "three communities", {"conv": "gat", "hops": 48},
          (SMOOTHING,), {"restart": 0.1}),
     Case("80 hops", "five communities", {"conv": "sage", "hops": 80},
@@ -118,6 +132,54 @@ HELD_OUT = [
     Case("SAGE 3", "five communities", {"conv": "sage", "layers": 3}),
     Case("residual GCN 8", "molecules", {"layers": 8, "residual": True}),
     Case("transformer 4", "molecules", {"conv": "transformer", "layers": 4}),
+]
+GPS, TANH = {"conv": "gps"}, {"activation": Tanh}
+HELD_OUT = [
+    Case("40 hops", "two communities", {"hops": 40}, (SMOOTHING,), {"restart": 0.15}),
+    Case("72 hops", "six communities", {"conv": "gin", "hops": 72}, (SMOOTHING,), {"hops": 3}),
+    Case("56 hops", "small communities", {"conv": "transformer", "hops": 56},
+         (SMOOTHING,), {"restart": 0.2}),
+    Case("100 hops", "six communities", {"hops": 100, **TANH}, (SMOOTHING,), {"restart": 0.1}),
+    Case("GCN 14", "six communities", {"layers": 14}, DEEP, STEADY),
+    Case("SAGE 16", "small communities", {"conv": "sage", "layers": 16}, DEEP, STEADY),
+    Case("GIN 12", "two communities", {"conv": "gin", "layers": 12}, DEEP, {"layers": 2}),
+    Case("GCN 24", "Cora", {"layers": 24, **NARROW}, DEEP, {"conv": "gcnii", "layers": 20}),
+    Case("GAT 10", "Cora", {"conv": "gat", "layers": 10, **NARROW}, DEEP, STEADY),
+    Case("small gain", "six communities", {"layers": 5, "gain": 0.02, **TANH},
+         (VANISHING,), {"gain": 1.0}),
+    Case("small gain", "two communities", {"layers": 4, "gain": 0.003},
+         (VANISHING,), {"gain": 1.0}),
+    Case("sigmoid head", "small communities", {"after": 6, "activation": Sigmoid},
+         (VANISHING,), {"after": 0, **TANH}),
+    Case("sigmoid encoder", "molecules", {"conv": "sage", "before": 10, "activation": Sigmoid},
+         (VANISHING,), {"before": 0, "activation": ReLU}),
+    Case("sigmoid GAT 8", "two communities", {"conv": "gat", "layers": 8, "activation": Sigmoid},
+         (VANISHING,), TANH),
+    Case("GIN 4", "bare path", {"conv": "gin", "layers": 4, "norm": True}, (REACH,), {"layers": 6}),
+    Case("SAGE 5", "bare ring of 12", {"conv": "sage", "layers": 5, "norm": True},
+         (REACH,), {"layers": 6}),
+    Case("max 2", "small barbell", {"conv": "max"}, (REACH,), {"layers": 3}),
+    Case("GAT 1", "wide tree", {"conv": "gat", "layers": 1}, (REACH,), {"layers": 2}),
+    Case("GCN 2", "deep majority", {}, (REACH,), {"layers": 3}),
+    Case("GCN 5", "grid", {"layers": 5}, (SQUASHING,), GPS),
+    Case("GCN 4", "lollipop", {"layers": 4}, (SQUASHING,), GPS),
+    Case("SAGE 4", "ring of cliques", {"conv": "sage", "layers": 4}, (SQUASHING,), GPS),
+    Case("SAGE 3", "small barbell", {"conv": "sage", "layers": 3}, (SQUASHING,), GPS),
+    Case("GCN 4", "binary tree", {"layers": 4}, (SQUASHING,), GPS),
+    Case("SAGE 3", "matching 6", {"conv": "sage", "layers": 3}, (SQUASHING,), GPS),
+    Case("GIN 2", "matching 12", {"conv": "gin"}, (SQUASHING,), GPS),
+    Case("SAGE 2", "Cora", {"conv": "sage", **NARROW}),
+    Case("APPNP", "Cora", {"hops": 10, "restart": 0.1, **NARROW}),
+    Case("GAT 3", "two communities", {"conv": "gat", "layers": 3}),
+    Case("max 2", "two communities", {"conv": "max"}),
+    Case("jumping GAT 12", "small communities", {"conv": "gat", "layers": 12, "jump": True}),
+    Case("GCNII 8", "two communities", {"conv": "gcnii", "layers": 8}),
+    Case("GIN 2", "six communities", {"conv": "gin", "norm": True}),
+    Case("GAT 4", "molecules", {"conv": "gat", "layers": 4, "residual": True}),
+    Case("max 3", "molecules", {"conv": "max", "layers": 3}),
+    Case("jumping GIN 5", "molecules", {"conv": "gin", "layers": 5, "jump": True}),
+    Case("SAGE 3", "deep majority", {"conv": "sage", "layers": 3}),
+    Case("max 2", "wide tree", {"conv": "max"}),
 ]
 # fmt: on
 

@@ -173,3 +173,14 @@ def test_distances_are_not_judged_past_a_pooling_layer():
 def test_a_batch_that_has_lost_its_edges():
     data = small_world()
     assert kinds(Diffusion(2), (data.x, data.edge_index[:, :0]), needs=2) == ["out of reach"]
+
+
+@pytest.mark.parametrize(("gain", "expected"), [(1, ["over-squashing"]), (1000, [])])
+def test_a_blend_of_leaves_is_squashing_only_if_it_leaves_the_root_undecided(gain, expected):
+    tree = Data(torch.randn(21, 4), torch.tensor(list(nx.balanced_tree(4, 2).edges)).T.flip(0))
+
+    def root(model, batch):
+        return model(batch.x, batch.edge_index)[:1]
+
+    model = gnn.GraphSAGE(4, 4, 2, root_weight=False, act=None)
+    assert kinds(model, tree, needs=2, forward=lambda *call: gain * root(*call)) == expected

@@ -218,8 +218,17 @@ def _symptoms(
         last_collapse=min(collapse[len(layers) - 1 :], default=0.0),
         is_bypassed=_signal_around(worst, first, output, projection, nodes) > signal[id(first)] / 2,
         mixing_layers=len(tracker.layers),
+        confidence=_confidence(output.detach().float()),
         after_pooling="" if last is output else tracker.after_pooling,
     )
+
+
+def _confidence(output: Tensor) -> float:
+    """The median probability of a row's likeliest class. It is 1 where there are no classes."""
+    if output.ndim < 2:
+        return 1.0
+    are_probabilities = (output >= 0).all() and ((output.sum(-1) - 1).abs() < 1e-2).all()
+    return float((output if are_probabilities else output.softmax(-1)).amax(-1).median())
 
 
 def _signal_around(

@@ -100,7 +100,8 @@ class Influence:
         """A row for each receiver and distance, with the `nodes` there and their influence.
 
         `share` is the part of all influence on the receiver that comes from them, and `strongest`
-        is the greatest among them over the greatest of any node.
+        is the greatest among them over the greatest of any node. `leader` is that greatest over the
+        sum of theirs.
         """
         tables = [
             pd.DataFrame({"receiver": receiver, "hops": hops, "value": values})[hops < np.inf]
@@ -109,6 +110,7 @@ class Influence:
             for receiver, values, hops in self.rows()
         ]
         shells = pd.concat(tables).reset_index().astype({"hops": int})
+        shells["leader"] = shells["strongest"] / shells["share"]
         for column, whole in ("share", "sum"), ("strongest", "max"):
             shells[column] /= shells.groupby("receiver")[column].transform(whole)
         return shells.fillna(0.0)

@@ -3,7 +3,6 @@
 The thresholds were set on one half of the zoo in `experiments/diagnosis`, and tested on the other.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +26,9 @@ _RECOVERED = 0.9
 # A model that cannot see its answer learns to ignore its input, which blurs its states and weakens
 # its signal. Those count as problems of their own only if they are this much worse.
 _BEYOND_IGNORING = 1e-3
+# Far nodes are blended if none has more than this share of their influence. That counts where the
+# output reads at most two nodes of a graph, and gives no class this much probability.
+_BLENDED, _MOST_READ, _UNDECIDED = 0.3, 2, 0.7
 _NAMED_EDGES = 3
 
 REMEDIES = {
@@ -54,6 +56,7 @@ class Symptoms(NamedTuple):
         is_bypassed: whether much of the signal goes around the most collapsed layer.
         mixing_layers: how many of the layers are known to pass messages.
         after_pooling: the first layer that works on pooled nodes, before which the influence ends.
+        confidence: the median probability of the likeliest class, if the outputs are logits.
     """
 
     layers: pd.DataFrame
@@ -64,6 +67,7 @@ class Symptoms(NamedTuple):
     is_bypassed: bool
     mixing_layers: int
     after_pooling: str
+    confidence: float
 
 
 class Problem(NamedTuple):
@@ -73,12 +77,15 @@ class Problem(NamedTuple):
     remedy: str
 
 
-def problems_of(symptoms: Symptoms, needs: int | None) -> Iterator[Problem]:
+def problems_of(symptoms: Symptoms, needs: int | None) -> list[Problem]:
     """The model's problems. Those of distance need to know how far the task must see."""
-    of_distance = None if needs is None or symptoms.after_pooling else _distance(symptoms, needs)
+    needs = None if symptoms.after_pooling else needs
+    of_distance = None if needs is None else _distance(symptoms, needs)
     strictness = _BEYOND_IGNORING if of_distance else 1.0
-    found = _smoothing(symptoms, strictness), _vanishing(symptoms, strictness), of_distance
-    return filter(None, found)
+    found = [_smoothing(symptoms, strictness), _vanishing(symptoms, strictness), of_distance]
+    if needs is not None and not any(found):
+        found.append(_blending(symptoms, needs))
+    return [problem for problem in found if problem]
 
 
 def hops_to_cross(influence: Influence, needs: int) -> int:
@@ -136,10 +143,7 @@ def _distance(symptoms: Symptoms, needs: int) -> Problem | None:
     # Where edges have a direction, some nodes are not meant to hear from that far.
     heard = shells if influence.is_undirected else felt
     far = heard[heard["hops"] >= hops].groupby("receiver")["strongest"].max()
-    return _squashing(symptoms, hops, float(far.median()))
-
-
-def _squashing(symptoms: Symptoms, hops: int, strongest: float) -> Problem | None:
+    strongest = float(far.median())
     # A small share does no harm where the model magnifies it enough.
     if strongest * max(symptoms.signal, 1) >= SQUASHED:
         return None
@@ -147,7 +151,32 @@ def _squashing(symptoms: Symptoms, hops: int, strongest: float) -> Problem | Non
         f"From {in_hops(hops)} away, the strongest node has {percent(strongest)} of the influence "
         "of the strongest nearer one."
     )
-    edges = blamed_edges(symptoms.influence, hops)
+    return _squashing(influence, hops, evidence)
+
+
+def _blending(symptoms: Symptoms, needs: int) -> Problem | None:
+    """Many far nodes reach the one that is read, but only as a blend, from which it cannot decide.
+
+    A task that wants their average has the same Jacobian. Only the output tells the two apart.
+    """
+    influence = symptoms.influence
+    reads_single_nodes = np.bincount(influence.graph_of, influence.is_read).max() <= _MOST_READ
+    if not (reads_single_nodes and symptoms.confidence < _UNDECIDED):
+        return None
+    hops, shells = hops_to_cross(influence, needs), influence.read_shells
+    far = shells[(shells["hops"] == hops) & (shells["share"] > 0)].median()
+    if not far["leader"] <= _BLENDED:
+        return None
+    evidence = (
+        f"The {far['nodes']:.0f} nodes that are {in_hops(hops)} away arrive as a blend, of which "
+        f"none has over {percent(far['leader'])}, and the output is undecided: its likeliest class "
+        f"gets {percent(symptoms.confidence)}."
+    )
+    return _squashing(influence, hops, evidence)
+
+
+def _squashing(influence: Influence, hops: int, evidence: str) -> Problem:
+    edges = blamed_edges(influence, hops)
     if edges.empty:
         evidence += " No edge of negative curvature is to blame."
         return Problem(SQUASHING, "all along the paths", evidence, REMEDIES[SQUASHING])
