@@ -28,6 +28,8 @@ def cases(draw):
 
     name, graph = network(draw.pick("email-Eu-core.txt", "polblogs.gml"), directed=False)
     yield name, measured(graph), {"wasserstein": "bit_sets"}
+    name, graph = network(draw.pick("github.csv.gz", "wikipedia-crocodile.csv.gz"), directed=False)
+    yield name, measured(graph), {"giants": "masks"}
     name, graph = network("cora.cites", directed=False)
     yield name, measured(graph), {"distances": "unit_edges"}
     heads = distilbert_attention(32, draw.held_out)[::6]

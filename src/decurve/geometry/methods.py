@@ -32,6 +32,7 @@ STEPS = {
     "perron": ("elimination", "refinement"),
     "distances": ("unit_edges", "all_pairs", "labels", "search"),
     "wasserstein": ("bit_sets", "dense", "labels", "on_graph"),
+    "giants": ("masks", "lists"),
     "numbering": ("nearby", "given"),
     "ricci_flow": ("replanning", "fresh"),
 }
@@ -136,7 +137,8 @@ def _are_worth_labelling(metric: ScaledMetric, x: Ints) -> Bools:
 
 # Transport
 
-_MOST_WORDS = 1 << 23  # in a hub's table of sets: 64 MB
+_MOST_WORDS = 1 << 28  # in the sets of one edge's rows: 2 GB
+_LEAST_GIANT = 256  # neighbours
 _LEAST_STAR = 3000  # neighbours
 _MOST_AROUND_A_STAR = 5  # nodes within a step of the mean neighbour
 _STEPS_PER_LABELLED_ARC = 300
@@ -161,21 +163,28 @@ def for_wasserstein(problem: Problem, pairs: Ints) -> dict[str, Ints]:
 
 
 def _suit_bit_sets(problem: Problem) -> Bools:
-    """The unit edges, but for those of a hub that is too large or is like that of a star.
+    """The unit edges, but for those between two vast hubs, and those of the centre of a star.
 
     Each edge takes time in proportion to its hub's degree, which labels avoid on a star.
     """
     degree, x, y = np.diff(problem.measures.start), problem.x, problem.y
     if not problem.unit_edges:
         return np.zeros(len(x), np.bool_)
-    words = degree // 64 + 1
-    if len(degree) * words.max() <= _MOST_WORDS and degree.max() < _LEAST_STAR:
+    if degree.max() < _LEAST_STAR:
         return np.ones(len(x), np.bool_)
     two_steps = problem.metric.parts.omega.astype(bool) @ (degree + 1)
-    fits = np.minimum(two_steps, len(degree)) * words <= _MOST_WORDS
     dominant = (degree >= _LEAST_STAR) & (degree**2.0 > _STEPS_PER_LABELLED_ARC * degree.sum())
     star = dominant & (two_steps <= _MOST_AROUND_A_STAR * degree)
-    return np.asarray((fits & ~star)[np.where(degree[y] > degree[x], y, x)])
+    fits = degree[x] * degree[y] <= 64 * _MOST_WORDS
+    return np.asarray(fits & ~star[np.where(degree[y] > degree[x], y, x)])
+
+
+def giants(degree: Ints) -> Ints:
+    """The largest hubs, 64 at most, whose lists of neighbours the bit sets do without."""
+    large = np.flatnonzero(degree >= _LEAST_GIANT)
+    if not len(large) or not _either("giants", np.ones(1, np.bool_))[0]:
+        return large[:0]
+    return large[np.argsort(-degree[large], kind="stable")[:64]]
 
 
 def _suit_dense(problem: Problem) -> Bools:

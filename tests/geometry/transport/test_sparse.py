@@ -1,6 +1,7 @@
 """The paths for large graphs, against the dense one, POT, and values known in closed form."""
 
 from fractions import Fraction
+from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
@@ -11,13 +12,14 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 import decurve
-from decurve.geometry import mean_transition_kernel, perron_measure
+from decurve.geometry import mean_transition_kernel, methods, perron_measure
 from decurve.geometry.entries import ends_of
 from decurve.geometry.methods import using
 from decurve.geometry.options import Options
 from decurve.geometry.transport import problems
 from decurve.geometry.transport.solvers import bit_sets, on_graph
 from decurve.graph.arcs import arcs
+from tests import oracle
 from tests.oracle import assert_exact
 from tests.samples import digraph
 
@@ -56,6 +58,42 @@ def test_unweighted_path_agrees_with_the_simplex(seed, n, density, idleness):
     with using(distances="all_pairs", wasserstein="on_graph"):
         by_simplex = decurve.curvature(graph, idleness=idleness)
     assert_exact(by_flows.values, by_simplex.values)
+
+
+def hubs_and_twins(seed, nodes):
+    """Degrees with a heavy tail, and some nodes that copy the neighbours of others."""
+    rng, graph = np.random.default_rng(seed), nx.Graph()
+    share = np.arange(1, nodes + 1) ** -0.9
+    graph.add_edges_from(rng.choice(nodes, (3 * nodes, 2), p=share / share.sum()).tolist())
+    for twin, node in enumerate(rng.choice(list(graph), nodes // 4).tolist(), nodes):
+        graph.add_edges_from((twin, other) for other in list(graph[node]))
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    return nx.to_numpy_array(graph.subgraph(max(nx.connected_components(graph), key=len)))
+
+
+@settings(max_examples=15)
+@given(seed=seeds, giants_from=st.integers(1, 6))
+def test_bit_sets_with_giants_agree_with_rational_arithmetic(seed, giants_from):
+    weights = hubs_and_twins(seed, 10)
+    with patch.object(methods, "_LEAST_GIANT", giants_from), using(wasserstein="bit_sets"):
+        result = decurve.curvature(weights)
+    assert_exact(result.values, np.array(oracle.curc(weights))[result.source, result.target])
+
+
+@pytest.mark.parametrize(("seed", "idleness", "weighted"), [(0, 0, False), (1, 0.3, True)])
+def test_bit_sets_agree_with_the_simplex_where_some_nodes_get_no_line(seed, idleness, weighted):
+    weights = hubs_and_twins(seed, 2400)
+    assert weights.sum(axis=1).max() > 9 * 64
+    if weighted:
+        weights *= (noise := np.random.default_rng(0).lognormal(size=weights.shape)) + noise.T
+    options = {"idleness": idleness, "lengths": "hops"}
+    by_flows = decurve.curvature(weights, **options)
+    assert by_flows.methods["giants"] == ("masks",)
+    with using(wasserstein="labels"):
+        pairs = np.c_[by_flows.source, by_flows.target][::9].tolist()
+        assert_exact(
+            by_flows.values[::9], decurve.curvature(weights, pairs=pairs, **options).values
+        )
 
 
 def test_bit_sets_try_again_when_their_lists_run_out():

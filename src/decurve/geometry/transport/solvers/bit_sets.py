@@ -1,11 +1,12 @@
-"""Transport across the edges of an unweighted undirected graph, as two maximum flows."""
+"""Transport across the edges of a graph whose edges are all 1 long, as two maximum flows."""
 
 import numpy as np
 
 from decurve.arrays import Floats, Ints
+from decurve.geometry import methods
 from decurve.geometry.transport.problem import Problem
-from decurve.geometry.transport.runs import in_runs
-from decurve.kernels.matching import edge_costs
+from decurve.kernels.bit_sets.edge_costs import CROWDED, edge_costs, new_scratch
+from decurve.kernels.simplex.transport import Measures
 from decurve.kernels.threads import Worker, run_in_threads
 
 _ENTRIES_PER_COLUMN = 16
@@ -14,28 +15,36 @@ _BRIEF_EFFORT = 5000  # masses in all
 
 def wasserstein(problem: Problem, pairs: Ints, entries: int = _ENTRIES_PER_COLUMN) -> Floats:
     """W₁(μ_x, μ_y) for these of the problem's pairs."""
-    assert problem.unit_edges, "bit sets take only the edges of an unweighted undirected graph"
-    measures, degree = problem.measures, np.diff(problem.measures.start)
-    hubs, others = _hubs(degree, problem.x[pairs], problem.y[pairs])
-    order, runs = in_runs(hubs)
-    hubs, others, found = hubs[order], others[order], np.empty(len(pairs))
+    assert problem.unit_edges, "bit sets take only edges that are 1 long both ways"
+    measures, x, y = problem.measures, problem.x[pairs], problem.y[pairs]
+    degree = measures.start[1:] - measures.start[:-1]
+    hubs = np.where(degree[y] > degree[x], y, x)
+    order = hubs.argsort(kind="stable")
+    hubs, others, found = hubs[order], (x + y - hubs)[order], np.empty(len(pairs))
+    giants, effort = _near_giants(measures, methods.giants(degree)), degree[hubs]
 
     def new_worker() -> Worker:
-        marks = np.full((2, len(degree)), -1)
+        scratch = new_scratch(degree, effort, degree[others], entries)
         return lambda a, b, stop: edge_costs(
-            measures, hubs, others, runs[a : b + 1], marks, entries, found, stop
+            measures, giants, scratch, hubs[a:b], others[a:b], found[a:b], stop
         )
 
-    effort = np.add.reduceat(degree[hubs], runs[:-1])
     run_in_threads(new_worker, effort, problem.threads, "Curvature", effort.sum() < _BRIEF_EFFORT)
     costs = np.empty(len(pairs))
     costs[order] = found * problem.distance[0]
-    if (crowded := costs < 0).any():
+    if len(crowded := order[found == CROWDED]):
         costs[crowded] = wasserstein(problem, pairs[crowded], 4 * entries)
     return costs
 
 
-def _hubs(degree: Ints, x: Ints, y: Ints) -> tuple[Ints, Ints]:
-    """The end of each edge that has the higher degree, and the other end."""
-    turned = degree[y] > degree[x]
-    return np.where(turned, y, x), np.where(turned, x, y)
+def _near_giants(measures: Measures, giants: Ints) -> Ints:
+    """For each node, as bits: the giant that it is, and those that walks of 1 and 2 steps reach."""
+    if not len(giants):
+        return np.zeros((0, 3), np.int64)
+    near = np.zeros((len(measures.start) - 1, 3), np.int64)
+    near[giants, 0] = 1 << np.arange(len(giants))
+    joined = np.flatnonzero(np.diff(measures.start))
+    for steps in (1, 2):
+        beside = near[measures.node, steps - 1]
+        near[joined, steps] = np.bitwise_or.reduceat(beside, measures.start[joined])
+    return near
