@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import decurve
-from decurve.studies import cohort, select_edges
+from decurve.studies import select_edges
 from tests.studies.samples import subjects_like
 
 MODULES = 1 + 2 * np.kron(np.eye(3), np.ones((4, 4)))
@@ -22,7 +22,8 @@ def measured(rng, effect, confounding=0.0, density=None):
         factor = np.exp(0.25 * np.reshape(amount, (-1, 1)))
         stack[:, node, others] *= factor
         stack[:, others, node] *= factor
-    return decurve.curvature(select_edges(stack, density=density, connected=True))
+    graphs = select_edges(stack, density=density, connected=True) if density else stack
+    return decurve.curvature(graphs)
 
 
 def two_groups(rng, planted, density=None):
@@ -64,7 +65,7 @@ def paired_visits(rng, planted, visits=2):
 def _population():
     """The curvatures of the nodes and the edges of 1,000 subjects, less their means."""
     many = measured(np.random.default_rng(0), np.zeros(1000))
-    values = np.hstack([many.node_curvature(), many.values.reshape(1000, -1)])
+    values = np.hstack([many.node_curvature(), many.to_matrix()[:, *np.triu_indices(12, 1)]])
     return (values - values.mean(axis=0)) / values.std(axis=0)
 
 
@@ -87,7 +88,7 @@ def unequal_densities(rng, planted, sizes=(30, 30), weighted=False):
     drawn = 0.7 * planted * group[:, None, None] * (3 * (np.add.outer(third, third) % 3 == 0) - 1)
     joined = np.triu(rng.random((len(group), 42, 42)) < density * (1 + drawn), 1)
     stack = joined * (rng.lognormal(0, 0.3, joined.shape) if weighted else 1.0)
-    return {"result": decurve.curvature(cohort(stack + stack.mT)), "groups": group}
+    return {"result": decurve.curvature(stack + stack.mT), "groups": group}
 
 
 DESIGNS = {

@@ -47,7 +47,9 @@ def test_curvature_given_the_measures_is_statsmodels():
     correlations = found.members[names].corrwith(found.members["mean"])
     np.testing.assert_allclose(whole(found).correlation[names], correlations)
 
-    own = [cheaper_measures(member.omega)[1][:, 20] for member in study["result"]]
+    omega = study["result"].omega
+    blocks = (omega[k : k + 42, k : k + 42] for k in range(0, omega.shape[0], 42))
+    own = [cheaper_measures(block)[1][:, 20] for block in blocks]
     node = study["result"].node_curvature()[20]
     fit = ols(node, model.join(pd.DataFrame(own)), missing="drop").fit(cov_type="HC2")
     assert given.query("name == 20").t.item() == pytest.approx(fit.tvalues["group"])
