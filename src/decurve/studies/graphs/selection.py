@@ -1,7 +1,7 @@
 """`select_edges`: from a full matrix of similarities to the graph that is worth measuring."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -19,6 +19,7 @@ from decurve.graph import Graph, as_graph
 from decurve.graph.arcs import arcs
 from decurve.graph.many import is_collection, is_stack, keys_and_members, naming_graph
 from decurve.graph.matrix import as_array
+from decurve.graph.provenance import Provenance
 from decurve.progress import say
 
 SIGNS = ("positive", "negative", "magnitude")
@@ -120,7 +121,11 @@ class Candidates:
     def __init__(self, graph: Graph, rules: EdgeRules) -> None:
         if graph.weight is None and rules.thins:
             raise DecurveError("The graph has no weights by which to choose among its edges.")
-        self.nodes, self._node_data = graph.nodes, graph.node_data
+        # `replace` keeps the graph's class, and so a graph of neighbours keeps its points.
+        none, self.nodes = np.empty(0, np.int64), graph.nodes
+        self._edgeless = replace(
+            graph, source=none, target=none, weight=None, edge_data=None, provenance=Provenance()
+        )
         self._weighted = graph.weight is not None
         self._directed = graph.directed and rules.join is None
         omega = arcs(_signed(graph, rules.signs))[0]
@@ -149,7 +154,9 @@ class Candidates:
         kept = self._kept(density)
         source, target = self._ends[:, kept].astype(np.int64)
         weight = self._weight[kept] if self._weighted else None
-        return Graph(self.nodes, source, target, weight, self._directed, self._node_data)
+        return replace(
+            self._edgeless, source=source, target=target, weight=weight, directed=self._directed
+        )
 
     def isolated(self, density: float | None) -> int:
         """How many nodes had edges before the thinning, and have none after it."""
