@@ -41,7 +41,7 @@ def test_matrices_in_any_container(container):
     assert not symmetric.directed
     assert records(symmetric) == [(0, 1, 2), (0, 2, 5), (1, 2, 3), (2, 2, 14)]
     assert as_graph(CONTAINERS[container](ONE_WAY), weight=None).weight is None
-    with pytest.raises(DecurveError, match="Unknown column 'flow'"):
+    with pytest.raises(DecurveError, match="Unknown weight 'flow'"):
         as_graph(CONTAINERS[container](ONE_WAY), weight="flow")
 
 

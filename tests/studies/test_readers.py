@@ -174,3 +174,41 @@ def test_a_stray_capital_or_full_stop_makes_no_new_group(tmp_path):
     )
     groups = read_groups(path, list("abcd")).groups
     assert groups.tolist() == ["control", "control", "patient", "patient"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (",code,group\n1,P7,a\n2,P3,a\n10,P5,b\n11,P1,b\n", "may only count the rows"),
+        ("id,subject,group\n1,11,a\n2,10,a\n10,2,b\n11,1,b\n", "'id' or 'subject' give the graphs"),
+    ],
+)
+def test_a_key_in_doubt_is_a_question(saved, text, message):
+    with pytest.raises(DecurveError, match=message):
+        read_groups(saved(text), FILES)
+    assert read_groups(saved(text), FILES, key=1).groups[FILES].tolist() == list("aabb")
+
+
+def test_a_score_and_covariates_are_numbers_where_their_cells_are(saved):
+    text = "sub;iq;sex;dose\n2;99,5;male;n/a\n1;120;Male;1\n10;nd;F;2\n11;87;;3\n"
+    found = read_groups(saved(text), FILES, score="iq", covariates=["sex", "dose"])
+    assert found.groups is None
+    np.testing.assert_array_equal(found.score[FILES], [120, 99.5, np.nan, 87])
+    assert found.covariates.loc[FILES].fillna(0).to_dict("list") == {
+        "sex": ["male", "male", "F", 0],
+        "dose": [1, 0, 2, 3],
+    }
+
+
+def test_numbers_that_may_order_the_labels_are_a_question(saved):
+    path = saved("name,rank\na,3\nb,1\nc,4\nd,2\n")
+    with pytest.raises(DecurveError, match="--order-column rank, or --order-column none"):
+        read_labels(path)
+    assert read_labels(path, order_column="rank") == list("bdac")
+    assert read_labels(path, order_column="none") == list("abcd")
+
+
+def test_a_column_called_x_is_no_row_number_for_that(saved):
+    assert read_points(saved("X,Y\n5,1\n90,7\n12,3\n31,8\n")).columns.tolist() == ["X", "Y"]
+    assert read_series(saved("X,F\n0.1,1.5\n-0.4,7\n0.3,3\n")).columns.tolist() == ["X", "F"]
+    assert read_series(saved(",X,F\n0.5,1,4\n0.7,7,2\n1.6,3,9\n")).index.tolist() == [0.5, 0.7, 1.6]

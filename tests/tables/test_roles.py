@@ -67,7 +67,7 @@ def dates(cells, format=None):
     [
         *("%d-%b-%y", "%d %B %Y", "%b %d, %Y", "%d%b%Y", "%Y/%m/%d", "%d.%m.%Y", "%m/%d/%y"),
         *("%b %Y", "%B %Y", "%m/%Y", "%Y-%m", "%m/%d/%Y %I:%M:%S %p", "%d.%m.%Y %H:%M"),
-        "%a, %d %b %Y %H:%M:%S +0000",
+        *("%a, %d %b %Y %H:%M:%S +0000", "%A, %B %d, %Y", "%Y/%m/%d %H:%M:%S UTC"),
     ],
 )
 def test_dates_are_those_that_were_written(format):

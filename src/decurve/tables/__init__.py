@@ -1,15 +1,14 @@
 """From a file's bytes to columns that each have a role, and from a table back to a file.
 
-Every file that a user gives is opened here, under one set of limits. This package alone decides
-what is a title, a header, a missing cell, a number, a date and a counter of rows. A reader declares
-its `Role`s, and `assign` gives it their columns. Nothing here knows of graphs or molecules.
+This package alone decides what is a title, a header, a missing cell, a number, a date and a counter
+of rows. A reader declares its `Role`s, and `assign` gives it their columns.
 """
 
 from decurve.tables.contents import Contents
 from decurve.tables.header import Layout
 from decurve.tables.names import Column, find_column, listed, unnamed, words
-from decurve.tables.numbers import is_number, numbers_among, parse_numbers
-from decurve.tables.opening import has_suffix, naming, open_text, read_bytes, read_text, tell
+from decurve.tables.numbers import is_number, parse_numbers
+from decurve.tables.opening import has_suffix, naming, open_text, read_text, tell
 from decurve.tables.reading import open_table, read_table
 from decurve.tables.roles import Role, Table, assign
 from decurve.tables.writing import TABLE_SUFFIXES, check_format, guard, unguard, write_table
@@ -29,11 +28,9 @@ __all__ = [
     "is_number",
     "listed",
     "naming",
-    "numbers_among",
     "open_table",
     "open_text",
     "parse_numbers",
-    "read_bytes",
     "read_table",
     "read_text",
     "tell",

@@ -1,11 +1,12 @@
 """A column of times, as plain numbers or as dates that all have one format."""
 
 import re
+import warnings
 from collections.abc import Hashable
-from itertools import product
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from decurve.errors import DecurveError
 from decurve.tables.names import TIME_WORDS, words
@@ -20,8 +21,8 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 # The orders in which people write a date's fields. Beside a month's name, a short year is last.
-_ORDERS = re.findall(r"\w+", "Ymd mdY dmY mdy dmy ymd dbY dby bdY bdy Ybd adbY Ym mY bY by bd")
-_CLOCKS = "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%H:%M:%S%z", "%H:%M:%S %z", "%I:%M %p", "%I:%M:%S %p"
+_ORDERS = "Ymd mdY dmY mdy dmy ymd dbY dby bdY bdy Ybd Ym mY bY by bd"
+_CLOCKS = "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"
 # The units of Unix time, and the least number that is taken as a date in each. That is in 1973.
 _UNIX_UNITS = {"ns": 1e17, "us": 1e14, "ms": 1e11, "s": 1e8}
 _YEARS, _COMPACT_DATES = (1700, 2200), (1700_01_01, 2200_12_31)
@@ -88,17 +89,19 @@ def spelled(time: Hashable) -> str:
 
 
 def _formats(cells: pd.Series) -> list[str]:
-    """The formats that fit the first cell. pandas' own guess knows no short years."""
+    """The formats that fit the first cell. pandas' guess alone knows no short years."""
     top = cells.iloc[:1]
     if re.match(r"\d{4}\D", top.iloc[0]) and not _dates(top, "ISO8601").hasnans:
         return ["ISO8601"]
     day, *clock = re.split(r"(?=\b\d\d?:\d\d)", top.iloc[0].replace("%", ""), maxsplit=1)
     start, *marks = re.split(r"\d+|[^\W\d_]+", day)
-    orders = [each for each in ["", *_ORDERS] if len(each) == len(marks)]
-    formats = (
-        start + "".join(map("%{}{}".format, order.replace("b", month), marks)) + tail
-        for order, month, tail in product(orders, "bB", _CLOCKS if clock else [""])
-    )
+    orders = [each for each in ["", *_ORDERS.split()] if len(each) == len(marks)]
+    days = [start + "".join(map("%{}{}".format, order, marks)) for order in orders]
+    formats = [day + tail for day in days for tail in (_CLOCKS if clock else [""])]
+    with warnings.catch_warnings(action="ignore"):  # pandas warns if only one of the two fits
+        guesses = [guess_datetime_format(top.iloc[0], dayfirst) for dayfirst in (False, True)]
+    formats += [each for each in guesses if each and not re.match(r"%Y.%d", each)]
+    formats += [re.sub("%[bB]", month, each) for each in formats for month in ("%b", "%B")]
     return [each for each in dict.fromkeys(formats) if not _dates(top, each).hasnans]
 
 

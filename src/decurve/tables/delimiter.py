@@ -16,8 +16,7 @@ def find_delimiter(lines: Sequence[str], is_header: IsHeader = lambda cells: Fal
     """The delimiter that cuts most lines alike, or that makes a header of one of them."""
     lines = [line for line in lines if line.strip("".join(DELIMITERS))]
     lines = [_QUOTED.sub(lambda cell: re.sub(r"[\t,;|]", "_", cell[0]), line) for line in lines]
-    # Titles come first, so judge by the later lines.
-    later = lines[len(lines) // 3 :]
+    later = lines[len(lines) // 3 :]  # Titles come first, so judge by the later lines.
     cuts = {delimiter: [split_line(line, delimiter) for line in lines] for delimiter in DELIMITERS}
     body = {delimiter: rows[len(rows) // 3 :] for delimiter, rows in cuts.items()}
 

@@ -70,7 +70,8 @@ class Preview:
         found = found or list(names) or [""] * max((len(row.cells) for row in rows), default=0)
         first_kept = self.rows[stop - 1].line + 1 if stop else rows[0].line
         cells = cells_below(self.text, self.delimiter, rows, found, first_kept if keep else None)
-        titles = tuple(" ".join(row).strip() for row in self.cells[:start])
+        levels = [row for row in self.cells[start:stop] if row[-1] not in "".join(found)]
+        titles = tuple(" ".join(row).strip() for row in self.cells[:start] + levels)
         line = self.rows[start].line if stop > start else 0
         return Table(cells, self.layout.call, any(found), self.delimiter, line, titles)
 
@@ -169,12 +170,11 @@ class Preview:
 
     def _has_headings(self, place: int, names: list[str]) -> bool:
         """Whether a row has words above numbers, 0 and 1 above words, or `gene1` and `gene2`."""
-        cells = self.cells[place]
-        stems = {tuple(words(cell)[:-1]) for row in self._body for cell in row[:3]}
-        is_twin = any(tuple(words(name)[:-1]) not in stems | {()} for name in twins(cells))
-        fits = len(cells) > 2 or len(cells) == self.width or bool(twins(cells))
+        stems = {(), *(tuple(words(cell)[:-1]) for row in self._body for cell in row[:3])}
+        pair = twins(cells := self.cells[place])
+        has_words = (pair or len(cells) >= min(3, self.width)) and self._has_words(place)
         is_numbered = names == ["0", "1"] or names == cells == ["0"]
-        return is_twin or is_numbered or (fits and self._has_words(place))
+        return has_words or is_numbered or any(tuple(words(n)[:-1]) not in stems for n in pair)
 
     def _has_odd_numbers(self, place: int) -> bool:
         """Whether a row's numbers are unlike those below: whole, far off, or evenly spaced."""
@@ -228,10 +228,9 @@ class Preview:
             varied = grid.loc[:, grid[1:].nunique() > 1].to_numpy()
             distinct = [[" ".join(filter(None, cells)) for cells in varied]]
         names = index + max(distinct, key=lambda row: any(map(self.layout.is_heading, row)))
-        if names and self._lacks_corner(stop - 1, names):
-            return ["", *names]
-        counts_edges = len(names) < self.width and "".join(names).isdigit()
-        return [] if counts_edges else names
+        names = ["", *names] if names and self._lacks_corner(stop - 1, names) else names
+        # A short row of numbers counts the nodes and edges.
+        return [] if len(names) < self.width and "".join(names).isdigit() else names
 
     def _lacks_corner(self, place: int, names: list[str]) -> bool:
         """Whether a header is one name short, since R writes none above the labels of its rows."""

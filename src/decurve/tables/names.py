@@ -69,11 +69,9 @@ def is_total(label: Hashable) -> bool:
 
 def find_column(names: Sequence[Hashable], asked: Column, role: str) -> Hashable:
     """The column that has this name, in any case, or this number. An error calls it the `role`."""
-    by_number = {str(number): name for number, name in enumerate(names, 1)}
-    by_name = {str(name).casefold(): name for name in names}
-    if asked in names:
-        return asked
-    if (found := (by_number | by_name).get(str(asked).casefold())) is None:
+    known = {str(number): name for number, name in enumerate(names, 1)}
+    known |= {str(name).casefold(): name for name in names}
+    if (found := asked if asked in names else known.get(str(asked).casefold())) is None:
         raise unknown(role, asked, names)
     return found
 

@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import partial
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -21,6 +22,7 @@ from decurve.files import StrPath
 from decurve.progress import say
 from decurve.tables import limits
 from decurve.tables.names import listed
+from decurve.tables.questions import question
 from decurve.tables.writing import format_suffix
 
 # A path, "-" for standard input, or a file inside a zip.
@@ -132,10 +134,8 @@ def read_bytes(path: File) -> tuple[bytes, str]:
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     """The text with plain line ends, and its encoding, which is detected unless it is given."""
     if encoding is None:
-        found = chardet.detect(
-            data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, prefer_superset=False
-        )
-        encoding = found["encoding"] or "utf-8"
+        detect = partial(chardet.detect, include_encodings=_ENCODINGS, prefer_superset=False)
+        encoding = detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8"
     try:
         text = data.decode(encoding)
     except LookupError:
@@ -160,10 +160,8 @@ def choose_part(what: str, names: Sequence[Part], asked: str | int | None) -> Pa
     if not names:
         raise DecurveError(f"The graph is empty: the file holds no {what}.")
     if len(names) > 1:
-        raise DecurveError(
-            f"The file holds {len(names):,} {what}s ({listed(names)}). Choose one with --part "
-            "(in Python, part=)."
-        )
+        doubt = f"The file holds {len(names):,} {what}s ({listed(names)})."
+        raise question(doubt, *(({"part": name}, "") for name in names[:4]), call="the keyword")
     return names[0]
 
 

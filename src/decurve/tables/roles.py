@@ -84,7 +84,8 @@ def assign(table: Table, *roles: Role) -> list[list[Contents]]:
             found[place] = role.choose(free) if role.choose else _best_fit(table, role, free)
         elif role.asked != NO_COLUMN or NO_COLUMN in table.columns or not role.otherwise:
             asked = role.asked if isinstance(role.asked, list | tuple) else [role.asked]
-            names = (find_column(list(table.columns), each, "column") for each in asked)
+            noun = role.what if role.what == role.option else "column"
+            names = (find_column(list(table.columns), each, noun) for each in asked)
             found[place] = [table.columns[name] for name in dict.fromkeys(names)]
         for name in (column.name for column in found[place]):
             if (owner := owners.setdefault(name, role)) is not role:
@@ -96,7 +97,7 @@ def role_of_order(option: str, what: str, asked: Any, heading: Callable[[Hashabl
     """Numbers that tick evenly, or whole ones with a `heading`. To move rows they need both."""
 
     def fits(column: Contents) -> bool:
-        return column.ticks or bool(heading(column.name) and column.is_whole and column.is_unique)
+        return bool(column.ticks or (heading(column.name) and column.is_whole)) and column.is_unique
 
     def doubt(column: Contents) -> str | None:
         is_headed = heading("index" if column.is_index or is_unnamed(column.name) else column.name)

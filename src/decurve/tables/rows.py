@@ -67,8 +67,7 @@ def scan(text: str, delimiter: str, first_line: int = 1) -> Iterator[Row]:
 
 def text_from(text: str, line: int) -> str:
     """The text from the start of this line on."""
-    parts = text.split("\n", line - 1)
-    return parts[-1] if len(parts) == line else ""
+    return "".join(text.split("\n", line - 1)[line - 1 :])
 
 
 def without_margin(text: str, delimiter: str) -> str:

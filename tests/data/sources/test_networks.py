@@ -7,7 +7,7 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.datasets import WebKB
 
-from decurve import DecurveError, data
+from decurve import DecurveError, data, read_graph
 
 NODES = {
     "id": ["b", "007", "a", "7", "alone"],
@@ -115,3 +115,15 @@ def test_texas_is_what_pyg_reads(shared, tmp_path, monkeypatch):
     for k, fold in enumerate(data.folds(ours, 10)):
         assert np.array_equal(fold.test, np.flatnonzero(theirs.test_mask[:, k]))
     assert data.load(data.download("Texas", mirror=str(raw))).fingerprint == ours.fingerprint
+
+
+def test_row_numbers_that_may_be_the_nodes_are_a_question(tables):
+    folder = tables("0,1\n1,2\n2,3\n3,4\n")
+    nodes = pd.DataFrame({"paper": [3, 0, 4, 1, 2], "label": list("xyxyx")})
+    nodes.to_csv(folder / "nodes.csv")
+    with pytest.raises(DecurveError, match="Head one 'node'"):
+        data.load(folder)
+    nodes.rename(columns={"paper": "node"}).to_csv(folder / "nodes.csv")
+    assert data.load(folder).nodes.names == tuple("30412")
+    by_file = data.load(read_graph(folder / "edges.csv"), targets=str(folder / "nodes.csv"))
+    assert by_file.nodes.y.tolist() == [1, 1, 0, 0, 0]

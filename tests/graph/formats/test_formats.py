@@ -63,7 +63,7 @@ def test_gml_with_repeats_exponents_and_equal_labels(read):
 
 def test_a_doubtful_attribute_is_a_question(read):
     text = "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 length 9 ] ]"
-    with pytest.raises(DecurveError, match="Is 'length' the weight"):
+    with pytest.raises(DecurveError, match="Does 'length' give the weight"):
         read(text, "a.gml")
     assert records(read(text, "a.gml", weight="length")) == [("1", "2", 9)]
 

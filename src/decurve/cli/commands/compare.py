@@ -139,7 +139,7 @@ def _of_table(
 
     has_design = design.groups is not None and design.groups.resolve() == sources.path.resolve()
     table = sources.points(ignore=design.columns if has_design else [])
-    model = design.keywords(table.index.tolist(), sources.encoding, err)
+    model = design.keywords(table.index.tolist(), sources.encoding, err, has_design)
     if has_design:
         found = [model[role].name for role in ("groups", "paired") if model[role] is not None]
         table = table.drop(columns=found, errors="ignore")

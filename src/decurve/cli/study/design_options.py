@@ -71,7 +71,9 @@ class DesignOptions:
                 "--between or --paired. To adjust for the groups, name them with --covariate."
             )
 
-    def keywords(self, names: list[Hashable], encoding: str | None, err: bool) -> dict[str, Any]:
+    def keywords(
+        self, names: list[Hashable], encoding: str | None, err: bool, has_measures: bool = False
+    ) -> dict[str, Any]:
         """The arguments of `decurve.studies.compare` for graphs with these names."""
         from decurve.studies.readers.groups import read_groups
 
@@ -91,6 +93,7 @@ class DesignOptions:
             subject=self.subject_column,
             score=self.score,
             covariates=list(self._covariates),
+            has_measures=has_measures,
         )
         show(f"Read {self.groups.name}: {rows.note}", err=err)
         columns = zip(rows.covariates.items(), self._covariates.values(), strict=True)

@@ -87,8 +87,7 @@ def from_square(block: Block, options: ReadOptions) -> Graph:
     if names and _has_totals(values, names[-1]) and _has_totals(values.T, names[-1]):
         remark = f"the totals in row and column {names[-1]!r} are left out"
         values, empty, nodes = values[:-1, :-1], empty[:-1, :-1], nodes[:-1]
-    above = np.triu(np.ones(values.shape, bool), 1)
-    for half in (above, above.T):
+    for half in (above := np.triu(np.ones(values.shape, bool), 1)), above.T:
         if empty[half].all() and not names and len(np.unique(values.diagonal())) > 1:
             # Empty rows and columns are gone, so a triangle without its diagonal looks the same.
             raise DecurveError(

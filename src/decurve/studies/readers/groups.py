@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from decurve.tables.contents import blank_missing
 from decurve.tables.names import Column, having, listed
 from decurve.tables.roles import role_of_order
 
+Names = Sequence[Hashable]
 # The positions of the rows that name each graph.
 Matches = dict[Hashable, list[int]]
 
@@ -34,7 +35,7 @@ class GroupsTable(NamedTuple):
 
 def read_groups(
     path: StrPath,
-    names: Sequence[Hashable],
+    names: Names,
     encoding: str | None = None,
     key: Column | None = None,
     group: Column | None = None,
@@ -42,6 +43,7 @@ def read_groups(
     subject: Column | None = None,
     score: Column | None = None,
     covariates: Sequence[Column] = (),
+    has_measures: bool = False,  # whether another reader takes the other columns
 ) -> GroupsTable:
     """Find the row of each graph. With a `score`, there are groups only if their column is named.
 
@@ -68,7 +70,7 @@ def read_groups(
         keys, groups, subjects, scores, others, unused = found = assign(table, *roles)
         lines = table.in_order(keys) if is_stack else table.cells.index
         owners = _owners(None if is_stack else rows_of(keys[0]), lines, names)
-        table.tell_unused(unused)
+        table.tell_unused([] if has_measures else unused)
 
         def of_graphs(column: Contents, is_numeric: bool = False) -> pd.Series:
             cells = column.text.loc[owners.index]
@@ -95,9 +97,7 @@ def _repeats(column: Contents) -> int:
     return 1 + (1 < len(column.names) < len(column.cells))
 
 
-def _role_of_key(
-    table: Table, asked: Column | None, names: Sequence[Hashable], rows_of: Callable[..., Matches]
-) -> Role:
+def _role_of_key(table: Table, asked: Any, names: Names, rows_of: Callable[..., Matches]) -> Role:
     def fits(column: Contents) -> float:
         """How many graphs a column names. Numbers may do so by chance, so any names come first."""
         sure = sum(len(rows) == 1 for rows in rows_of(column).values())
@@ -120,7 +120,7 @@ def _parts(name: Hashable) -> tuple[str, ...]:
     return tuple(part.lstrip("0") or "0" for part in found)
 
 
-def _rows_of(names: Sequence[Hashable], cells: list[str]) -> Matches:
+def _rows_of(names: Names, cells: list[str]) -> Matches:
     """For each graph that some cells name, the positions of those that name it most fully."""
     rows: dict[tuple[str, ...], list[int]] = {}
     for row, cell in enumerate(cells):
@@ -137,7 +137,7 @@ def _rows_of(names: Sequence[Hashable], cells: list[str]) -> Matches:
     return found
 
 
-def _owners(found: Matches | None, lines: pd.Index, names: Sequence[Hashable]) -> pd.Series:
+def _owners(found: Matches | None, lines: pd.Index, names: Names) -> pd.Series:
     """The graph of each line: by matches, of which neither may have two, or else in order."""
     if found is None and len(lines) != len(names):
         raise DecurveError(
@@ -150,7 +150,6 @@ def _owners(found: Matches | None, lines: pd.Index, names: Sequence[Hashable]) -
             raise DecurveError(f"Lines {lines[row]} and {lines[others[0]]} both fit {name!r}.")
         if (owner := owners.setdefault(lines[row], name)) != name:
             raise DecurveError(
-                f"Line {lines[row]} fits both {owner!r} and {name!r}. Give each file a row with "
-                "its whole name."
+                f"Line {lines[row]} fits both {owner!r} and {name!r}. Give each file its own row."
             )
     return pd.Series(owners, dtype=object).sort_index()

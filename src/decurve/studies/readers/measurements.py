@@ -67,8 +67,7 @@ def read_series(path: StrPath, options: ReadOptions) -> pd.DataFrame:
         clock, series = _read(path, options, layout, role)
         if not clock:
             return series.set_axis(range(1, len(series) + 1))
-        lines = series.index
-        times = parse_times(clock[0].cells, lambda row: f"Line {lines[row]}", options.date_format)
+        times = parse_times(clock[0].cells, Table(series).locate, options.date_format)
     # Smaller numbers are more likely seconds or counts than years.
     dates = as_dates(times) if times.dtype.kind != "M" and times.min() > 1e7 else None
     return series.set_axis(times if dates is None else dates).rename_axis(clock[0].name)
@@ -79,7 +78,11 @@ def _read(
 ) -> tuple[list[Contents], pd.DataFrame]:
     """The column of the `key`, and the measured ones, which count from 0 without a header."""
     if has_suffix(Path(path), ".npy"):
-        return [], _read_array(path)
+        with parsing("table of numbers"):
+            array = np.load(BytesIO(read_bytes(path)[0]), allow_pickle=False)
+        if array.ndim != 2 or array.dtype.kind not in "biuf":
+            raise DecurveError(f"Expected rows of numbers, not {array.dtype} {array.shape}.")
+        return [], pd.DataFrame(array)
     table = open_table(path, layout, options.encoding, options.header, options.part)
     named = Role("ignore", "unused", options.ignore), Role("keep", "numbers", options.keep)
     others = Role("keep", "numbers", None, choose=partial(_measured, table, key.option == "time"))
@@ -94,14 +97,6 @@ def _read(
 
     values = parse_numbers(cells, "value", missing, locate, options.decimal)
     return found, pd.DataFrame(values, cells.index, cells.columns if table.has_header else None)
-
-
-def _read_array(path: StrPath) -> pd.DataFrame:
-    with parsing("table of numbers"):
-        array = np.load(BytesIO(read_bytes(path)[0]), allow_pickle=False)
-    if array.ndim != 2 or array.dtype.kind not in "biuf":
-        raise DecurveError(f"Expected rows of numbers, not {array.dtype} of shape {array.shape}.")
-    return pd.DataFrame(array)
 
 
 def _measured(table: Table, are_series: bool, free: list[Contents]) -> list[Contents]:

@@ -67,7 +67,7 @@ def node_classes(cells: pd.Series) -> Labels:
 def column_of_classes(cells: pd.DataFrame, asked: Any, fits: Callable[[Contents], bool]) -> Any:
     if asked and len(asked) > 1:
         raise DecurveError("Node classification takes one target.")
-    role = Role("targets", "classes (--target)", asked or None, fits)
+    role = Role("targets", "classes", asked or None, fits)
     return assign(Table(cells, "decurve.data.load"), role)[0][0].name
 
 
@@ -96,8 +96,9 @@ def _classes(graph: Graph, asked: Choices) -> pd.Series:
     """Each node's class as text, which is empty where it has none."""
     nodes, targets = graph.nodes.map(str), asked.targets or [""]
     if len(targets) > 1 or not (path := Path(targets[0])).is_file():
-        text = pd.DataFrame(graph.node_data).astype(object).fillna("").map(str)
-        few = len(nodes) ** 0.5
+        if graph.node_data is None:
+            raise DecurveError("Give a file of the classes as --target (in Python, targets=).")
+        text, few = graph.node_data.astype(object).fillna("").map(str), len(nodes) ** 0.5
         return text[column_of_classes(text, asked.targets, lambda c: 1 < c.cells.nunique() <= few)]
     layout = Layout(is_record=lambda cells: cells[0] in nodes)
     cells = read_table(path, asked.encoding, layout).drop_duplicates()

@@ -37,13 +37,9 @@ def feature_columns(table: pd.DataFrame) -> tuple[FeatureColumn, ...]:
 
 def read_features(table: pd.DataFrame, columns: Sequence[FeatureColumn]) -> Array:
     """The features as float32 (nodes, channels)."""
-    if len(table) * (channels := sum(column.width for column in columns)) > _MOST_ENTRIES:
-        raise DecurveError(
-            f"{len(table):,} nodes with {channels:,} features are past the limit of "
-            f"{_MOST_ENTRIES:,} numbers."
-        )
-    names = list(table.columns)
-    blocks = [_block(table[find_column(names, c.name, "feature column")], c) for c in columns]
+    if (entries := len(table) * sum(column.width for column in columns)) > _MOST_ENTRIES:
+        raise DecurveError(f"{entries:,} features of nodes are past the limit, {_MOST_ENTRIES:,}.")
+    blocks = [_block(table[find_column([*table], c.name, "feature column")], c) for c in columns]
     return np.concatenate(blocks, axis=1, dtype=np.float32)
 
 

@@ -53,11 +53,9 @@ def open_node_tables(folder: Folder, asked: Choices) -> NodeTables:
     if is_total(last := names.iloc[-1]) and last not in mentioned:
         raise DecurveError(f"{file}: Line {names.index[-1]}: {last!r} is no node. Remove that row.")
     nodes = pd.Index(names.tolist())
-    if (absent := (row := nodes.get_indexer(mentioned)) < 0).any():
-        raise DecurveError(
-            f"{edge_file} names nodes that the column {names.name!r} of {file.name} lacks: "
-            f"{listed(list(mentioned[absent]))}."
-        )
+    if absent := mentioned[(row := nodes.get_indexer(mentioned)) < 0].tolist():
+        column = f"the column {names.name!r} of {file.name}"
+        raise DecurveError(f"{edge_file} names nodes that {column} lacks: {listed(absent)}.")
     ends = {"source": row[edges.source], "target": row[edges.target]}
     return NodeTables(file, cells, replace(edges, nodes=nodes, node_data=None, **ends))
 
@@ -79,11 +77,9 @@ def read_node_tables(folder: Folder, asked: Choices) -> Source:
     raw, changes = tables.packed(columns)
     used = [column.name for column in columns]
     features = f"{sum(column.width for column in columns):,} features from {listed(used)}"
-    note = (
-        f"Classification of {graph.num_nodes:,} nodes by {target!r}, with "
-        f"{features if used else 'no features'}. "
-        f"The edges are {'directed' if graph.directed else 'undirected'}; {changes}."
-    )
+    note = f"Classification of {graph.num_nodes:,} nodes by {target!r}, with "
+    note += f"{features if used else 'no features'}. "
+    note += f"The edges are {'directed' if graph.directed else 'undirected'}; {changes}."
     if unused := [name for name in cells.columns if name not in (target, *used, *parts, *MASKS)]:
         note += f" Not used: {listed(unused)}."
 

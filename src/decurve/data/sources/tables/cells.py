@@ -30,8 +30,7 @@ def read_rows(path: Path, encoding: str | None = None, *, every_row: bool = Fals
         raise DecurveError(f"{path}: this format is not read; save it as SDF or a table of SMILES.")
     if has_suffix(path, ".smi", ".smiles"):
         return _read_smi(read_text(path, encoding), every_row)
-    layout = Layout(is_heading=_heading, is_record=_is_record)
-    return read_table(path, encoding, layout, every_row=every_row)
+    return read_table(path, encoding, Layout(is_heading=_heading, is_record=_is_record), every_row)
 
 
 def _read_smi(text: str, every_row: bool) -> pd.DataFrame:

@@ -10,11 +10,8 @@ from decurve.data.dataset import Split
 from decurve.errors import DecurveError
 from decurve.tables import words
 
-PARTS = {
-    **dict.fromkeys(("train", "training"), 0),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), 1),
-    **dict.fromkeys(("test", "testing"), 2),
-}
+_SPELLINGS = ("train", "training"), ("val", "valid", "validation", "dev"), ("test", "testing")
+PARTS = {word: part for part, spellings in enumerate(_SPELLINGS) for word in spellings}
 _SPLIT_NAMES = {"split", "set", "subset", "partition"}
 FOLD = re.compile(r"(?i)fold\W?_?\d+")
 
@@ -67,9 +64,7 @@ def _is_called_a_split(name: str) -> bool:
 def _assigns_parts(column: pd.Series) -> bool:
     if not any(cell.casefold() in PARTS for cell in column.unique()):
         return False
-    naming_parts = column.str.casefold().isin(PARTS)
-    if _is_called_a_split(column.name):
-        return True
+    parts = column[column.str.casefold().isin(PARTS)]
     # Most cells suffice: were a slip to hide the column, its test rows would be trained on.
-    mostly = naming_parts.sum() > (column != "").sum() / 2
-    return bool(mostly and naming_parts.sum() > column[naming_parts].nunique() > 1)
+    mostly = len(parts) > (column != "").sum() / 2 and len(parts) > parts.nunique() > 1
+    return _is_called_a_split(column.name) or bool(mostly)

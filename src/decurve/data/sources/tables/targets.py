@@ -32,7 +32,7 @@ _MOST_NUMBERED_CLASSES = 10
 _LEAST_MEAN_CLASS_SIZE = 3
 _MOST_RISING_TARGETS = 51
 _LIST = re.compile(r"\[[^\[\]A-Z]*[\d\s]\]")
-_QUALIFIED = r"[<>≤≥~]=?\s*-?\d|-?[\d.,]+(?: \S+)?$"
+_QUALIFIED = r"[<>≤≥~]=?\s*-?\d|-?[\d.,]+(?: \S+)?$"  # measurements such as >10 or 5 nM
 _CHOOSE = "Name each target with --target (in Python, targets=)."
 
 
@@ -57,8 +57,7 @@ def read_targets(
         note += f", with the classes {listed(labels.classes)}"
     if missing := int(np.isnan(labels.y).sum()):
         note += f"; {missing:,} missing labels are masked"
-    if unused:
-        note += f". Not used: {listed([column.name for column in unused])}"
+    note += f". Not used: {listed([column.name for column in unused])}" * bool(unused)
     return labels, labelled, f"{note}."
 
 
@@ -116,11 +115,6 @@ def _may_be_ids(column: Contents) -> bool:
     return not (numbers % 1).any() and bool(are_codes or is_identifier(column))
 
 
-def _is_qualified(column: pd.Series) -> bool:
-    """Whether most cells are measurements with a bound or a unit, such as >10 or 5 nM."""
-    return bool(column[column != ""].iloc[:1000].str.match(_QUALIFIED).mean() >= 0.5)
-
-
 def _choose(free: list[Contents]) -> list[Contents]:
     """The columns that are plainly the targets. Where there is a choice, the user makes it."""
     given = {column: Contents(blank_missing(column.cells)) for column in free}
@@ -134,7 +128,8 @@ def _choose(free: list[Contents]) -> list[Contents]:
         if measured := [column for column in named + others if kind(column) in _MEASURED]:
             # Words under such a heading may only name the protein, or the compound's family.
             rivals = [column for column in named if given[column].cells.nunique() > 1]
-            rivals += [column for column in others if _is_qualified(given[column].cells)]
+            texts = {column: pd.Series(given[column].first, dtype=object) for column in others}
+            rivals += [c for c in others if texts[c].str.match(_QUALIFIED).mean() >= 0.5]
             found = list(dict.fromkeys(measured + rivals))
         else:
             found = named or [column for column in others if kind(column) == "classes"]

@@ -25,8 +25,7 @@ def from_konect(table: Table, kind: str, weighting: str, options: ReadOptions) -
     """The graph as it stands after its last event, with repeats counted where the file says so."""
     cells = table.cells.rename(columns=dict(zip(table.cells.columns, _COLUMNS, strict=False)))
     remark = None
-    if kind == "bip":
-        # Each side is numbered from 1.
+    if kind == "bip":  # Each side is numbered from 1.
         for end, side in zip(_COLUMNS, "LR", strict=False):
             cells[end] = cells[end].mask(cells[end] != "", side + cells[end])
         remark = "bipartite: L and R in front of a name tell the two sides apart"

@@ -18,8 +18,8 @@ from decurve.tables.names import node_names
 from decurve.tables.questions import Answer
 from decurve.tables.rows import SPACES, Row, scan
 
-_ADJACENCY_LIST = "for a node and then its neighbours in each row"
-_SIF = "for a node, a relation and then its neighbours"
+_ADJACENCY_LIST: Answer = {"format": "adjlist"}, "for a node and then its neighbours in each row"
+_SIF: Answer = {"format": "sif"}, "for a node, a relation and then its neighbours"
 
 
 def read_lists(text: str, delimiter: str, options: ReadOptions, stated: bool | None) -> Graph:
@@ -88,8 +88,7 @@ def _is_no_name(cell: str) -> bool:
 
 
 def _answers(has_header: bool, rows: list[list[str]]) -> list[Answer]:
-    header = {"header": True} if has_header else {}
     seconds = {cell for row in rows for cell in row[1:2]}
     is_sif = seconds.isdisjoint(cell for row in rows for cell in (row[0], *row[2:]))
-    answers: list[Answer] = [({"format": "adjlist"} | header, _ADJACENCY_LIST)]
-    return answers + [({"format": "sif"} | header, _SIF)] * (is_sif and max(map(len, rows)) > 2)
+    offered = [_ADJACENCY_LIST] + [_SIF] * (is_sif and max(map(len, rows)) > 2)
+    return [(given | {"header": True} if has_header else given, then) for given, then in offered]
