@@ -9,7 +9,7 @@ from scipy import sparse, stats
 import decurve
 from benchmarks.graphs.planted import random_groups
 from decurve import DecurveError
-from decurve.studies import nearest_neighbours, surprise
+from decurve.studies import nearest_neighbours, select_edges, surprise
 from decurve.studies.significance.matching import classes
 from decurve.studies.significance.nulls import Links, null_clouds, null_links
 from decurve.studies.significance.scores import Scores
@@ -219,6 +219,7 @@ def test_the_seed_decides_the_result():
         (nx.cycle_graph(9), {"nulls": 5}, "19 or more"),
         (nx.cycle_graph(9), {"nulls": 10**8}, "the limit is"),
         (nx.cycle_graph(9), {"null": "points"}, "needs the points"),
+        (select_edges(nearest_neighbours(np.eye(9).cumsum(0), 4), strongest=1), {}, "were dropped"),
         (nx.empty_graph(3), {}, "no edges"),
         (nx.path_graph(9, nx.DiGraph), {}, "strongly connected"),
         (np.ones((2, 4, 4)), {}, "takes one graph"),
@@ -229,7 +230,7 @@ def test_what_cannot_be_tested_is_refused(graph, options, message):
         surprise(graph, **options)
 
 
-@pytest.mark.parametrize("more", [[], ["--unweighted"], ["--directed"]])
+@pytest.mark.parametrize("more", [[], ["--join", "smaller", "--unweighted"], ["--directed"]])
 def test_the_command_draws_its_null_graphs_from_the_points(cli, tmp_path, more):
     np.save(file := tmp_path / "points.npy", np.random.default_rng(0).normal(size=(30, 3)))
     code, out, err = cli("surprise", file, "--neighbours", 8, "--nulls", 19, *more)
