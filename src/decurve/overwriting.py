@@ -34,18 +34,18 @@ def check_overwriting(
         implied: The outputs whose names are ours, such as `report.html` in the user's folder.
         inputs: The files that are read. A folder stands for all in it, and "-" for standard input.
     """
-    implied, inputs = list(map(Path, implied)), list(map(Path, inputs))
-    outputs = [*map(Path, named), *implied]
+    unnamed, sources = list(map(Path, implied)), list(map(Path, inputs))
+    outputs = [*map(Path, named), *unnamed]
     for place, path in enumerate(outputs):
         if any(_are_one_file(path, other) for other in outputs[:place]):
             raise DecurveError(f"Two outputs are both named {path}.")
-        for source in inputs if path.exists() else ():
+        for source in sources if path.exists() else ():
             if any(_is_read_from(file, path) for file in _files_read(source)):
                 what = f"an input, in {source}" if source.is_dir() else "the input"
                 raise DecurveError(
                     f"{path} is {what}, which is never replaced. Choose another name."
                 )
-    for path in implied:
+    for path in unnamed:
         if path.is_file() and not _is_ours(path.resolve()):
             raise DecurveError(
                 f"{path} was not written by decurve, so it is not replaced. Move it, or choose "
