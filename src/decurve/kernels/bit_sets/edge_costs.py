@@ -65,7 +65,7 @@ def _edge_cost(
             allowed[word] &= flow.has_room[word]
     beyond_1 = maximise(flow, rows, cancelled)
     if beyond_1 <= 0:
-        return CROWDED if beyond_1 else real(moved)  # type: ignore[no-any-return]
+        return CROWDED if beyond_1 else real(moved)
     near = flow.seen  # It is free between searches.
     for row in range(rows):
         allowed = flow.allowed[row]
@@ -77,7 +77,7 @@ def _edge_cost(
             for word in range(len(allowed)):
                 allowed[word] &= ~flow.closed[word]
     beyond_2 = maximise(flow, rows, cancelled)
-    return CROWDED if beyond_2 < 0 else real(moved) + real(beyond_1) + real(beyond_2)  # type: ignore[no-any-return]
+    return CROWDED if beyond_2 < 0 else real(moved) + real(beyond_1) + real(beyond_2)
 
 
 @lean_kernel
