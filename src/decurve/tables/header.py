@@ -123,13 +123,13 @@ class Preview:
         if len(filled) == 1:
             return bool(spare or (self.width == 1 and self.layout.is_heading(below[0])))
         # The last cells of rows may be empty, so a header may be wider or narrower than most rows.
-        is_full = not self._is_spaced and self.rows[place].width == self.rows[-1].width
-        is_wide = not self._is_spaced and spare > 0
-        is_level = is_full or self._is_record(place) is False or len({*below}) < self.width
+        is_full = self.rows[place].width == self.rows[-1].width or self._is_record(place) is False
+        # Above a row of words, it is part of the header if it tells the columns apart, or helps to.
+        is_level = (is_full and len({*filled}) >= self.width) or len({*below}) < self.width
         is_level &= not (self._is_spaced or filled[0].endswith(":")) and self._has_words(place)
         if filled[0].endswith(":") or self._has_words(place + 1):
             return not (is_level or any(map(is_number, filled[2:])))
-        may_head = is_wide and (is_full or self._above(place)[0] or self._is_record(place) is False)
+        may_head = spare > 0 and not self._is_spaced and (is_full or self._above(place)[0])
         is_text = any(map(_WORD.search, filled))
         return bool(spare and is_text and not may_head and not self._lacks_corner(place, cells))
 
