@@ -14,7 +14,7 @@ from decurve.studies.readers.measurements import read_points, read_series
 from tests.graph.records import records
 from tests.tables.saving import outcomes, saved
 
-TABLES = int(os.environ.get("DECURVE_TABLES", "40"))
+TABLES = int(os.environ.get("DECURVE_TABLES", "40"))  # of each kind; raise it for a longer search
 ODD = ["NA", "007", "7", "DAY", "T", "Área 1", "Doe, J", "None", "S&P 500", "a;b", "ND", 'the "A"']
 NAMES = [
     lambda count: [f"R{n}" for n in range(1, count + 1)],
