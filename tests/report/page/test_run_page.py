@@ -43,7 +43,7 @@ def recorded(run, step, graph, layer, head):
 
 
 def shown(reader, figure):
-    return np.array(reader.chart(figure).evaluate("body => body.data[0].z"), dtype=float)
+    return np.array(reader.chart(figure).evaluate("body => body.data[0].customdata"), dtype=float)
 
 
 def assert_shows(reader, run, step, graph, layer, head):

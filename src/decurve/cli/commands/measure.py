@@ -41,11 +41,13 @@ def measure(
     you leave out are as the run's Probe had them.
     """
     from decurve import trace
-    from decurve.report import findings
+    from decurve.report.analysis.run import RunContents
 
     options = {"kind": kind, "pairs": pairs, "idleness": idleness, "lengths": lengths}
     options |= {"epsilon": epsilon, "symmetrize": symmetrize, "seed": seed, "sample": sample}
     options |= {"sinks": sinks, "scale_by_values": scale_by_values}
     given = choices.given_options(**options, layers=layers, heads=heads, steps=steps)
     path = trace.measure(folder, jobs=jobs, scheduler=scheduler, **given)
-    show(str(findings(folder)), f"Wrote {path}. `decurve report {folder}` draws it.")
+    run = RunContents(folder)
+    run.repeat_controls(jobs, save=True)
+    show(str(run.finding), f"Wrote {path}. `decurve report {folder}` draws it.")

@@ -1,8 +1,8 @@
 // A square matrix as a heat map, with numbered frames around chosen cells.
 
-import { extent, range } from "core/numbers";
+import { clamp, extent, range } from "core/numbers";
 import { clipped, widthOf } from "core/text";
-import { heatColours, plain } from "figure/plot";
+import { colorscaleOf, plain } from "figure/plot";
 
 const [PIXELS_A_TICK, SMALLEST_NUMBERED, LEADER] = [14, 18, 22];
 
@@ -44,13 +44,19 @@ export function matrix({
       linecolor: theme.rule,
       ticklabelstandoff: 3,
     });
-    const escaped = names.map(plain);
+    const [escaped, scale] = [names.map(plain), scaleOf(theme)];
+    const rows = places.map((row) => values.slice(row * n, (row + 1) * n));
     const heatmap = {
       type: "heatmap",
-      z: places.map((row) => values.slice(row * n, (row + 1) * n)),
+      z: rows.map((row) => row.map((value) => clamp(scale.placeOf(value), 0, 1))),
+      customdata: rows,
       text: places.map((row) => escaped.map((name) => `${escaped[row]} ${joiner} ${name}`)),
-      hovertemplate: "%{text}: %{z:.4~g}<extra></extra>",
-      ...heatColours(scaleOf(theme)),
+      hovertemplate: "%{text}: %{customdata:.4~g}<extra></extra>",
+      colorscale: colorscaleOf(scale),
+      zmin: 0,
+      zmax: 1,
+      showscale: false,
+      hoverongaps: false,
     };
     const frames = (color, grown) => ({
       x: marks.map(({ column }) => column),

@@ -75,11 +75,12 @@ function asCurvature(view, { scene, nodeValues, nodeScale, parked }) {
       view.frame.byStrongestArc
         ? `Its colour is the curvature between it and the ${node} that it takes most from.`
         : "Its colour is the mean curvature of its pairs.",
-      "Choose one to see what it takes. Numbered arcs are the lowest pairs.",
+      "Numbered arcs are the lowest pairs.",
       parked.some((share) => share >= report.parkedShare) &&
         `A faded ${node} does not use this head${scene.places || scene.patches ? "" : ", and an underlined one does"}.`,
       longerScale(view, nodeScale),
     ),
+    hint: `Choose any ${node} to see what it takes.`,
     column: "curvature",
     values: nodeValues,
     bars: (theme) => [{ label: "κ", scale: nodeScale(theme), values: nodeValues }],
@@ -106,8 +107,8 @@ function asTaken(view, closeup) {
         toSinks >= 0 &&
         `These are shares of the ${percent(1 - toSinks)} that the sinks leave.`,
       !closeup.holdsAllSenders && "To keep the file small, it holds only the strongest senders.",
-      "Choose it again to see the curvature.",
     ),
+    hint: "Choose it again to see the curvature.",
     column: "weight",
     values: taken,
     bars: (theme) => [{ label: "weight", scale: takenScale(closeup, theme), values: taken }],

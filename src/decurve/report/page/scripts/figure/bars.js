@@ -2,11 +2,11 @@
 //
 // A bar is {label, scale, values}. An end is marked where some of the values lie past it.
 
-import { css } from "core/colour";
 import { brief, extent, range, significant } from "core/numbers";
 import { widthOf } from "core/text";
+import { colorscaleOf } from "figure/plot";
 
-const [LONGEST, SLICES, HEIGHT] = [300, 40, 46];
+const [LONGEST, HEIGHT] = [300, 46];
 
 export function colourBars(bars, width, theme) {
   const room = width / bars.length;
@@ -49,10 +49,7 @@ export function colourBars(bars, width, theme) {
       tickvals: ticks.map((tick) => tick.place),
       ticktext: ticks.map((tick) => tick.text),
     };
-    const colorscale = range(SLICES + 1).map((slice) => [
-      slice / SLICES,
-      css(scale(scale.valueAt(slice / SLICES))),
-    ]);
+    const colorscale = colorscaleOf(scale);
     return { x: [null], y: [null], marker: { color: [0], cmin: 0, cmax: 1, colorscale, colorbar } };
   };
   const [hidden, margin] = [{ visible: false }, { l: 0, r: 0, t: 0, b: 0, autoexpand: false }];

@@ -2,7 +2,7 @@
 
 import { byId, html, replaceContent } from "core/dom";
 import { completeLinks } from "core/state";
-import { capitalised } from "core/text";
+import { capitalised, sentences } from "core/text";
 import { theme } from "core/theme";
 import { colourBars } from "figure/bars";
 import { plot, unplot } from "figure/plot";
@@ -16,6 +16,7 @@ import { SAVERS } from "figure/save";
  * @property {string} [source] The same, for a saved figure, which has no page around it.
  * @property {string} [view] In a model that has sinks, whether it is with them or without.
  * @property {string} [caption]
+ * @property {string} [hint] What the reader can do with it, which a saved figure leaves out.
  * @property {string | number} [key] It changes whenever the picture does.
  * @property {(width: number, theme: any) => Element | {data: object[], layout: object}} draw
  * @property {(theme: any) => {label: string, scale: Function, values: number[]}[]} [bars]
@@ -75,7 +76,7 @@ function paint(frame) {
     html("h3", {}, figure.title),
     saveButtons(frame, picture instanceof HTMLElement ? ["csv"] : ["svg", "png", "csv"]),
     html("p", { class: "about" }, figure.about ? about : capitalised(about)),
-    html("p", { class: "caption" }, figure.caption),
+    html("p", { class: "caption" }, sentences(figure.caption, figure.hint)),
   );
   completeLinks(element);
 }

@@ -35,15 +35,9 @@ export const lineOf = ({ colour, line }, theme, width = 1.5) => ({
   width,
 });
 
-/** A scale of `core/colour` as the properties of a heat map. */
-export function heatColours(scale) {
-  const [low, high] = scale.ends;
-  const colorscale = range(SLICES + 1).map((slice) => {
-    const value = scale.valueAt(slice / SLICES);
-    return [slice % SLICES ? (value - low) / (high - low) : slice / SLICES, css(scale(value))];
-  });
-  return { colorscale, zmin: low, zmax: high, showscale: false, hoverongaps: false };
-}
+/** A scale of `core/colour` for Plotly, which is given each value's place on it, from 0 to 1. */
+export const colorscaleOf = (scale) =>
+  range(SLICES + 1).map((slice) => [slice / SLICES, css(scale(scale.valueAt(slice / SLICES)))]);
 
 /**
  * Draw a chart into `body`. Its height is taken at once, so that the page never jumps. Traces and
@@ -117,7 +111,14 @@ function template({ paper, rule, line, muted, ink }) {
       paper_bgcolor: paper,
       plot_bgcolor: paper,
       dragmode: hasMouse && "zoom",
-      legend: { orientation: "h", x: 0.5, xanchor: "center", yref: "container", y: 0 },
+      legend: {
+        orientation: "h",
+        x: 0.5,
+        xanchor: "center",
+        yref: "container",
+        y: 0,
+        tracegroupgap: 0,
+      },
       margin: { l: 8, r: 10, t: 8, b: 8 },
       xaxis: {
         ...axis,
