@@ -239,7 +239,7 @@ def test_a_reload_a_new_tab_and_back_all_return_to_where_the_reader_was(browser,
 
 
 def test_choosing_a_head_brings_its_drawing_into_view(reader):
-    reader.visit().evaluate("document.querySelector('.toolbar').scrollIntoView({block: 'end'})")
+    reader.scroll_to("scene", -880)
     assert reader.top_of("scene") > 850
     reader.page.select_option("#head", "1")
     assert 46 < reader.top_of("scene") < 200
