@@ -20,7 +20,7 @@ def read_points(path, **options):
 
 
 def read_series(path, **options):
-    return measurements.read_series(path, ReadOptions(**options))
+    return measurements.read_series(path, ReadOptions(**options), lambda width: None)
 
 
 @pytest.fixture
@@ -212,3 +212,13 @@ def test_a_column_called_x_is_no_row_number_for_that(saved):
     assert read_points(saved("X,Y\n5,1\n90,7\n12,3\n31,8\n")).columns.tolist() == ["X", "Y"]
     assert read_series(saved("X,F\n0.1,1.5\n-0.4,7\n0.3,3\n")).columns.tolist() == ["X", "F"]
     assert read_series(saved(",X,F\n0.5,1,4\n0.7,7,2\n1.6,3,9\n")).index.tolist() == [0.5, 0.7, 1.6]
+
+
+def test_classes_among_whole_numbers_are_known_by_their_headings(saved):
+    counts = pd.DataFrame(np.random.default_rng(0).integers(3, size=(24, 2)), columns=["a", "b"])
+    with pytest.raises(DecurveError, match="--ignore target"):
+        read_points(saved(counts.assign(target=[0, 1] * 12).to_csv()))
+    path = saved(counts.assign(year=np.repeat([2020, 2021], 12), month=[*range(12)] * 2).to_csv())
+    with pytest.raises(DecurveError, match="--ignore year"):
+        read_series(path)
+    assert read_series(path, ignore=["year"]).columns.tolist() == ["a", "b"]

@@ -89,7 +89,7 @@ def series(rng):
     clock = pick(rng, clocks)
 
     def is_right(path, **options):
-        found = read_series(path, ReadOptions(**options))
+        found = read_series(path, ReadOptions(**options), lambda width: None)
         if set(found) != set(clean):
             return False
         # Without a clock, the order of the rows is not known, and changes no correlation.

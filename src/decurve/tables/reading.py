@@ -40,10 +40,10 @@ def open_table(
     that results can be set beside the input.
     """
     data, suffix = read_bytes(path)
-    if suffix == ".xlsx":
-        text, given = sheet_as_csv(data, part, lambda cells: False)[0], ","
-    else:
+    if suffix != ".xlsx":
         text, given = prepare(decode(data, encoding)[0])
+    else:
+        text, given = sheet_as_csv(data, part, lambda cells: False)[0], ","
     top_end, lines = end_of_top(text)
     delimiter = given or find_delimiter(lines)
     first, *rows = (split_line(line, delimiter) for line in lines or [""])

@@ -170,6 +170,7 @@ class Sources(GraphFile):
         from decurve.graph.graph import noted
         from decurve.studies import correlations
         from decurve.studies.graphs.cohort import read_files
+        from decurve.studies.graphs.correlations import check_size
         from decurve.studies.readers.folders import named_files
         from decurve.studies.readers.measurements import read_series
         from decurve.tables import listed, naming
@@ -181,7 +182,8 @@ class Sources(GraphFile):
             return read_files(files, self._options(), self.axis)
         graphs: dict[Hashable, Graph] = {}
         for name, path in files.items():
-            table = read_series(path, self._options())
+            # The exact limit applies later, once the columns that are no series are known.
+            table = read_series(path, self._options(), lambda width: check_size(width, spare=100))
             with naming(path):
                 spans = (each and _span(each) for each in (self.window, self.step))
                 found = correlations(table, *spans)  # type: ignore[arg-type]

@@ -92,5 +92,5 @@ def _role(table: Table, weight: Column | None, leading: Container[Any]) -> Role:
         hint = "If it holds lengths, also add --lengths weights." * bool(said & LENGTHS)
         return None if is_plain or heading(column.name) else hint
 
-    asked = {DEFAULT_WEIGHT: None, None: []}.get(weight, weight)
+    asked = None if weight == DEFAULT_WEIGHT else () if weight is None else weight
     return Role("weight", "weight", asked, fits, heading, doubt, otherwise=({"weight": None}, ""))

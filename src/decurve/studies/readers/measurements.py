@@ -1,6 +1,6 @@
 """A table of numbers with a row for each point, or for each time."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
@@ -12,7 +12,6 @@ import pandas as pd
 from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.graph.options import ReadOptions
-from decurve.studies.graphs.correlations import check_size
 from decurve.tables import Contents, Layout, Role, Table, assign, open_table, parse_numbers
 from decurve.tables.contents import find_missing
 from decurve.tables.dates import as_dates, is_time_name, parse_times
@@ -24,6 +23,7 @@ from decurve.tables.roles import NO_COLUMN, role_of_order
 _NAMING_WORDS = {"index", "row", "no", "nr", "number", "subject", "label", "class", "group", "cell"}
 _LAST_WORDS = {"id", "name", "barcode", "cluster", "clusters", "leiden", "louvain", "batch"}
 _CLOCK_WORDS = TIME_WORDS | {"t", "week", "timepoint", "frame", "seconds", "s"}
+_SUSPECT = TIME_WORDS | {"target"}  # also where all columns hold whole numbers
 _MOST_CLASSES = 50
 _RISING_BY_CHANCE = 7
 
@@ -45,8 +45,11 @@ def read_points(path: StrPath, options: ReadOptions) -> pd.DataFrame:
     return points.set_axis(names)
 
 
-def read_series(path: StrPath, options: ReadOptions) -> pd.DataFrame:
-    """A column for each series. A column of times becomes the index, or else rows count from 1."""
+def read_series(path: StrPath, options: ReadOptions, check: Callable[[int], None]) -> pd.DataFrame:
+    """A column for each series. A column of times becomes the index, or else rows count from 1.
+
+    `check` may refuse the number of columns before the cells are read.
+    """
 
     def heading(name: Hashable) -> float:
         is_clock = bool(words(name)) and _CLOCK_WORDS.issuperset(words(name))
@@ -58,13 +61,11 @@ def read_series(path: StrPath, options: ReadOptions) -> pd.DataFrame:
         # A heading in capitals, such as DAY, may be the symbol of a stock or a gene.
         may_be = not str(column.name).isupper() or _is_sorted(column)
         is_headed = heading(column.name) == 1 or column.is_index
-        return column.ticks or (is_headed and may_be and not _is_class(column))
+        return (column.ticks or (is_headed and may_be)) and not _is_class(column)
 
     role = replace(role_of_order("time", "times", options.time, heading), fits=fits)
-    # The exact limit applies later, once the columns that are no series are known.
-    layout = Layout(is_heading=is_time_name, check_width=partial(check_size, spare=100))
     with naming(path):
-        clock, series = _read(path, options, layout, role)
+        clock, series = _read(path, options, Layout("", is_time_name, check_width=check), role)
         if not clock:
             return series.set_axis(range(1, len(series) + 1))
         times = parse_times(clock[0].cells, Table(series).locate, options.date_format)
@@ -103,7 +104,7 @@ def _measured(table: Table, are_series: bool, free: list[Contents]) -> list[Cont
     """The columns of numbers, without those that plainly count or class the rows."""
     numeric = [c for c in free if not (c.is_text or _is_label(c) or (are_series and c.ticks))]
     has_fractions = any(column.has_fractions for column in numeric)
-    whole = [column for column in numeric if has_fractions and column.is_whole]
+    whole = [c for c in numeric if c.is_whole and (has_fractions or {*words(c.name)} & _SUSPECT)]
     for doubt, odd in [
         ("only counts", [column for column in numeric if column.ticks]),
         ("holds a few whole values, as classes do", [*filter(_is_class, whole)]),
