@@ -201,7 +201,8 @@ def test_a_stored_zero_is_no_length():
     for matrix in stored, [stored], cdist(points, points):
         with pytest.raises(DecurveError, match=r"Edge \(1, 3\) has length 0"):
             decurve.curvature(matrix, lengths="weights")
-    assert decurve.curvature(stored).changes.zeros_dropped == 0
+    for matrix in stored, [stored]:
+        assert len(decurve.curvature(matrix, lengths="weights", weight=None).values) == 10
     square = 2 * np.array([[0, 1, 0, 1], [1, 0, 1, 0]] * 2)
     assert len(decurve.curvature(square, lengths="weights").values) == 4
 

@@ -140,8 +140,8 @@ def _union_of(members: Sequence[int], graphs: Sequence[Graph]) -> GraphUnion:
     weights = [graph.weight for graph in graphs if graph.weight is not None]
     weight = np.concatenate(weights) if weights else None
     whole = Graph(pd.RangeIndex(bounds[-1]), source, target, weight, graphs[0].directed)
-    if zeros := [graph.provenance.stored_zero for graph in graphs if graph.provenance.stored_zero]:
-        whole = noted(whole, stored_zero=zeros[0])
+    zeros = (g.provenance.stored_zero for g in graphs if not g.provenance.weights_ignored)
+    whole = noted(whole, stored_zero=next(filter(None, zeros), ()))
     names = node_index(name for graph in graphs for name in graph.nodes.tolist())
     return GraphUnion(whole, np.array(members), bounds, names)
 
