@@ -2,7 +2,8 @@
 
     python experiments/diagnosis/accuracy.py runs/zoo
 
-The folder keeps the trained weights. A second argument, "thresholds", leaves the held-out half be.
+The folder keeps the trained weights. It scores the held-out models, or with a second argument,
+"thresholds", those on which the rules were set.
 """
 
 import sys
@@ -15,7 +16,7 @@ from zoo import FOR_THRESHOLDS, HELD_OUT, TASKS, with_twins
 import decurve
 
 
-def rows(half, cases, cache):
+def rows(cases, cache):
     for case in with_twins(cases):
         model, task, score = case.load(cache)
         if (score >= task.bar) == bool(case.causes):
@@ -24,7 +25,6 @@ def rows(half, cases, cache):
         seen = decurve.diagnose(model, task.draw("shown"), needs=TASKS[case.task][1])
         found = set(seen.problems["kind"])
         yield {
-            "half": half,
             "task": case.task,
             "model": case.name,
             "score": round(score, 2),
@@ -40,10 +40,10 @@ def rows(half, cases, cache):
 
 if __name__ == "__main__":
     (cache := Path(sys.argv[1])).mkdir(parents=True, exist_ok=True)
-    halves = {"thresholds": FOR_THRESHOLDS, "held out": HELD_OUT}
-    chosen = sys.argv[2:] or list(halves)
-    table = pd.DataFrame([row for half in chosen for row in rows(half, halves[half], cache)])
-    if len(chosen) == len(halves):
-        table.iloc[:, :6].to_csv(Path(__file__).parents[1] / "results/diagnosis.csv", index=False)
+    is_held_out = sys.argv[2:] != ["thresholds"]
+    table = pd.DataFrame(rows(HELD_OUT if is_held_out else FOR_THRESHOLDS, cache))
+    if is_held_out:
+        path = Path(__file__).parents[1] / "results/diagnosis.csv"
+        table.loc[:, :"found"].to_csv(path, index=False)
     print(table.loc[table["causes"] != table["found"], :"found"].to_string())
-    print(table.groupby("half").sum(numeric_only=True).drop(columns="score"))
+    print(table.loc[:, "broken":].sum().to_string())

@@ -2,8 +2,8 @@
 
 Each broken model was built to have its causes, and has a twin whose `cure` removes them and leaves
 the task as it is. A plain deep stack counts as both over-smoothed and short of gradient, since its
-cure mends both. A model and its twin are in the same half. The rules and their thresholds come
-from the first half alone, and were final before any model of the other half was diagnosed.
+cure mends both. A model and its twin are in the same part. The rules and their thresholds come
+from the first part alone, and were final before any model of the other was diagnosed.
 """
 
 from collections.abc import Callable, Iterator
@@ -52,6 +52,14 @@ TASKS: dict[str, tuple[Callable[[], Task], int]] = {
     "deep majority": (lambda: majority(nx.balanced_tree(3, 3), 27), 3),
     "matching 6": (lambda: matching(nx.full_rary_tree(2, 13), 6), 3),
     "matching 12": (lambda: matching(nx.full_rary_tree(4, 17), 12), 2),
+    "other communities": (lambda: communities(6, groups=3, size=90), 2),
+    "large communities": (lambda: communities(7, groups=4, size=100), 2),
+    "bare ring of 8": (lambda: transfer(nx.cycle_graph(8), 4, decoys=False), 4),
+    "ladder": (lambda: transfer(nx.ladder_graph(5), 9), 5),
+    "short lollipop": (lambda: transfer(nx.lollipop_graph(6, 2), 7), 3),
+    "caves": (lambda: transfer(nx.barbell_graph(6, 2), 13), 5),
+    "quaternary tree": (lambda: transfer(nx.balanced_tree(4, 2), 20), 2),
+    "matching 5": (lambda: matching(nx.full_rary_tree(3, 9), 5), 2),
 }
 """How to make each task, and the hops that it needs."""
 
@@ -78,6 +86,7 @@ class Case:
 
 DEEP, STEADY = (SMOOTHING, VANISHING), {"norm": True, "residual": True}
 NARROW = {"width": 16, "lr": 0.01}
+GPS, TANH = {"conv": "gps"}, {"activation": Tanh}
 # fmt: off
 FOR_THRESHOLDS = [
     Case("64 hops", "communities", {"hops": 64}, (SMOOTHING,), {"restart": 0.2}),
@@ -132,9 +141,7 @@ FOR_THRESHOLDS = [
     Case("SAGE 3", "five communities", {"conv": "sage", "layers": 3}),
     Case("residual GCN 8", "molecules", {"layers": 8, "residual": True}),
     Case("transformer 4", "molecules", {"conv": "transformer", "layers": 4}),
-]
-GPS, TANH = {"conv": "gps"}, {"activation": Tanh}
-HELD_OUT = [
+    # These were held out from a second set of rules, which named the causes of 18 of their 26.
     Case("40 hops", "two communities", {"hops": 40}, (SMOOTHING,), {"restart": 0.15}),
     Case("72 hops", "six communities", {"conv": "gin", "hops": 72}, (SMOOTHING,), {"hops": 3}),
     Case("56 hops", "small communities", {"conv": "transformer", "hops": 56},
@@ -180,6 +187,31 @@ HELD_OUT = [
     Case("jumping GIN 5", "molecules", {"conv": "gin", "layers": 5, "jump": True}),
     Case("SAGE 3", "deep majority", {"conv": "sage", "layers": 3}),
     Case("max 2", "wide tree", {"conv": "max"}),
+]
+HELD_OUT = [
+    Case("36 hops", "other communities", {"conv": "sage", "hops": 36},
+         (SMOOTHING,), {"restart": 0.2}),
+    Case("50 hops", "large communities", {"hops": 50}, (SMOOTHING,), {"hops": 2}),
+    Case("GCN 16", "other communities", {"layers": 16}, DEEP, STEADY),
+    Case("GAT 14", "large communities", {"conv": "gat", "layers": 14}, DEEP, STEADY),
+    Case("small gain", "large communities", {"layers": 6, "gain": 0.05, **TANH},
+         (VANISHING,), {"gain": 1.0}),
+    Case("sigmoid head", "other communities", {"after": 9, "activation": Sigmoid},
+         (VANISHING,), {"after": 0, **TANH}),
+    Case("sigmoid GCN 5", "large communities", {"layers": 5, "activation": Sigmoid},
+         (VANISHING,), TANH),
+    Case("GIN 3", "bare ring of 8", {"conv": "gin", "layers": 3, "norm": True},
+         (REACH,), {"layers": 4}),
+    Case("max 2", "short lollipop", {"conv": "max"}, (REACH,), {"layers": 3}),
+    Case("transformer 1", "quaternary tree", {"conv": "transformer", "layers": 1},
+         (REACH,), {"layers": 2}),
+    Case("GCN 5", "ladder", {"layers": 5}, (SQUASHING,), GPS),
+    Case("SAGE 5", "caves", {"conv": "sage", "layers": 5}, (SQUASHING,), GPS),
+    Case("GCN 2", "matching 5", {}, (SQUASHING,), GPS),
+    Case("GCNII 12", "Cora", {"conv": "gcnii", "layers": 12, **NARROW}),
+    Case("GAT 4", "other communities", {"conv": "gat", "layers": 4, "residual": True}),
+    Case("SAGE 2", "molecules", {"conv": "sage"}),
+    Case("GCN 4", "molecules", {"layers": 4, "residual": True}),
 ]
 # fmt: on
 

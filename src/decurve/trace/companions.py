@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import entr
 
-from decurve.arrays import Floats, Ints
+from decurve.arrays import Floats, Ints, Reals
 from decurve.trace.heads import Heads
 
 _NUMBERS_AT_ONCE = 1 << 18
@@ -65,7 +65,7 @@ def nodes_at_work(heads: Heads, sinks: Sequence[int]) -> Floats:
     return np.where(np.isnan(shares).all(axis=1), np.nan, (shares < PARKED_SHARE).sum(axis=1))
 
 
-def collapse(states: Floats) -> float:
+def collapse(states: Reals) -> float:
     """The mean cosine between the states (n, d) of two different nodes.
 
     It ignores each node's scale, since a GCN's states converge to √(degree + 1) times one vector.

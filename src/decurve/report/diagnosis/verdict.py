@@ -1,6 +1,6 @@
 """From a model's measurements to its problems.
 
-The thresholds were set on one half of the zoo in `experiments/diagnosis`, and tested on the other.
+The thresholds were set on one part of the zoo in `experiments/diagnosis`, and tested on another.
 """
 
 from typing import NamedTuple
@@ -17,15 +17,15 @@ SMOOTHING, VANISHING = "over-smoothing", "vanishing gradient"
 OUT_OF_REACH, SQUASHING = "out of reach", "over-squashing"
 
 COLLAPSED = 0.995
-FAINT = 1e-3
+FAINT = 1e-2
 SQUASHED = 0.05
 # A collapse is the layers' doing if they leave at most this share of the first states' spread.
 _LEFT_BY_LAYERS = 0.1
 # States whose collapse falls below this again have recovered.
 _RECOVERED = 0.9
-# A model that cannot see its answer learns to ignore its input, which blurs its states and weakens
-# its signal. Those count as problems of their own only if they are this much worse.
-_BEYOND_IGNORING = 1e-3
+# First states that differ by less than this were alike before any layer.
+_LEAST_SPREAD = 1e-4
+_DEEP, _DEAD, _BEYOND_IGNORING = 10, 1e-9, 1e-4
 # Far nodes are blended if none has more than this share of their influence. That counts where the
 # output reads at most two nodes of a graph, and gives no class this much probability.
 _BLENDED, _MOST_READ, _UNDECIDED = 0.3, 2, 0.7
@@ -78,13 +78,33 @@ class Problem(NamedTuple):
 
 
 def problems_of(symptoms: Symptoms, needs: int | None) -> list[Problem]:
-    """The model's problems. Those of distance need to know how far the task must see."""
-    needs = None if symptoms.after_pooling else needs
-    of_distance = None if needs is None else _distance(symptoms, needs)
-    strictness = _BEYOND_IGNORING if of_distance else 1.0
-    found = [_smoothing(symptoms, strictness), _vanishing(symptoms, strictness), of_distance]
-    if needs is not None and not any(found):
-        found.append(_blending(symptoms, needs))
+    """The model's problems. Those of distance need to know how far the task must see.
+
+    A model that cannot see its answer learns to ignore its input, which blurs its states and
+    weakens its signal. So a short reach is named alone, and beside over-squashing only a much worse
+    collapse or signal counts.
+    """
+    if needs is None or symptoms.after_pooling:
+        return _of_depth(symptoms)
+    if short := _out_of_reach(symptoms, needs):
+        return [short]
+    hops, severe = hops_to_cross(symptoms.influence, needs), _of_depth(symptoms, _BEYOND_IGNORING)
+    if symptoms.signal < _DEAD:  # The influence has died out with the gradient.
+        return _of_depth(symptoms)
+    strongest = _strongest(symptoms.influence, hops)
+    evidence = _drowned(symptoms, hops, strongest)
+    if not (evidence or severe):
+        evidence = _undecided(symptoms, hops, strongest)
+    if not evidence:
+        return _of_depth(symptoms)
+    return [*severe, _squashing(symptoms.influence, hops, evidence)]
+
+
+def _of_depth(symptoms: Symptoms, strictness: float = 1.0) -> list[Problem]:
+    vanishing = _vanishing(symptoms, strictness)
+    # Without a gradient, even a shallow model's states end as its biases.
+    may_smooth = not vanishing or len(symptoms.layers) >= _DEEP
+    found = _smoothing(symptoms, strictness) if may_smooth else None, vanishing
     return [problem for problem in found if problem]
 
 
@@ -95,7 +115,7 @@ def hops_to_cross(influence: Influence, needs: int) -> int:
 
 def _smoothing(symptoms: Symptoms, strictness: float) -> Problem | None:
     spread = 1 - np.nan_to_num(symptoms.collapse)
-    if not len(spread) or spread[0] <= 1 - COLLAPSED:
+    if not len(spread) or spread[0] <= _LEAST_SPREAD:
         return None
     collapsed = spread <= min((1 - COLLAPSED) * strictness, _LEFT_BY_LAYERS * spread[0])
     lasts = symptoms.last_collapse >= (COLLAPSED if symptoms.is_bypassed else _RECOVERED)
@@ -123,56 +143,66 @@ def _vanishing(symptoms: Symptoms, strictness: float) -> Problem | None:
     return Problem(VANISHING, where, evidence, REMEDIES[VANISHING])
 
 
-def _distance(symptoms: Symptoms, needs: int) -> Problem | None:
-    influence = symptoms.influence
+def _out_of_reach(symptoms: Symptoms, needs: int) -> Problem | None:
+    influence, layers = symptoms.influence, symptoms.mixing_layers
     hops, shells = hops_to_cross(influence, needs), influence.read_shells
-    felt = shells[shells["strongest"] > 0]
     if not hops:
         evidence = "No node that the output reads has an edge."
         return Problem(OUT_OF_REACH, "everywhere", evidence, "Check the batch's `edge_index`.")
-    has_the_layers = symptoms.mixing_layers >= hops and influence.is_undirected
-    if felt.empty or (has_the_layers and symptoms.signal < FAINT * _BEYOND_IGNORING**2):
-        return None  # The influence has died out with the gradient.
-    if (reach := int(felt["hops"].max())) < hops and not has_the_layers:
-        evidence = (
-            f"No node that the output reads is moved by one more than {in_hops(reach)} away, and "
-            f"the task needs {needs}."
-        )
-        remedy = REMEDIES[OUT_OF_REACH].format(hops=in_hops(hops))
-        return Problem(OUT_OF_REACH, f"beyond {in_hops(reach)}", evidence, remedy)
-    # Where edges have a direction, some nodes are not meant to hear from that far.
-    heard = shells if influence.is_undirected else felt
-    far = heard[heard["hops"] >= hops].groupby("receiver")["strongest"].max()
-    strongest = float(far.median())
-    # A small share does no harm where the model magnifies it enough.
-    if strongest * max(symptoms.signal, 1) >= SQUASHED:
+    felt = shells.loc[shells["strongest"] > 0, "hops"]
+    # Where no influence is left to measure, the layers tell how far it could go.
+    reach = layers if felt.empty else int(felt.max())
+    is_dead = symptoms.signal < _DEAD
+    if reach >= hops or (layers >= hops and (influence.is_undirected or is_dead)):
+        return None
+    if is_dead and not layers:
         return None
     evidence = (
+        f"No node that the output reads is moved by one more than {in_hops(reach)} away, and the "
+        f"task needs {needs}."
+    )
+    remedy = REMEDIES[OUT_OF_REACH].format(hops=in_hops(hops))
+    return Problem(OUT_OF_REACH, f"beyond {in_hops(reach)}", evidence, remedy)
+
+
+def _strongest(influence: Influence, hops: int) -> float:
+    """For a typical node, the greatest influence from that far away over the greatest of all."""
+    shells = influence.read_shells
+    # Where edges have a direction, some nodes are not meant to hear from that far.
+    heard = shells if influence.is_undirected else shells[shells["strongest"] > 0]
+    return float(heard[heard["hops"] >= hops].groupby("receiver")["strongest"].max().median())
+
+
+def _drowned(symptoms: Symptoms, hops: int, strongest: float) -> str:
+    """The evidence that near nodes drown the far ones, unless the model magnifies these enough."""
+    if not strongest * max(symptoms.signal, 1) < SQUASHED:
+        return ""
+    return (
         f"From {in_hops(hops)} away, the strongest node has {percent(strongest)} of the influence "
         "of the strongest nearer one."
     )
-    return _squashing(influence, hops, evidence)
 
 
-def _blending(symptoms: Symptoms, needs: int) -> Problem | None:
-    """Many far nodes reach the one that is read, but only as a blend, from which it cannot decide.
+def _undecided(symptoms: Symptoms, hops: int, strongest: float) -> str:
+    """The evidence that far nodes reach the one that is read too weakly, or only as a blend.
 
     A task that wants their average has the same Jacobian. Only the output tells the two apart.
     """
     influence = symptoms.influence
     reads_single_nodes = np.bincount(influence.graph_of, influence.is_read).max() <= _MOST_READ
     if not (reads_single_nodes and symptoms.confidence < _UNDECIDED):
-        return None
-    hops, shells = hops_to_cross(influence, needs), influence.read_shells
+        return ""
+    undecided = f"the output is undecided: its likeliest class gets {percent(symptoms.confidence)}."
+    if (effect := strongest * symptoms.signal) < SQUASHED:
+        return f"No node {in_hops(hops)} away has a signal over {effect:.0e}, and {undecided}"
+    shells = influence.read_shells
     far = shells[(shells["hops"] == hops) & (shells["share"] > 0)].median()
     if not far["leader"] <= _BLENDED:
-        return None
-    evidence = (
+        return ""
+    return (
         f"The {far['nodes']:.0f} nodes that are {in_hops(hops)} away arrive as a blend, of which "
-        f"none has over {percent(far['leader'])}, and the output is undecided: its likeliest class "
-        f"gets {percent(symptoms.confidence)}."
+        f"none has over {percent(far['leader'])}, and {undecided}"
     )
-    return _squashing(influence, hops, evidence)
 
 
 def _squashing(influence: Influence, hops: int, evidence: str) -> Problem:
