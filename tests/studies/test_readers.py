@@ -49,6 +49,10 @@ def test_labels_as_people_save_them(saved, text):
     assert read_labels(saved(text)) == NAMES
 
 
+def test_a_mark_in_one_label_makes_no_columns(saved):
+    assert read_labels(saved("Left V1\nFrontal, sup\nM1\n")) == ["Left V1", "Frontal, sup", "M1"]
+
+
 def test_labels_in_an_encoding_that_is_given(saved):
     assert read_labels(saved("кора\nмост\n", "cp1251"), encoding="cp1251") == ["кора", "мост"]
 

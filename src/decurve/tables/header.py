@@ -125,7 +125,8 @@ class Preview:
         # The last cells of rows may be empty, so a header may be wider or narrower than most rows.
         is_full = self.rows[place].width == self.rows[-1].width or self._is_record(place) is False
         # Above a row of words, it is part of the header if it tells the columns apart, or helps to.
-        is_level = (is_full and len({*filled}) >= self.width) or len({*below}) < self.width
+        is_vague = len({*below}) < max(len(below), self.width - 1)
+        is_level = is_vague or (is_full and len({*filled}) >= self.width)
         is_level &= not (self._is_spaced or filled[0].endswith(":")) and self._has_words(place)
         if filled[0].endswith(":") or self._has_words(place + 1):
             return not (is_level or any(map(is_number, filled[2:])))

@@ -274,6 +274,7 @@ MATRIX = [("a", "b", 1.5), ("b", "c", 2.0), ("c", "a", 3.0)]
         "Trade\n\nfrom / to;c;b;a\na;;1,5;-\nb;2;-;\nc;-;;3\n",
         "a b c\na 0 1.5 0\nb 0 0 2\nc 3 0 0\n",
         "c b a\na 0 1.5 0\nb 2 0 0\nc 0 0 3\n",
+        "Trade, by year\na,b,c\na,0,1.5,0\nb,0,0,2\nc,3,0,0\n",
         "a,b,c\n0,1.5,0\n0,0,2\n3,0,0\n",
         "source,a,b,c\na,0,1.5,0\nb,0,0,2\nc,3,0,0\n",
     ],

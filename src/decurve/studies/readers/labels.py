@@ -50,7 +50,8 @@ def read_labels(path: StrPath, options: ReadOptions, system: Column | None = Non
 def _with_whole_names(text: str) -> tuple[str, str | None]:
     """Where only spaces could separate cells, a line is one name, perhaps behind its number."""
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
-    if len(lines) < 2 or re.search("[,;\t|]", re.sub('"[^"]*"', "", "".join(lines))):
+    cut = [line for line in lines if re.search("[,;\t|]", re.sub('"[^"]*"', "", line))]
+    if len(lines) < 2 or 2 * len(cut) >= len(lines):
         return text, None
     if not all(map(_NUMBERED.match, lines[1:])):
         return text, None if '" "' in text or '" ' in lines[-1].strip() else "\t"
