@@ -130,6 +130,8 @@ def test_a_chat_is_written_out_by_the_models_template(models, tmp_path, cli):
     chat = [{"role": "user", "content": "the cat"}]
     with pytest.raises(DecurveError, match="no chat template"):
         decurve.inspect(models / "gpt", chat)
+    with pytest.raises(DecurveError, match="must look like"):
+        decurve.inspect(models / "gpt", [{"role": "user", "text": "the cat"}])
     tokenizer = transformers.AutoTokenizer.from_pretrained(models / "gpt")
     tokenizer.chat_template = (
         "[CLS] {% for m in messages %}{{ m.content }} = {% endfor %}"

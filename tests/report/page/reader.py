@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 
 DRAWN = (
@@ -67,6 +68,10 @@ class Reader:
         self.settled().locator(f"#{figure}").scroll_into_view_if_needed()
         self.page.wait_for_selector(f"#{figure} .body .main-svg")
         return self.page.locator(f"#{figure} .body")
+
+    def cells(self, figure):
+        """The values of a heat map."""
+        return np.array(self.chart(figure).evaluate("body => body.data[0].customdata"), dtype=float)
 
     def saved(self, figure, suffix):
         """The name and the bytes of the file that a figure's button gives."""

@@ -51,7 +51,7 @@ def test_a_text_shows_its_sink_apart_and_the_other_tokens_without_it(reader):
     sink = ["First (0)", f"{weights[1:, 0].mean():.0%}"]
     assert page.locator("#work .listing").last.locator("td").all_inner_texts() == sink
     kappa = decurve.curvature(text(0), "ollivier", exclude=["First"]).to_matrix()[1]
-    shown = np.array(reader.chart("curvature").evaluate("body => body.data[0].customdata"), dtype=float)
+    shown = reader.cells("curvature")
     np.testing.assert_allclose(shown, kappa, atol=1e-4)
     strongest = 1 + np.tril(weights, -1)[2:, 1:].argmax(axis=1)
     tokens = reader.table("scene")
@@ -106,7 +106,7 @@ def test_one_switch_rules_the_weights_the_curvature_and_what_is_saved(reader, vi
         decurve.curvature(text(n), "ollivier", exclude=exclude).to_matrix() for n in range(3)
     ]
     for figure, expected in {"weights": weights, "curvature": results[0][1]}.items():
-        shown = np.array(reader.chart(figure).evaluate("body => body.data[0].customdata"), dtype=float)
+        shown = reader.cells(figure)
         np.testing.assert_allclose(shown, expected, rtol=2e-3, atol=1e-4)
     medians = np.nanmedian(results, axis=(2, 3)).mean(axis=0)
     np.testing.assert_allclose(reader.table("maps-0")["median"], medians, atol=1e-5)

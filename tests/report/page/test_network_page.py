@@ -129,7 +129,7 @@ def test_a_dense_network_is_a_matrix(browser, tmp_path):
     path = report.write_network_report(result, tmp_path / "dense.html")
     order = list(map(int, data_of(path)["names"]))
     with opened(browser, path) as reader:
-        shown = np.array(reader.chart("map").evaluate("body => body.data[0].customdata"), dtype=float)
+        shown = reader.cells("map")
         np.testing.assert_allclose(shown, result.to_matrix()[np.ix_(order, order)], atol=1e-6)
 
 

@@ -42,10 +42,6 @@ def recorded(run, step, graph, layer, head):
         return opened_step.propagation(graph, LAYERS[layer]).weights[head]
 
 
-def shown(reader, figure):
-    return np.array(reader.chart(figure).evaluate("body => body.data[0].customdata"), dtype=float)
-
-
 def assert_shows(reader, run, step, graph, layer, head):
     """The selectors, the words and the figures all agree with the trace."""
     page, weights = reader.settled(), recorded(run, step, graph, layer, head)
@@ -55,8 +51,8 @@ def assert_shows(reader, run, step, graph, layer, head):
     assert page.get_attribute("#step", "aria-valuetext") == f"epoch {step}"
     about = f"Graph {graph}, layer {LAYERS[layer]}, head {head}, epoch {step}"
     assert page.locator(":is(#scene, #weights, #histogram) .about").all_inner_texts() == [about] * 3
-    np.testing.assert_allclose(shown(reader, "curvature"), kappa, rtol=1e-4, atol=1e-4)
-    np.testing.assert_allclose(shown(reader, "weights"), weights, rtol=1e-3)
+    np.testing.assert_allclose(reader.cells("curvature"), kappa, rtol=1e-4, atol=1e-4)
+    np.testing.assert_allclose(reader.cells("weights"), weights, rtol=1e-3)
     x, y = np.unravel_index(np.nanargmin(kappa), kappa.shape)
     assert page.inner_text("#pairs .chosen a") == f"{NAMES[x]} ({x}) ← {NAMES[y]} ({y})"
     marked = reader.chart("curvature").evaluate("body => [body.data[2].y[0], body.data[2].x[0]]")

@@ -72,9 +72,16 @@ def _special_ends(tokenizer: Any) -> tuple[list[int], list[int]]:
     return encoded["input_ids"][: own[0]], encoded["input_ids"][own[-1] + 1 :]
 
 
+def _is_message(message: Any) -> bool:
+    """A template would write a list of parts out as it stands. A call of a tool has no content."""
+    if not (isinstance(message, Mapping) and "role" in message):
+        return False
+    return isinstance(message.get("content"), str) or "tool_calls" in message
+
+
 def _written_out(messages: Sequence[Any], tokenizer: Any) -> str:
     """A chat as the model reads it. After a user's message, that includes the cue to answer."""
-    if not all(isinstance(each, Mapping) and "role" in each for each in messages):
+    if not all(map(_is_message, messages)):
         raise DecurveError('A chat message must look like {"role": "user", "content": "Hello"}.')
     if not getattr(tokenizer, "chat_template", None):
         raise DecurveError("This model's tokenizer has no chat template, so give it a plain text.")
