@@ -53,6 +53,11 @@ def test_a_mark_in_one_label_makes_no_columns(saved):
     assert read_labels(saved("Left V1\nFrontal, sup\nM1\n")) == ["Left V1", "Frontal, sup", "M1"]
 
 
+def test_labels_that_look_like_gaps_make_no_column_of_numbers(saved):
+    names = ["CA", "TX", "NY", "ND", "NA", "7", "MN"]
+    assert read_labels(saved("\n".join(names))) == names
+
+
 def test_labels_in_an_encoding_that_is_given(saved):
     assert read_labels(saved("кора\nмост\n", "cp1251"), encoding="cp1251") == ["кора", "мост"]
 

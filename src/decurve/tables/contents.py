@@ -17,8 +17,8 @@ MINUSES = frozenset("-–—")
 TRUTH = {"TRUE": "1", "True": "1", "true": "1", "FALSE": "0", "False": "0", "false": "0"}
 # What programs write for a missing value, and then what people type, which may also be a name.
 _ABSENT = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan"])
-_MISSING = _ABSENT | MINUSES | {"null", "nd", "n.d.", "?", "none"}
-_NO_NUMBERS = _MISSING | {"inf", "-inf", "true", "false"}
+MISSING = _ABSENT | MINUSES | {"null", "nd", "n.d.", "?", "none"}
+_NO_NUMBERS = MISSING | {"inf", "-inf", "true", "false"}
 _CORNER = 20
 _FIRST_ROWS = 1000
 _ROWS_COMPARED = 30_000
@@ -28,14 +28,13 @@ def find_missing(cells: pd.DataFrame) -> Bools:
     """Which of many cells among numbers stand for no value."""
     flat = pd.Series(cells.to_numpy(object).ravel(), dtype=object)
     short = {cell for cell in flat.tolist() if len(cell) < 7}
-    marks = [cell for cell in short if cell.strip().casefold() in _MISSING]
+    marks = [cell for cell in short if cell.strip().casefold() in MISSING]
     return np.asarray(flat.isin(marks)).reshape(cells.shape)
 
 
 def is_entry(cell: object) -> bool:
     """Whether a cell can stand in a column of numbers."""
-    text = str(cell).strip()
-    return text.casefold() in _NO_NUMBERS or not isnan(rough_value(text))
+    return (text := str(cell).strip()).casefold() in _NO_NUMBERS or not isnan(rough_value(text))
 
 
 def blank_missing(cells: pd.Series, names: bool = False) -> pd.Series:
@@ -45,7 +44,7 @@ def blank_missing(cells: pd.Series, names: bool = False) -> pd.Series:
     `names`, such as those of groups, only what programs write is: ND may be a normal diet.
     """
     folded = cells.str.casefold()
-    missing = _MISSING if Contents(cells).is_numeric else _ABSENT if names else _MISSING - {"none"}
+    missing = MISSING if Contents(cells).is_numeric else _ABSENT if names else MISSING - {"none"}
     missing -= MINUSES if folded.str.fullmatch(r"\++").any() else frozenset()
     return cells.mask(folded.isin(missing), "")
 
@@ -100,7 +99,7 @@ class Contents:
     @cached_property
     def is_text(self) -> bool:
         """Whether most given cells are no numbers. One slip does not turn a column into text."""
-        given, twice = (c.casefold() not in _MISSING for c in self.first), 2 * len(self.numbers)
+        given, twice = (c.casefold() not in MISSING for c in self.first), 2 * len(self.numbers)
         return twice < len(self.first) and twice < sum(given)
 
     @property

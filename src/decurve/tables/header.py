@@ -9,7 +9,7 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
-from decurve.tables.contents import Contents, is_entry, looks_like_matrix
+from decurve.tables.contents import MISSING, Contents, is_entry, looks_like_matrix
 from decurve.tables.dates import is_date
 from decurve.tables.names import is_numbering, listed, recurs, twins, words
 from decurve.tables.numbers import is_number, numbers_among
@@ -50,7 +50,8 @@ class Preview:
         self._kinds: dict[int, Callable[[str], bool] | None] = {}
         for n in range(_COLUMNS):
             if column := [cell for row in self._body for cell in row[n : n + 1] if cell]:
-                kinds = (k for k in (is_entry, is_date) if 2 * sum(map(k, column)) > len(column))
+                given = [cell for cell in column if cell.casefold() not in MISSING] or column
+                kinds = (k for k in (is_entry, is_date) if 2 * sum(map(k, given)) > len(given))
                 self._kinds[n] = next(kinds, None)
 
     def table(self, header: bool | None, names: Sequence[str] = (), keep: bool = False) -> Table:
@@ -131,8 +132,8 @@ class Preview:
         if filled[0].endswith(":") or self._has_words(place + 1):
             return not (is_level or any(map(is_number, filled[2:])))
         may_head = spare > 0 and not self._is_spaced and (is_full or self._above(place)[0])
-        is_text = any(map(_WORD.search, filled))
-        return bool(spare and is_text and not may_head and not self._lacks_corner(place, cells))
+        is_odd = spare and not may_head and not self._lacks_corner(place, cells)
+        return bool(is_odd) and any(map(_WORD.search, filled))
 
     def _is_header(self, place: int) -> bool:
         """Whether the first row names the columns. Without a sign of either, that is a question."""
