@@ -47,6 +47,7 @@ nav:
       - You have a cohort: tutorials/cohort.md
       - You have a model: tutorials/model.md
       - You train on graphs: tutorials/training.md
+      - Your network fails: tutorials/failing.md
   - Networks:
       - Curvature: networks/curvature.md
       - Files and objects: networks/files.md
@@ -65,6 +66,7 @@ nav:
       - Expressivity: learning/expressivity.md
       - Data: learning/data.md
       - Training: learning/training.md
+      - Diagnosis: learning/diagnosis.md
       - Devices and clusters: learning/cluster.md
   - Results:
       - Experiments: results/experiments.md
