@@ -52,6 +52,7 @@ nav:
       - Curvature: networks/curvature.md
       - Files and objects: networks/files.md
       - Bottlenecks and communities: networks/bottlenecks.md
+      - Comparing cohorts: networks/compare.md
       - Is a bottleneck surprising?: networks/surprise.md
       - Studies of many graphs: networks/studies.md
       - Coming from GraphRicciCurvature: networks/graphriccicurvature.md

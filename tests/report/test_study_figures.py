@@ -22,6 +22,26 @@ def test_a_comparison_shows_its_effects_and_marks_what_is_significant():
     )
 
 
+def test_systems_order_and_name_the_matrix_of_edges():
+    weights = np.random.default_rng(0).uniform(1, 2, (12, 26, 26))
+    result = decurve.curvature(weights + weights.mT)
+    found = studies.compare(result, list("ab" * 6), systems=list("xy" * 13), permutations=9)
+    matrix = report.comparison_figure(found).axes[2]
+    assert [name.get_text() for name in matrix.get_yticklabels()] == ["x", "y"]
+    edge = found.edges.query("source == 0 and target == 1").effect_size.item()
+    assert matrix.images[0].get_array()[0, 13] == edge
+
+
+def test_a_range_of_densities_is_drawn_as_curves():
+    weights = np.random.default_rng(0).uniform(1, 2, (12, 7, 7))
+    sweep = studies.select_edges(weights + weights.mT, density=[0.4, 0.6], connected=True)
+    found = studies.compare(sweep, list("ab" * 6), permutations=9)
+    first, second = report.comparison_figure(found).axes[2].lines
+    means = [studies.by_graph(decurve.curvature(sweep[d]))["mean"] for d in sweep]
+    np.testing.assert_allclose(first.get_ydata(), [each[::2].mean() for each in means])
+    np.testing.assert_allclose(second.get_ydata(), [each[1::2].mean() for each in means])
+
+
 def test_a_series_shows_the_share_of_undefined_edges():
     cycle = [(0, 1), (1, 2), (2, 0)]
     months = pd.date_range("2024-01", periods=3, freq="MS")

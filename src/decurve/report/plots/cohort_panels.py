@@ -139,7 +139,7 @@ def closest_measure(ax: Axes, found: "Comparison") -> Titles:
         own = members[members.group == group] if found.groups else members
         ax.scatter(own[closest.measure], own["mean"], 18, _colour(k), alpha=0.6, linewidth=0)
     if found.groups:
-        ax.legend(ax.collections, map(shortened, found.groups), frameon=False, handletextpad=0)
+        ax.legend(ax.collections, map(shortened, found.groups), edgecolor=GRID, handletextpad=0)
     ax.set(xlabel="area under " * bool(len(found.curves)) + closest.measure)
     ax.set_ylabel(_mean_label(found))
     ax.locator_params("x", nbins=4)

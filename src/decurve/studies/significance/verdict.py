@@ -103,8 +103,8 @@ def _on_what_is_left(found: "Comparison") -> str:
     if mean.inseparable_from:
         cause = "The groups barely overlap on" if design.groups else "The score nearly fixes"
         return (
-            f"{cause} {joined(mean.inseparable_from.split(', '))}, so that and curvature cannot be "
-            "told apart, and there is no adjusted p."
+            f"{cause} {joined(mean.inseparable_from.split(', '))}. A difference in curvature "
+            "cannot be told apart from that, so there is no adjusted p."
         )
     if np.isnan(mean.p):
         return "There are too few graphs to adjust curvature for the cheaper measures."
