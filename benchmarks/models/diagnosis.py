@@ -43,7 +43,7 @@ def row(name, model, batch, forward):
     step, _ = seconds(lambda: forward().sum().backward())
     ours, seen = seconds(lambda: decurve.diagnose(model, batch))
     peer = ""
-    if seen.exact:
+    if seen.exact and batch.x.is_floating_point():
         full, _ = seconds(lambda: torch.autograd.functional.jacobian(forward, batch.x))
         peer = f"{ours / full:.1f}"
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -20,6 +20,7 @@ from decurve.progress import track
 Sample = int | Literal["auto"] | None
 
 _LEAST_DIRECTIONS = 2
+_WORTH_BEING_EXACT = 1.5  # times the passes that are allowed
 
 
 def gradient_lengths(
@@ -34,7 +35,7 @@ def gradient_lengths(
 
 def _lengths(rows: Tensor) -> Floats:
     # The squares of a vanishing gradient would underflow in single precision.
-    return torch.linalg.vector_norm(rows.cpu(), dim=1, dtype=torch.float64).numpy()
+    return np.asarray(torch.linalg.vector_norm(rows.cpu(), dim=1, dtype=torch.float64))
 
 
 class Jacobian:
@@ -51,6 +52,8 @@ class Jacobian:
         largest = int(np.bincount(self.group_of).max())
         if sample != "auto":
             return min(sample or largest, largest), self.width
+        if largest * self.width <= _WORTH_BEING_EXACT * passes:
+            return largest, self.width
         directions = min(max(passes // largest, _LEAST_DIRECTIONS), self.width)
         return min(passes // directions, largest), directions
 

@@ -166,7 +166,7 @@ def _edges_of_matrix(matrix: Tensor, padded: Tensor) -> Ints | None:
     joined = (matrix.detach().cpu().to_dense() != 0) & padded[:, None] & padded[:, :, None]
     graph, *ends = joined.nonzero().T
     number = padded.flatten().cumsum(0).view_as(padded) - 1
-    return number[graph, torch.stack(ends)].numpy()
+    return np.asarray(number[graph, torch.stack(ends)])
 
 
 def _joined(graphs: Sequence[Graph], sizes: list[int]) -> Ints:

@@ -1,5 +1,7 @@
 """A diagnosis as a Matplotlib figure."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from decurve.report.diagnosis.verdict import COLLAPSED, FAINT
 from decurve.report.style import INK, MUTED, NEGATIVE, SERIES, axes
 
-_LIMIT = {"color": NEGATIVE, "linewidth": 1, "linestyle": "--"}
-_LINE = {"marker": "o", "markersize": 3, "clip_on": False}
+_LIMIT: dict[str, Any] = {"color": NEGATIVE, "linewidth": 1, "linestyle": "--"}
+_LINE: dict[str, Any] = {"marker": "o", "markersize": 3, "clip_on": False}
 
 
 def diagnosis_figure(
@@ -56,7 +58,7 @@ def _on_a_log_scale(ax: Axes, x: np.ndarray, y: pd.Series, colour: str, label: s
     """Zeros have no place on the scale, so they are crosses on its lower edge."""
     ax.plot(x, y.where(y > 0), color=colour, label=label, **_LINE)
     if (zero := (y == 0).to_numpy()).any():
-        on_the_edge = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+        on_the_edge: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
         name = "" if ax.lines[1:] else "zero"
         ax.plot(x[zero], np.zeros(zero.sum()), "x", color=MUTED, label=name, **on_the_edge)
     if not (y > 0).any():
@@ -69,7 +71,7 @@ def _draw_blame(ax: Axes, drawing: pd.DataFrame) -> None:
     blamed = drawing["kept"].notna().to_numpy()
     colours = np.where(blamed, NEGATIVE, "#b8bfc9").tolist()
     ax.add_collection(LineCollection(list(lines), colors=colours, linewidths=0.6 + 2 * blamed))
-    ax.scatter(*lines.reshape(-1, 2).T, s=10, color=MUTED, zorder=3)
+    ax.scatter(lines[..., 0], lines[..., 1], s=10, color=MUTED, zorder=3)
     worst = drawing[["source", "target"]].to_numpy()[-1]
     for node, place in zip(worst, lines[-1], strict=True):
         ax.annotate(str(node), tuple(place), (0, 5), textcoords="offset points", color=INK)

@@ -103,13 +103,11 @@ class Influence:
         is the greatest among them over the greatest of any node. `leader` is that greatest over the
         sum of theirs.
         """
-        tables = [
-            pd.DataFrame({"receiver": receiver, "hops": hops, "value": values})[hops < np.inf]
-            .groupby(["receiver", "hops"])["value"]
-            .agg(nodes="size", share="sum", strongest="max")
-            for receiver, values, hops in self.rows()
-        ]
-        shells = pd.concat(tables).reset_index().astype({"hops": int})
+        connected = ((r[h < np.inf], v[h < np.inf], h[h < np.inf]) for r, v, h in self.rows())
+        receiver, values, hops = map(np.concatenate, zip(*connected, strict=True))
+        pairs = pd.DataFrame({"receiver": receiver, "hops": hops.astype(int), "value": values})
+        by_shell = pairs.groupby(["receiver", "hops"])["value"]
+        shells = by_shell.agg(nodes="size", share="sum", strongest="max").reset_index()
         shells["leader"] = shells["strongest"] / shells["share"]
         for column, whole in ("share", "sum"), ("strongest", "max"):
             shells[column] /= shells.groupby("receiver")[column].transform(whole)

@@ -121,7 +121,7 @@ def _smoothing(symptoms: Symptoms, strictness: float) -> Problem | None:
     lasts = symptoms.last_collapse >= (COLLAPSED if symptoms.is_bypassed else _RECOVERED)
     if not (collapsed.any() and lasts):
         return None
-    names, first = symptoms.layers["layer"], int(collapsed.argmax())
+    names, first = _names(symptoms), int(collapsed.argmax())
     evidence = (
         f"The nodes' states come to point one way: their mean cosine is {number(1 - spread[0])} on "
         f"entering {names[0]}, and {1 - spread[first]:.4f} on entering {names[first]}."
@@ -133,7 +133,7 @@ def _vanishing(symptoms: Symptoms, strictness: float) -> Problem | None:
     if symptoms.signal >= FAINT * strictness:
         return None
     faint = symptoms.layers["signal"].to_numpy() < FAINT
-    where = _runs(symptoms.layers["layer"], faint) if faint.any() else "before the first layer"
+    where = _runs(_names(symptoms), faint) if faint.any() else "before the first layer"
     evidence = (
         f"The signal that reaches the first state is {symptoms.signal:.0e}, where working models "
         "have about 1 or more."
@@ -224,7 +224,12 @@ def in_hops(count: int) -> str:
     return f"{count} hop{'s' * (count != 1)}"
 
 
-def _runs(names: pd.Series, chosen: Bools) -> str:
+def _names(symptoms: Symptoms) -> list[str]:
+    """A layer that shows its weights to a Tap is named after that, which a sentence can spare."""
+    return [name.removesuffix(".tap") for name in symptoms.layers["layer"]]
+
+
+def _runs(names: list[str], chosen: Bools) -> str:
     """The chosen layers, as "a to c and f"."""
     bounds = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
     return in_a_row([" to ".join(dict.fromkeys([names[a], names[b - 1]])) for a, b in bounds])
