@@ -54,3 +54,11 @@ def spider(legs, length):
 def planted(seed, nodes):
     """Groups of 50, in which a node has about 10 neighbours, and 2 more in other groups."""
     return nx.planted_partition_graph(nodes // 50, 50, 0.2, 2 / nodes, seed=seed)
+
+
+def chung_lu(rng, nodes, exponent=2.3, draws=8):
+    """So many edges a node, between ends whose expected degrees have a power law with no cap."""
+    share = np.arange(1, nodes + 1) ** (-1 / (exponent - 1))
+    x, y = rng.choice(nodes, (2, draws * nodes), p=share / share.sum())
+    half = sparse.csr_array((1.0 * (x != y), (x, y)), (nodes, nodes))
+    return sparse.csr_array(half + half.T > 0, dtype=float)
