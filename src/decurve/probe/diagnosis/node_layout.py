@@ -160,7 +160,7 @@ def _edges_of_matrix(matrix: Tensor, padded: Tensor) -> Ints | None:
     n, (graphs, length) = int(padded.sum()), padded.shape
     if matrix.shape == (n, n):
         entries = matrix.detach().cpu().to_sparse_coo().coalesce()
-        return entries.indices()[:, entries.values() != 0].numpy()
+        return np.asarray(entries.indices()[:, entries.values() != 0])
     if matrix.shape not in ((graphs, length, length), (length, length)):
         return None
     joined = (matrix.detach().cpu().to_dense() != 0) & padded[:, None] & padded[:, :, None]
