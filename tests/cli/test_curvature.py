@@ -68,6 +68,21 @@ def test_a_weighted_network_lists_its_bottlenecks_first(cli, lengths):
     assert list(pd.read_csv("k.csv")) == ["source", "target", "curvature"]
 
 
+def test_only_edges_below_zero_are_called_strong_ties(cli):
+    network = nx.barbell_graph(5, 0)
+    nx.set_edge_attributes(network, 1, "weight")
+    network[4][5]["weight"] = 2
+    assert (decurve.curvature(network).values < 0).sum() == 1
+    nx.write_weighted_edgelist(network, "w.txt")
+    assert "edges (strong ties between" in cli("curvature", "w.txt", "--top", 1).out
+    assert "edges (those below 0 are strong ties" in cli("curvature", "w.txt", "--top", 2).out
+    # The bound is below 0 even within the cliques.
+    out = cli("curvature", "w.txt", "--kind", "lower_bound", "-o", "a.html").out
+    assert (
+        "strong tie" not in out + Path("a.html").read_text(encoding="utf-8").split("</header>")[0]
+    )
+
+
 def test_flights_through_a_pipe_without_heavy_imports(shared):
     command = [sys.executable, "-X", "importtime", "-m", "decurve", "curvature", "-", "-o", "-"]
     text = (shared / "data/networks/flights-airport.csv").read_text()

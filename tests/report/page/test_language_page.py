@@ -73,6 +73,7 @@ def test_a_head_that_works_at_one_token_is_not_idle_and_shows_that_token(reader)
     page.locator("#work a").first.click()
     assert reader.settled().inner_text("#scene h3") == "What “word13” (13) takes from each token"
     assert "from word2 (2)" in page.inner_text("#scene .caption")
+    assert "Choose the same token again" in page.inner_text("#scene .caption")
 
 
 def test_choosing_a_token_colours_the_text_by_what_it_takes(reader):

@@ -141,6 +141,26 @@ def test_only_a_kind_that_moves_mass_has_plans(tmp_path, kind, has_plans):
     assert (shown["transport"] is not None) == has_plans
 
 
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("curc", "neighbours lie farther apart"),
+        ("forman", "falls with the degrees"),
+        ("balanced_forman", "triangles and 4-cycles"),
+        ("lower_bound", "below 0 proves nothing"),
+        ("cycle_bound", "below 0 proves nothing"),
+        ("resistance", "random spanning tree"),
+    ],
+)
+def test_each_kind_says_what_its_own_sign_means(tmp_path, kind, words):
+    result = decurve.curvature(nx.barbell_graph(4, 0), kind=kind)
+    page = report.write_network_report(result, tmp_path / "a.html").read_text(encoding="utf-8")
+    header = page.split('<header id="finding">')[1].split("</header>")[0]
+    assert words in header
+    assert ("farther apart" in header) == (kind == "curc")
+    assert f"<code>decurve surprise{f' --kind {kind}' * (kind != 'curc')}</code>" in header
+
+
 def test_the_command_writes_the_page_with_its_own_options(tmp_path, cli):
     nx.write_edgelist(nx.barbell_graph(5, 0), file := tmp_path / "bell.txt", data=False)
     assert cli("curvature", file, "--idleness", 0.5, "-o", tmp_path / "a.html").code == 0
@@ -169,6 +189,13 @@ def test_a_weighted_network_opens_on_its_bottlenecks_and_switches_to_curc(browse
             values = decurve.curvature(novel, kind).values
             assert sorted(reader.table("map").curvature) == pytest.approx(sorted(values), abs=1e-6)
         assert page.inner_text("#plan h3") == "Transport plan of Valjean – Cosette"
+
+        # This edge is 1 long, but a way round by heavy edges is half of that.
+        reader.visit(kind="curc", **{"from": "Tholomyes", "to": "Marius"})
+        way = nx.shortest_path_length(novel, "Tholomyes", "Marius", lambda *e: 1 / e[2]["weight"])
+        caption = page.inner_text("#plan .caption")
+        assert f"/ {way:.4} =" in caption
+        assert "against the distance between the two ends" in caption
 
         reader.visit(node="Napoleon")
         assert page.inner_text("h1:visible").startswith("The narrowest bottleneck is")

@@ -27,7 +27,7 @@ Measured = Curvature | Curvatures
 
 PAGE_SUFFIXES = (".html", ".htm")
 
-_STRONG_TIES = " (strong ties between nodes whose neighbourhoods lie apart)"
+_STRONG_TIES = "strong ties between nodes whose neighbourhoods lie apart"
 _QUANTILES = {"min": 0, "5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95, "max": 1}
 
 
@@ -102,7 +102,8 @@ def summary(kinds: list[Measurement], noun: str, top: int) -> "list[str | Table]
         lowest = result.to_frame().dropna(subset="curvature").nsmallest(top, "curvature")
         rows = [[*row[:-1], f"{row[-1]:.6g}"] for row in _plain(lowest).itertuples(index=False)]
         heading = "Most negative" if negative.any() else "Lowest"
-        meaning = _STRONG_TIES * bool(negative.any() and _heavy_is_short(kinds[-1]))
+        which = "" if negative.sum() >= len(lowest) else "those below 0 are "
+        meaning = f" ({which}{_STRONG_TIES})" * bool(negative.any() and _heavy_is_short(kinds[-1]))
         lines += ["", f"{heading} {noun}{meaning}:", table(lowest.columns, rows, numbers=1)]
     return lines
 
@@ -123,7 +124,7 @@ def _bottlenecks(kinds: list[Measurement], top: int) -> "list[str | Table]":
 def _heavy_is_short(measured: Measurement) -> bool:
     """Whether an edge's weight set its length, so that heavy edges tend to be the lowest."""
     result: Measured = measured.result
-    if result.kind not in ("curc", "lly", "lower_bound") or measured.options["lengths"] == "hops":
+    if result.kind not in ("curc", "lly") or measured.options["lengths"] == "hops":
         return False
     return result.weighted
 

@@ -108,7 +108,7 @@ function asTaken(view, closeup) {
         `These are shares of the ${percent(1 - toSinks)} that the sinks leave.`,
       !closeup.holdsAllSenders && "To keep the file small, it holds only the strongest senders.",
     ),
-    hint: "Choose it again to see the curvature.",
+    hint: `Choose the same ${view.run.nodeNouns[0]} again to see the curvature.`,
     column: "weight",
     values: taken,
     bars: (theme) => [{ label: "weight", scale: takenScale(closeup, theme), values: taken }],

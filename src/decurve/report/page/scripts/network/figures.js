@@ -186,7 +186,7 @@ function solvedFigure({ transport }, { ends, curvature }) {
   const formula = `1 − ${brief(plan.cost * unit, 4)} / ${brief(plan.distance * unit, 4)}`;
   return {
     ...heading,
-    caption: `κ = ${factor === 1 ? formula : `${factor} × (${formula})`} = ${brief(curvature, 4)}: its cost against the ${noun}’s length. A band is as wide as its mass, and its colour is the distance that it goes, in ${noun} lengths.`,
+    caption: `κ = ${factor === 1 ? formula : `${factor} × (${formula})`} = ${brief(curvature, 4)}: its cost against the distance between the two ends. A band is as wide as its mass, and its colour is how far it goes, as a multiple of that distance.`,
     draw: (width, theme) => drawPlan(ends.map(fullName), bands, width, theme),
     bars: (theme) => [
       {

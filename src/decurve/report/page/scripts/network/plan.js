@@ -8,7 +8,7 @@ import { clipped, drawing, label, widthOf, wrapped } from "core/text";
 const [TOP, ALL_MASS, LINE, BAR] = [30, 200, 15, 5];
 const MOST_NAMED = 10;
 
-/** Bands shorter than the edge raise its curvature and are blue. Longer ones lower it and are orange. */
+/** Bands shorter than the pair's distance raise its curvature and are blue. Longer ones are orange. */
 export function lengthScale({ length }, theme) {
   const longest = clamp(Math.ceil(extent(length)[1] - 1e-6), 2, 10);
   const curvature = diverging(theme.ramps.strokes, [1 - longest, 1]);
@@ -70,7 +70,7 @@ export function drawPlan([source, target], plan, width, theme) {
     ];
     const middle = (x[0] + x[1]) / 2;
     const d = `M${x[0]} ${from}C${middle} ${from} ${middle} ${to} ${x[1]} ${to}v${tall}C${middle} ${to + tall} ${middle} ${from + tall} ${x[0]} ${from + tall}z`;
-    const words = `${sides[0][ends[0][move]]} → ${sides[1][ends[1][move]]}: mass ${brief(mass[move], 2)}, over ${brief(length[move])} × the edge`;
+    const words = `${sides[0][ends[0][move]]} → ${sides[1][ends[1][move]]}: mass ${brief(mass[move], 2)}, over ${brief(length[move])} × the distance between the ends`;
     return svg(
       "path",
       { class: "band", d, fill: css(scale(length[move])), "fill-opacity": 0.78 },
