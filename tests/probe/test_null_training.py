@@ -32,14 +32,15 @@ def test_at_a_rate_of_zero_every_value_stays(name, settings, tmp_path):
 @pytest.mark.parametrize("name", ["gpnn-pe", "grit", "graphormer", "san", "gat"])
 def test_at_a_real_rate_the_values_move(name, settings, tmp_path):
     fit(settings | {"model.name": name, "train.lr": 0.02}, out=tmp_path)
-    assert abs(report.findings(tmp_path).change.value) > 1e-4
+    assert abs(report.findings(tmp_path).median_change.value) > 1e-4
 
 
 def test_a_model_with_a_fixed_graph_is_not_said_to_flow(settings, tmp_path):
     fit(settings | {"model.name": "gcn", "train.lr": 0.02, "output.report": True}, out=tmp_path)
     finding = report.findings(tmp_path)
     assert finding.headline.startswith("Median curvature is")
-    assert "no flow" in str(finding)
+    assert "nothing that was learned" in str(finding)
+    assert not finding.fell
     assert len(list(tmp_path.glob("trace/measured/*/graph-*"))) == SETTINGS["probe.graphs"]
     assert "epoch by epoch" not in (tmp_path / "report.html").read_text("utf-8")
 

@@ -17,7 +17,7 @@ def demo(
 ) -> None:
     """Train a small graph transformer on real molecules, and watch its curvature fall.
 
-    It takes a few minutes on a laptop, and downloads nothing.
+    It takes about two minutes on a laptop, and downloads nothing.
     """
     require("chem", "The demo")
     from decurve.train import fit

@@ -33,8 +33,9 @@ class Molecules(Featuriser):
     def bond(bond: Any) -> tuple[int, ...]: ...
 
     def without_stereochemistry(self, graphs: PackedGraphs) -> tuple[Array, Array]:
-        """The features of all atoms and of all bonds, less any column of stereochemistry."""
-        return graphs.fields["x"].values, graphs.fields["edge_attr"].values
+        """The features (atoms, columns) and (bonds, columns), less any of stereochemistry."""
+        atoms, bonds = (np.c_[graphs.fields[name].values] for name in ("x", "edge_attr"))
+        return atoms, bonds
 
     def _fields(
         self, raw: PackedGraphs, atom_columns: int, bond_columns: int
