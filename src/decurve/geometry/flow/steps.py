@@ -32,10 +32,7 @@ class FreshSteps:
 
 
 class WarmSteps:
-    """Keeps all distances and every arc's plan, and mends the plans at each step.
-
-    On components of some hundreds of nodes this takes a third to two thirds of the time.
-    """
+    """Keeps all distances and every arc's plan, and mends the plans at each step."""
 
     def __init__(self, parts: Components, x: Ints, y: Ints, options: Options) -> None:
         self._parts, self._x, self._y, self._threads = parts, x, y, options.threads
