@@ -34,7 +34,7 @@ NEWEST := .venv-newest
 
 test-newest:
 	$(PYTHON) -m venv $(NEWEST)
-	$(NEWEST)/bin/$(PIP_INSTALL) --no-compile --upgrade --upgrade-strategy eager '.[all]' pytest hypothesis
+	$(NEWEST)/bin/$(PIP_INSTALL) --no-compile --upgrade --upgrade-strategy eager '.[all]' pytest hypothesis lightning
 	$(NEWEST)/bin/python --version
 	$(NEWEST)/bin/pip list --disable-pip-version-check
 	rm -rf build/newest

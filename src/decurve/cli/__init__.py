@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import warnings
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Any
@@ -45,6 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         # As on standard error, a character that the console lacks is printed as its escape.
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", "`torch.jit.script` is")  # PyG calls it when it is imported.
     try:
         app(arguments, prog_name="decurve")
     except DecurveError as error:
