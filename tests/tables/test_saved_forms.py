@@ -151,7 +151,7 @@ def molecules(rng):
 
 @pytest.mark.parametrize("kind", [edges, groups, labels, series, points, nodes, molecules])
 def test_a_table_gives_the_clean_result_or_a_question_whose_advice_does(kind, tmp_path):
-    if kind in ("nodes", "molecules"):
+    if kind in (nodes, molecules):
         pytest.importorskip("torch")
     path, faults = tmp_path / "nodes.csv", []
     for seed in range(TABLES):
