@@ -52,15 +52,15 @@ def predict(
             notes[rows.kept[graph]] = f"too large: {size:,} nodes give more than {limit:,} pairs"
     if not fits.any():
         raise DecurveError(f"No row can be predicted. The first: {next(iter(notes), 'is missing')}")
+    graphs = [own.graphs.take(np.flatnonzero(fits)) for own in seen]
     inferred = [
-        member.infer(member.enrich(own.graphs.take(np.flatnonzero(fits))), embed=embed)
-        for member, own in zip(members, seen, strict=True)
+        member.infer(member.enrich(own), embed=embed)
+        for member, own in zip(members, graphs, strict=True)
     ]
     estimates = torch.stack([each.estimates for each in inferred])
     added = estimate_columns(members, mean := estimates.mean(dim=0))
-    doubts = _doubts(members, [own.graphs.take(np.flatnonzero(fits)) for own in seen], mean)
-    for row, found in zip(rows.kept[fits], doubts, strict=True):
-        notes[row] = _joined([notes[row], *found])
+    for row, doubts in zip(rows.kept[fits], _doubts(members, graphs, mean), strict=True):
+        notes[row] = _joined([notes[row], *doubts])
     if len(members) > 1:
         added |= first.task.named("sd", estimates.std(dim=0))
 
