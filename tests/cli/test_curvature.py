@@ -83,6 +83,11 @@ def test_only_edges_below_zero_are_called_strong_ties(cli):
     )
 
 
+def test_one_undefined_edge_is_named_in_the_singular(cli):
+    Path("b.csv").write_text("from,to\na,b\nb,c\nc,a\nc,d\n")
+    assert "Undefined: 1 edge joins two" in cli("curvature", "b.csv", "--directed").out
+
+
 def test_flights_through_a_pipe_without_heavy_imports(shared):
     command = [sys.executable, "-X", "importtime", "-m", "decurve", "curvature", "-", "-o", "-"]
     text = (shared / "data/networks/flights-airport.csv").read_text()

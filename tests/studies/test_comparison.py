@@ -69,6 +69,7 @@ def test_families_are_corrected_together_and_exactly():
 
 @pytest.mark.parametrize("paired", [False, True])
 @pytest.mark.parametrize("weights", [None, "skewed"])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_groups_that_do_not_differ_give_few_discoveries(paired, weights):
     """Each graph has its own edges, so most values are undefined; without weights many tie."""
     rng = np.random.default_rng(0)

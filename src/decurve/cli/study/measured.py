@@ -135,7 +135,8 @@ def _undefined(result: Measured, noun: str) -> str:
     else:
         where = f"of the {result.components:,} {'strongly ' * result.directed}connected components"
     remedy = " (--symmetrize measures every edge)" * (noun == "edges")
-    return f"Undefined: {result.undefined:,} {noun} join two {where}{remedy}"
+    join = f"{noun.removesuffix('s')} joins" if result.undefined == 1 else f"{noun} join"
+    return f"Undefined: {result.undefined:,} {join} two {where}{remedy}"
 
 
 def _lowest_graphs(result: Curvatures, noun: str, top: int) -> "list[str | Table]":
