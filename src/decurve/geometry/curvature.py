@@ -10,6 +10,7 @@ from decurve.geometry.many.results import measure_many
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import PairChoice
 from decurve.geometry.request import Request
+from decurve.geometry.sharing import measure_on_workers
 from decurve.geometry.subject import nothing_defined
 from decurve.graph.convert import is_networkx
 from decurve.graph.many import is_collection
@@ -40,7 +41,8 @@ def curvature(
     strong ties whose neighbourhoods lie apart. `kind="bottleneck"` is lowest at bridges instead.
 
     Self-loops are dropped, signs are removed, and repeated edges add up. Each strongly connected
-    component is a graph of its own, and pairs across components are NaN.
+    component is a graph of its own, and pairs across components are NaN. Within
+    `joblib.parallel_config`, long work is shared among its processes or its Dask cluster.
 
     Args:
         graph: A `Graph`, NetworkX graph, SciPy sparse matrix, PyG Data, DataFrame or
@@ -84,7 +86,7 @@ def curvature(
         return measure_many(graph, request)
     subject = request.subject(graph)
     request.check_exclude([subject])
-    result = request.measure(subject)
+    (result,) = measure_on_workers(request, [subject]) or [request.measure(subject)]
     if np.isnan(result.values).all():
         raise nothing_defined(subject)
     return replace(result, _network=graph) if is_networkx(graph) else result

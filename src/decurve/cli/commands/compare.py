@@ -6,6 +6,7 @@ from typer import Option
 
 from decurve.cli.grouping import with_option_groups
 from decurve.cli.output import show
+from decurve.cli.study.cluster import Scheduler, on_cluster
 from decurve.cli.study.definition import Definition
 from decurve.cli.study.design_options import DesignOptions
 from decurve.cli.study.edges import EdgeChoice
@@ -70,6 +71,7 @@ def compare(
     permutations: Annotated[int, Option(min=1, help="How many permutations to draw.")] = 9999,
     seed: Annotated[int, Option(min=0, help="The seed of the permutations.")] = 0,
     top: Annotated[int, Option(min=0, help="How many nodes and edges to list.")] = 10,
+    scheduler: Scheduler = None,
 ) -> None:
     """Test where the curvature of networks differs between groups, or follows a score."""
     from decurve.cli.study.compared import write_and_print_comparison
@@ -84,12 +86,13 @@ def compare(
     outputs.check([*sources.paths, sources.labels, design.groups])
 
     drawing = {"permutations": permutations, "seed": seed, "threads": options.pop("threads")}
-    if tested.table:
-        found, count = _of_table(design, sources, outputs.to_stdout, drawing)
-    else:
-        found, count = _of_graphs(
-            design, tested, sources, edges, options, outputs.to_stdout, drawing
-        )
+    with on_cluster(scheduler):
+        if tested.table:
+            found, count = _of_table(design, sources, outputs.to_stdout, drawing)
+        else:
+            found, count = _of_graphs(
+                design, tested, sources, edges, options, outputs.to_stdout, drawing
+            )
     write_and_print_comparison(found, outputs, count - len(found.members), top)
 
 

@@ -5,6 +5,7 @@ from typer import Option
 
 from decurve.cli.grouping import with_option_groups
 from decurve.cli.output import show, write_then_show
+from decurve.cli.study.cluster import Scheduler, on_cluster
 from decurve.cli.study.definition import Definition
 from decurve.cli.study.edges import EdgeChoice
 from decurve.cli.study.outputs import Outputs
@@ -26,6 +27,7 @@ def curvature(
         str, Option(help="edges, all, or a file that lists pairs of nodes.")
     ] = "edges",
     top: Annotated[int, Option(min=0, help="How many of the most negative to list.")] = 10,
+    scheduler: Scheduler = None,
 ) -> None:
     """Measure the curvature of a network, of many, or of a stack of matrices.
 
@@ -54,10 +56,11 @@ def curvature(
     if sources.is_cohort:
         _mention_unequal_nodes(data, outputs.to_stdout)
     chosen = pairs if listed is None else read_pairs(listed, data, sources.encoding)
-    result = decurve.curvature(data, pairs=chosen, **keywords)
-    given = Measurement(result, {name: keywords[name] for name in keywords.keys() - {"kind"}})
     both = definition.kind is None and pairs == "edges" and isinstance(data, Graph)
-    kinds = bottleneck_and_curc(given) if both else [given]
+    with on_cluster(scheduler):
+        result = decurve.curvature(data, pairs=chosen, **keywords)
+        given = Measurement(result, {name: keywords[name] for name in keywords.keys() - {"kind"}})
+        kinds = bottleneck_and_curc(given) if both else [given]
 
     title = f"Curvature ({kinds[0].result.kind}) of {sources.title}"
     writers = outputs.writers(

@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from decurve.cli.grouping import with_option_groups
+from decurve.cli.study.cluster import Scheduler, on_cluster
 from decurve.cli.study.definition import Definition
 from decurve.cli.study.edges import EdgeChoice
 from decurve.cli.study.outputs import Outputs
@@ -28,6 +29,7 @@ def surprise(
     nulls: Annotated[int, Option(help="How many null graphs to draw.")] = 100,
     seed: Annotated[int, Option(min=0, help="The seed of the null graphs.")] = 0,
     top: Annotated[int, Option(min=0, help="How many of the lowest z to list.")] = 10,
+    scheduler: Scheduler = None,
 ) -> None:
     """Test a network's bottlenecks, or another --kind, against random graphs like it."""
     import decurve
@@ -44,7 +46,8 @@ def surprise(
     if not isinstance(graph, decurve.Graph):
         raise DecurveError("A null model is drawn for one graph, and these are several.")
     null = null or ("points" if sources.neighbours is not None else None)
-    found = decurve.studies.surprise(graph, null, nulls=nulls, seed=seed, **keywords)
+    with on_cluster(scheduler):
+        found = decurve.studies.surprise(graph, null, nulls=nulls, seed=seed, **keywords)
 
     heading = [
         f"Curvature ({found.kind}) against {nulls:,} {found.against}",

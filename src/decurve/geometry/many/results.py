@@ -1,7 +1,6 @@
 """The curvatures of a collection of graphs, and the tables that they make."""
 
 from collections.abc import Hashable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,9 +14,9 @@ from decurve.geometry.many.grouping import Gathered, gather_subjects
 from decurve.geometry.methods import Used, united
 from decurve.geometry.request import Request, quicker_way
 from decurve.geometry.result import Curvature, Described, as_index, check_entries
+from decurve.geometry.sharing import measure_on_workers, naming_graphs
 from decurve.geometry.subject import nothing_defined, total_changes
 from decurve.graph import Changes
-from decurve.graph.many import naming_graph
 from decurve.progress import track
 
 
@@ -171,13 +170,15 @@ class Curvatures(Described):
 
 def measure_many(collection: Any, request: Request) -> Curvatures:
     """`decurve.curvature` for a collection. A graph with no defined pair is no error here."""
-    gathered, parts = gather_subjects(collection, request), []
-    arcs = sum(subject.omega.nnz for subject in gathered.subjects)
-    with track("Curvature", arcs, hint=quicker_way(gathered.subjects)) as bar:
-        for subject, members in zip(gathered.subjects, gathered.members, strict=True):
-            alone, key = members[0] == members[-1], gathered.keys[members[:1]].tolist()[0]
-            with bar.part(subject.omega.nnz), naming_graph(key) if alone else nullcontext():
-                parts.append(request.measure(subject))
+    gathered = gather_subjects(collection, request)
+    subjects, keys = gathered.subjects, gathered.keys.tolist()
+    names = [[keys[each[0]]] if each[0] == each[-1] else [] for each in gathered.members]
+    if not (parts := measure_on_workers(request, subjects, names)):
+        arcs = sum(subject.omega.nnz for subject in subjects)
+        with track("Curvature", arcs, hint=quicker_way(subjects)) as bar:
+            for subject, name in zip(subjects, names, strict=True):
+                with bar.part(subject.omega.nnz), naming_graphs(name):
+                    parts.append(request.measure(subject))
     if all(np.isnan(part.values).all() for part in parts):
-        raise nothing_defined(max(gathered.subjects, key=lambda subject: subject.omega.nnz))
+        raise nothing_defined(max(subjects, key=lambda subject: subject.omega.nnz))
     return Curvatures(request.kind, gathered, parts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,9 @@ from decurve.geometry.subject import total_changes
 from decurve.graph import Changes
 from decurve.graph.many import naming_graph
 from decurve.graph.matrix import node_index
-from decurve.parallel import pool
-from decurve.progress import track
+from decurve.parallel import configured_pool, is_configured, pool
 from decurve.studies.graphs.cohort import check_same_nodes
-from decurve.studies.graphs.selection import Selection
+from decurve.studies.graphs.selection import Candidates, Selection
 from decurve.studies.significance.cheaper import OF_GRAPHS, OF_NODES, cheaper_measures
 from decurve.studies.significance.outcome import STATISTICS
 from decurve.studies.tables import by_graph
@@ -89,23 +88,10 @@ class Observations:
         check_same_nodes({key: each.nodes for key, each in graphs.items()})
         nodes, columns = next(iter(graphs.values())).nodes, [*STATISTICS, *OF_GRAPHS]
 
-        # The weights are dropped here, because `curvature` would keep them as an attribute.
-        unweighted = options.get("weight", "") is None
-        options = options | {"weight": "weight"} if unweighted else options
-
-        def measure(key: Hashable, threads: int) -> tuple[Hashable, Observations]:
-            with naming_graph(key):
-                thinned = [graphs[key].at(density) for density in selection]
-                if unweighted:
-                    thinned = [replace(graph, weight=None) for graph in thinned]
-                return key, cls.of(curvature(thinned, threads=threads, **options), node_curvature)
-
-        found = dict.fromkeys(graphs)
-        with track("Graphs", len(graphs)) as bar, pool(len(graphs), threads) as workers:
-            for key, each in workers.map(measure, ((key, workers.threads) for key in graphs)):
-                found[key] = each
-                bar.advance()
-        parts: list[Any] = list(found.values())
+        plan = _Plan(list(selection), node_curvature, threads, options)
+        with pool(len(graphs), threads) as local:
+            workers = configured_pool() if is_configured() else local
+            parts = workers.share("Graphs", _at_densities, plan, graphs.items(), [1] * len(graphs))
         of_graphs = np.stack([each.of_graphs[columns].to_numpy() for each in parts])
         of_nodes = {
             name: np.stack(
@@ -123,6 +109,26 @@ class Observations:
             total_changes([each.changes for each in parts]),
             Curves(densities, of_graphs[..., : len(STATISTICS)], of_nodes["curvature"]),
         )
+
+
+class _Plan(NamedTuple):
+    """How each graph is measured over a range of densities."""
+
+    densities: list[float]
+    node_curvature: str
+    most_threads: int | None
+    options: dict[str, Any]
+
+
+def _at_densities(plan: _Plan, threads: int, key: Hashable, edges: Candidates) -> Observations:
+    options, threads = dict(plan.options), min(threads, plan.most_threads or threads)
+    with naming_graph(key):
+        thinned = [edges.at(density) for density in plan.densities]
+        # The weights are dropped here, because `curvature` would keep them as an attribute.
+        if options.get("weight", "") is None:
+            thinned = [replace(graph, weight=None) for graph in thinned]
+            options["weight"] = "weight"
+        return Observations.of(curvature(thinned, threads=threads, **options), plan.node_curvature)
 
 
 def _matrices(result: Curvature | Curvatures) -> Iterator[tuple[sparse.csr_array, pd.Index]]:
