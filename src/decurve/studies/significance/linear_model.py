@@ -166,11 +166,11 @@ class Fit:
         estimate = effects[:, 0] / self.length[self.model]
         error = np.sqrt((weights * errors**2).sum(axis=1)) / self.length[self.model]
         quantile = special.stdtrit(self._interval_freedom(basis, weights, errors), 0.975)
-        margin = np.where(error == 0, 0, quantile) * error
+        margin = np.where(error == 0, 0, quantile * error)
         if self.design.score is None:
             # A difference within a pair has twice the variance of one residual.
             spread = np.sqrt(unexplained / freedom * (1 + self.design.paired))
-            effect = _ratio(estimate, spread) * (1 - 3 / (4 * freedom - 1))
+            effect = _ratio(estimate * (1 - 3 / (4 * freedom - 1)), spread)
         else:
             effect = np.sign(estimate) * np.sqrt(share)
         return [estimate, estimate - margin, estimate + margin, effect, _ratio(estimate, error)]
