@@ -35,6 +35,7 @@ class ScoreKind(NamedTuple):
 
 SCORES = {
     "mae": ScoreKind("MAE", "mean absolute error", False),
+    "median_error": ScoreKind("median error", "median absolute error", False),
     "rmse": ScoreKind("RMSE", "root mean squared error", False),
     "r2": ScoreKind("R²", "R²", True),
     "accuracy": ScoreKind("accuracy", "accuracy", True),

@@ -69,6 +69,7 @@ def test_regression_baselines_are_those_of_scikit_learns_dummies():
     )
     baseline = regression.baseline(training, y)
     assert baseline["mae"] == pytest.approx(metrics.mean_absolute_error(y, median), rel=1e-5)
+    assert baseline["median_error"] == pytest.approx(metrics.median_absolute_error(y, median))
     assert baseline["rmse"] == pytest.approx(metrics.root_mean_squared_error(y, mean), rel=1e-5)
     assert baseline["r2"] == pytest.approx(metrics.r2_score(y, mean), abs=1e-5)
 

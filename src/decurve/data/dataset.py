@@ -18,7 +18,14 @@ from decurve.graph import Graph
 
 Task = Literal["regression", "classification", "multilabel", "node-classification"]
 MetricName = Literal[
-    "mae", "rmse", "r2", "accuracy", "weighted_accuracy", "roc_auc", "average_precision"
+    "mae",
+    "median_error",
+    "rmse",
+    "r2",
+    "accuracy",
+    "weighted_accuracy",
+    "roc_auc",
+    "average_precision",
 ]
 
 

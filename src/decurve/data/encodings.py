@@ -45,7 +45,7 @@ def with_encodings(
     if size > max_bytes:
         status(f"Encodings would take up to {size / 1e9:.1f} GB, so each batch computes its own.")
         return graphs
-    inputs = graphs.without("y")
+    inputs = graphs.without("y", "graph_attr")
 
     def parts() -> Iterator[cache.Fields]:
         starts, on_cpu = range(0, len(inputs), _CHUNK), deepcopy(model).cpu()

@@ -111,9 +111,9 @@ class PackedGraphs(Sequence[Data]):
     def with_fields(self, **fields: Ragged) -> "PackedGraphs":
         return PackedGraphs(self.sizes, self.fields | fields)
 
-    def without(self, name: str) -> "PackedGraphs":
-        """The graphs without one of their fields."""
-        return PackedGraphs(self.sizes, {k: v for k, v in self.fields.items() if k != name})
+    def without(self, *names: str) -> "PackedGraphs":
+        """The graphs without these fields."""
+        return PackedGraphs(self.sizes, {k: v for k, v in self.fields.items() if k not in names})
 
     def batch(self, graphs: ArrayLike) -> Batch:
         """What `Batch.from_data_list` makes of these graphs, with their positions as `graph_id`."""

@@ -65,6 +65,12 @@ class GPNN(nn.Module):
         read = design.width
         if design.read_all_layers:
             read = self.node_encoder.width + design.layers * design.width
+        self.graph_encoder = None
+        if shape.graph_channels:
+            self.graph_encoder = readout.GraphEncoder(
+                shape.graph_channels, 2 * design.width, design.dropout
+            )
+            read += 2 * design.width
         self.head = parts.head(read, *hidden, shape.out_channels)
 
     def _add_encoders(self, plan: Plan, shape: DataShape, parts: ModelParts) -> None:
@@ -185,7 +191,10 @@ class GPNN(nn.Module):
         for layer in self.layers:
             earlier += [h] * self.read_all_layers
             h = layer(h, streams)
-        return self._read_out(torch.cat([*earlier, h], 1) if earlier else h, graphs)
+        rows = self._read_out(torch.cat([*earlier, h], 1) if earlier else h, graphs)
+        if self.graph_encoder is None:
+            return rows
+        return torch.cat([rows, self.graph_encoder(batch, len(rows))], 1)
 
     def _read_out(self, h: Tensor, graphs: Graphs) -> Tensor:
         if self._reads_token:

@@ -1,9 +1,13 @@
 """From the last node states to one embedding per graph, and on to the outputs."""
 
+from typing import Any
+
 from torch import Tensor, nn
 from torch_geometric.nn import global_add_pool, global_max_pool, global_mean_pool
 
-from decurve.nn.blocks import mlp, widened
+from decurve.errors import DecurveError
+from decurve.nn.batch.indexing import sent
+from decurve.nn.blocks import Dropout, mlp, widened
 
 _REDUCTIONS = {"sum": global_add_pool, "mean": global_mean_pool, "max": global_max_pool}
 POOLINGS = (*_REDUCTIONS, "token")
@@ -13,6 +17,27 @@ def pooled(h: Tensor, batch: Tensor, num_graphs: int, pooling: str) -> Tensor:
     """Reduce the node states (nodes, width) to one row for each graph, in float32 at least."""
     rows: Tensor = _REDUCTIONS[pooling](widened(h), batch, num_graphs)
     return rows
+
+
+class GraphEncoder(nn.Module):
+    """One hidden layer on the features of whole graphs, such as the descriptors of molecules."""
+
+    def __init__(self, channels: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.linear, self.dropout = nn.Linear(channels, width), Dropout(dropout)
+
+    def forward(self, batch: Any, num_graphs: int) -> Tensor:
+        """The batch's `graph_attr`, (graphs, channels), as (graphs, width)."""
+        rows, shape = getattr(batch, "graph_attr", None), (num_graphs, self.linear.in_features)
+        if rows is None or rows.shape != shape:
+            raise DecurveError(
+                f"The model reads a `graph_attr` of shape {shape}, which this batch does not have. "
+                "For a trained run, make the batch with `model.batch(...)`."
+            )
+        weight = self.linear.weight
+        hidden = self.linear(self.dropout(sent(rows.to(weight.dtype), weight.device)))
+        encoded: Tensor = self.dropout(hidden.relu())
+        return encoded
 
 
 def head_widths(width: int, outputs: int, level: str) -> tuple[int, ...]:

@@ -24,7 +24,7 @@ MakePairEncoder = Callable[[Plan, FeatureSpec], PairEncoder]
 
 @dataclass(frozen=True, kw_only=True)
 class DataShape:
-    """The keywords of `GPNN` that describe the data. Every preset takes them all.
+    """The keywords of `GPNN` that describe the data.
 
     Attributes:
         in_channels: The width of a floating-point `x`.
@@ -32,6 +32,9 @@ class DataShape:
             `in_channels`, `x` is not read.
         edge_channels: The width of a floating-point `edge_attr`.
         edge_types: The number of types in each column of an integer `edge_attr`.
+        graph_channels: The width of `graph_attr`, which has a row of floats for each graph. A
+            layer of twice the network's width encodes it, for the head to read beside the pooled
+            node states.
         out_channels: The number of outputs.
         level: "graph" or "node": what each row of the output describes.
         max_degree: The largest neighbourhood, M, for ExpGNN's fixed transformation.
@@ -41,6 +44,7 @@ class DataShape:
     node_types: int | Sequence[int] | None = None
     edge_channels: int | None = None
     edge_types: int | Sequence[int] | None = None
+    graph_channels: int | None = None
     out_channels: int = 1
     level: str = "graph"
     max_degree: int | None = None
@@ -48,6 +52,9 @@ class DataShape:
     def __post_init__(self) -> None:
         check_count("out_channels", self.out_channels, 1)
         check_choice("level", self.level, ("graph", "node"))
+        if self.graph_channels is not None:
+            check_count("graph_channels", self.graph_channels, 1)
+            check_choice("level with graph_channels", self.level, ("graph",))
 
     def features(self) -> tuple[FeatureSpec, FeatureSpec]:
         """What the nodes carry, and what the edges carry."""

@@ -12,6 +12,7 @@ from torch_geometric.data import Data
 
 from decurve.data import PackedGraphs
 from decurve.data.cache import Fields, cached, join
+from decurve.data.features.descriptors import Descriptors
 from decurve.data.packed import Ragged, offsets
 from decurve.errors import DecurveError, unknown
 from decurve.nn.transforms import BORF, SDRF, AddCurvature
@@ -25,11 +26,16 @@ _NODE_CURVATURES, _EDGE_CURVATURES = 5, 1
 class Enrichment:
     """Reverses edges, normalises features, rewires and adds curvature, in that order.
 
+    The `descriptors` of a molecule, as it was before all that, become its `graph_attr`.
     `shape` describes the network's input afterwards.
     """
 
-    def __init__(self, config: Config, shape: dict[str, Any]) -> None:
-        self.shape = dict(shape)
+    def __init__(
+        self, config: Config, shape: dict[str, Any], descriptors: Descriptors | None
+    ) -> None:
+        self.shape, self._descriptors = dict(shape), descriptors
+        if descriptors is not None:
+            self.shape["graph_channels"] = descriptors.width
         self._reverse, self._normalize = config.data.reverse_edges, config.data.normalize
         if self._normalize and "in_channels" not in shape:
             raise DecurveError("data.normalize needs node features that are numbers.")
@@ -47,7 +53,7 @@ class Enrichment:
                 self.shape["edge_types"] = [max(types) + 1] * len(types)
         self._node_types = _types(self.shape.get("node_types"))
         self._edge_types = _types(self.shape.get("edge_types"))
-        if config.features:
+        if config.features and config.features.curvature:
             self._curvature = AddCurvature(config.features.curvature, config.features.idleness)
             self.shape |= {
                 "in_channels": shape.get("in_channels", sum(self._node_types)) + _NODE_CURVATURES,
@@ -58,6 +64,12 @@ class Enrichment:
             }
 
     def __call__(self, graphs: PackedGraphs) -> PackedGraphs:
+        changed = self._changed(graphs)
+        if self._descriptors is None:
+            return changed
+        return changed.with_fields(graph_attr=Ragged.per_graph(self._descriptors.of(graphs)))
+
+    def _changed(self, graphs: PackedGraphs) -> PackedGraphs:
         if self._reverse:
             edges = graphs.fields["edge_index"]
             graphs = graphs.with_fields(edge_index=Ragged(edges.values[:, ::-1], edges.ptr))

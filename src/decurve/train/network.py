@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from decurve import data
 from decurve.arrays import Ints
 from decurve.data.batching import MAX_PAIRS
+from decurve.data.features.descriptors import Descriptors
 from decurve.errors import DecurveError
 from decurve.nn import GPNN
 from decurve.nn.batch.indexing import sent
@@ -40,6 +41,7 @@ class About(BaseModel):
     classes: list[str]
     shape: dict[str, Any]
     featuriser: dict[str, Any]
+    descriptors: Descriptors | None = None
     max_pairs: int = MAX_PAIRS
     validation: ValidationErrors | None = None
     label_ranges: list[tuple[float | None, float | None]] = []
@@ -69,7 +71,7 @@ class TaskNetwork(nn.Module):
     def __init__(self, config: Config, about: About, build: Builder | None = None) -> None:
         super().__init__()
         self.config, self.about = config, about
-        self.enrich = Enrichment(config, about.shape)
+        self.enrich = Enrichment(config, about.shape, about.descriptors)
         self.network = build_network(config.model, self.enrich.shape, build)
         self.task = OBJECTIVES[about.task](about.targets, about.classes, about.metric, config.train)
 

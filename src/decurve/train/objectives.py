@@ -149,7 +149,7 @@ class Regression(_PerTarget):
 
     @property
     def metrics(self) -> tuple[str, ...]:
-        return "mae", "rmse", "r2"
+        return "mae", "median_error", "rmse", "r2"
 
     def calibrate(self, y: Tensor) -> None:
         if self.settings.standardize:
@@ -169,7 +169,7 @@ class Regression(_PerTarget):
         """The median has the least absolute error, and the mean the least squared error."""
         median = self._standardised(training.nanmedian(dim=0).values).nan_to_num()
         absolute = self.scores_and_loss(median.expand(len(y), -1), y)
-        keys = ("mae", "loss") if self.settings.loss == "l1" else ("mae",)
+        keys = ("mae", "median_error") + ("loss",) * (self.settings.loss == "l1")
         return super().baseline(training, y) | {
             key: score for key, score in absolute.items() if key.startswith(keys)
         }
@@ -289,7 +289,11 @@ class Classification(Objective):
 
 def _errors(values: Tensor, y: Tensor) -> Scores:
     error, variance = (values - y).double(), y.double().var(correction=0)
-    scores = {"mae": float(error.abs().mean()), "rmse": float(error.square().mean().sqrt())}
+    scores = {
+        "mae": float(error.abs().mean()),
+        "median_error": float(np.median(error.abs().numpy())),
+        "rmse": float(error.square().mean().sqrt()),
+    }
     return scores | ({"r2": float(1 - error.square().mean() / variance)} if variance else {})
 
 

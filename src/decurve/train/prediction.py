@@ -17,6 +17,7 @@ from decurve.data.sources.source import Choices
 from decurve.errors import DecurveError
 from decurve.train import conformal
 from decurve.train.network import TaskNetwork
+from decurve.train.objectives import Objective
 
 
 class Prediction(NamedTuple):
@@ -58,9 +59,11 @@ def predict(
         for member, own in zip(members, graphs, strict=True)
     ]
     estimates = torch.stack([each.estimates for each in inferred])
-    added = estimate_columns(members, mean := estimates.mean(dim=0))
+    mean, errors = estimates.mean(dim=0), validation_errors(members)
+    added = estimate_columns(first.task, mean, errors)
+    lacking = [] if errors is None else conformal.why_none(errors, first.about.targets)
     for row, doubts in zip(rows.kept[fits], _doubts(members, graphs, mean), strict=True):
-        notes[row] = _joined([notes[row], *doubts])
+        notes[row] = _joined([notes[row], *doubts, *lacking])
     if len(members) > 1:
         added |= first.task.named("sd", estimates.std(dim=0))
 
@@ -86,9 +89,10 @@ def predict(
     return Prediction(table, embeddings)
 
 
-def estimate_columns(members: Sequence[TaskNetwork], estimates: torch.Tensor) -> dict[str, Any]:
-    """The columns of the networks' mean estimates, with the 90% interval of any number."""
-    task, errors = members[0].task, _validation_errors(members)
+def estimate_columns(
+    task: Objective, estimates: torch.Tensor, errors: Floats | None
+) -> dict[str, Any]:
+    """The columns of the estimates, with the 90% intervals that any validation errors give."""
     columns = task.columns(estimates)
     if errors is not None:
         reach = estimates.new_tensor([conformal.half_width(target) for target in errors.T])
@@ -96,7 +100,8 @@ def estimate_columns(members: Sequence[TaskNetwork], estimates: torch.Tensor) ->
     return columns
 
 
-def _validation_errors(members: Sequence[TaskNetwork]) -> Floats | None:
+def validation_errors(members: Sequence[TaskNetwork]) -> Floats | None:
+    """The errors (graphs, targets) of the networks' mean, if all of them have recorded theirs."""
     records = [each.about.validation for each in members if each.about.validation is not None]
     if len(records) < len(members):
         return None
@@ -110,7 +115,7 @@ def _doubts(
 
     What any member has learnt from counts as known.
     """
-    targets, errors = members[0].about.targets, _validation_errors(members)
+    targets = members[0].about.targets
     outside = map(_outside_domain, members, graphs)
     doubts = [
         [note for note in first if all(note in other for other in others)]
@@ -124,8 +129,7 @@ def _doubts(
             doubts[graph].append(
                 f"outside the range of the training {labels}, {lows[at]:.4g} to {highs[at]:.4g}"
             )
-    lacking = [] if errors is None else conformal.why_none(errors, targets)
-    return [found + lacking for found in doubts]
+    return doubts
 
 
 def _outside_domain(member: TaskNetwork, graphs: data.PackedGraphs) -> list[list[str]]:

@@ -9,6 +9,8 @@ import torch
 
 from decurve import data
 from decurve.arrays import Ints
+from decurve.data.features.descriptors import Descriptors
+from decurve.data.features.ogb import OgbMolecules
 from decurve.errors import DecurveError
 from decurve.generators import seed_generators
 from decurve.nn import GPNN
@@ -68,6 +70,8 @@ def prepare(
         dataset = warm_start.featurised_as(earlier, dataset, parts["train"])
         about = About.of(dataset, config)
         about.shape["max_degree"] = earlier.shape["max_degree"]
+        about.descriptors = earlier.descriptors
+    about.descriptors = _descriptors(config, dataset, parts["train"], about.descriptors)
     model, graphs = _model_and_graphs(config, about, dataset, build)
     _try_out(model, graphs, parts["train"])
 
@@ -85,10 +89,25 @@ def prepare(
     return Prepared(model, dataset, batches, split)
 
 
+def _descriptors(
+    config: Config, dataset: data.Dataset, training: Ints, inherited: Descriptors | None
+) -> Descriptors | None:
+    if (asked := config.features) is None or not (asked.descriptors or asked.fingerprint):
+        return None
+    if not isinstance(dataset.features, OgbMolecules):
+        raise DecurveError(
+            f"Descriptors and fingerprints need a table of molecules, which {dataset.name} is not. "
+            "Set features.descriptors and features.fingerprint to false."
+        )
+    return inherited or Descriptors.fit(
+        dataset.graphs, training, descriptors=asked.descriptors, fingerprint=asked.fingerprint
+    )
+
+
 def _model_and_graphs(
     config: Config, about: About, dataset: data.Dataset, build: Builder | None
 ) -> tuple[Model, data.PackedGraphs]:
-    graphs = Enrichment(config, about.shape)(dataset.graphs)
+    graphs = Enrichment(config, about.shape, about.descriptors)(dataset.graphs)
     if graphs is not dataset.graphs and config.train.start_from is None:
         # New edges can raise the largest degree, which ExpGNN's fixed transformation is sized by.
         about.shape["max_degree"] = graphs.max_degree(dataset.fitted_on)

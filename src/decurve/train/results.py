@@ -12,7 +12,7 @@ from decurve.runs import EMBEDDINGS_FILE, TEST_PREDICTIONS_FILE
 from decurve.tables import unguard, write_table
 from decurve.train.applicability import Domain
 from decurve.train.conformal import ValidationErrors
-from decurve.train.prediction import estimate_columns, node_column
+from decurve.train.prediction import estimate_columns, node_column, validation_errors
 from decurve.train.preparation import Prepared
 
 _MAPPED_GRAPHS = 1000
@@ -54,7 +54,8 @@ def _write_test_predictions(run: Prepared, folder: Path) -> None:
         which, y, estimates = which[(y >= 0).numpy()], y[y >= 0], estimates[y >= 0]
     elif dataset.smiles is not None:
         which["smiles"] = [dataset.smiles[graph] for graph in test]
-    table = which.assign(**model.task.truth(y), **estimate_columns([model], estimates))
+    predicted = estimate_columns(model.task, estimates, validation_errors([model]))
+    table = which.assign(**model.task.truth(y), **predicted)
     write_table(table, folder / TEST_PREDICTIONS_FILE)
 
 

@@ -38,6 +38,39 @@ def test_a_regression_shows_its_score_beside_the_baseline_and_a_parity_plot(tmp_
     assert "Model Baseline Mean absolute error 0.250 1.500" in words_of(path)
 
 
+def test_the_ten_largest_errors_are_listed_and_their_names_stay_text(tmp_path):
+    names = [f"<i>{k}</i>" for k in range(14)]
+    true = [None, *range(1, 14)]
+    path = predicted(tmp_path, smiles=names, true_y=true, predicted_y=[99, -20.5, *[0] * 12])
+    rows = ["<i>1</i> 1 −20.5 21.5", *(f"<i>{k}</i> {k} 0 {k}" for k in range(13, 4, -1))]
+    assert f"Input True Predicted Error {' '.join(rows)} Made with" in words_of(path)
+    assert "<i>1" not in path.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows"),
+    [
+        (
+            {"true_a": [0, 1000], "predicted_a": [0, 900], "true_b": [0, 1], "predicted_b": [1, 1]},
+            "Target True Predicted Error graph 0 b 0 1 1 graph 1 a 1000 900 100",
+        ),
+        (
+            {"true_y": ["x", "x", "z"], "predicted_y": ["x", "z", "x"], "node": ["p", "q", "r"]}
+            | {"probability_x": [0.6, 0.3, 0.9], "probability_z": [0.4, 0.7, 0.1]},
+            "node r of graph 2 z x 0.100 node q of graph 1 x z 0.300",
+        ),
+        (
+            {"true_a": [1, 0, None], "probability_a": [0.2, 0.1, 0.9]}
+            | {"true_b": [1, 0, 0], "probability_b": [0.7, 0.95, 0.4]},
+            "truth graph 1 b no yes 0.050 graph 0 a yes no 0.200",
+        ),
+    ],
+    ids=["targets in other units", "classes of nodes", "labels"],
+)
+def test_the_worst_predictions_of_every_task_come_first(tmp_path, columns, rows):
+    assert rows in words_of(predicted(tmp_path, **columns))
+
+
 def test_predictions_that_are_no_numbers_are_not_passed_over(tmp_path):
     with pytest.raises(DecurveError, match=r"test_predictions\.csv: .*1,5"):
         predicted(tmp_path, true_y=["1,5", "2"], predicted_y=[1, 2])

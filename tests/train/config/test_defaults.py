@@ -35,7 +35,7 @@ def test_the_default_model_suits_the_data(graphs, settings, name, layers):
     assert suited(config, dataset) == config
 
 
-@pytest.mark.parametrize(("copies", "epochs"), [(1, 100), (150, 50)])
+@pytest.mark.parametrize(("copies", "epochs"), [(1, 100), (150, 75)])
 def test_a_table_of_molecules_gets_its_recipe_with_fewer_epochs_for_more_atoms(copies, epochs):
     table = pd.DataFrame({"smiles": ["C" * 150, "C" * 250] * copies, "y": [0.1, 0.2] * copies})
     config = suited(configure({"model.layers": 2}), data.load(table))
@@ -43,14 +43,15 @@ def test_a_table_of_molecules_gets_its_recipe_with_fewer_epochs_for_more_atoms(c
     assert config.train.epochs == epochs
 
 
-@pytest.mark.parametrize(("labels", "expected"), [([0.1, 0.2], ("sum", 75)), ([0, 1], ("max", 25))])
-def test_molecules_with_classes_get_the_maximum_and_a_third_of_the_epochs(labels, expected):
-    table = pd.DataFrame({"smiles": ["C" * 150, "C" * 250] * 100, "y": labels * 100})
+@pytest.mark.parametrize(("labels", "expected"), [([0.1, 0.2], (False, 40)), ([0, 1], (True, 15))])
+def test_molecules_with_classes_get_a_fingerprint_too_and_fewer_epochs(labels, expected):
+    table = pd.DataFrame({"smiles": ["CC", "CCO"] * 1000, "y": labels * 1000})
     config = suited(configure({}), data.load(table))
-    assert (config.model.pooling, config.train.epochs) == expected
+    assert config.features.descriptors
+    assert (config.features.fingerprint, config.train.epochs) == expected
 
 
-@pytest.mark.parametrize(("width", "heads"), [(None, 6), (96, 6), (64, 4), (8, 4)])
+@pytest.mark.parametrize(("width", "heads"), [(None, 4), (96, 4), (90, 2), (7, 1)])
 def test_the_heads_of_the_molecular_recipe_suit_the_users_width(width, heads):
     table = pd.DataFrame({"smiles": ["CC", "CCO"], "y": [0.1, 0.2]})
     assert suited(configure({"model.width": width}), data.load(table)).model.heads == heads

@@ -47,7 +47,7 @@ def shortened(recipe):
 )
 def test_the_whole_flow_is_that_of_the_unbroken_run(recipe, tmp_path, monkeypatch):
     def train(out):
-        return fit(recipe, dataset=rings_and_paths(20), settings=shortened(recipe), out=out)
+        return fit(recipe, dataset=dataset, settings=shortened(recipe), out=out)
 
     def save_and_copy(trainer, snapshot):
         """A copy of the folder between two writes is what a kill would leave."""
@@ -57,7 +57,8 @@ def test_the_whole_flow_is_that_of_the_unbroken_run(recipe, tmp_path, monkeypatc
             if not (tmp_path / phase).exists():
                 shutil.copytree(trainer.folder.path, tmp_path / phase)
 
-    save = Trainer._save
+    chains = pd.DataFrame({"smiles": ["C" * n + "CO" for n in range(20)], "y": [0, 1] * 10})
+    dataset, save = chains if recipe == "molecules" else rings_and_paths(20), Trainer._save
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "_save", save_and_copy)
         unbroken = train(tmp_path / "unbroken")

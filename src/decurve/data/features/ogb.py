@@ -120,6 +120,42 @@ class CanonicalMolecules(OgbMolecules):
         return respell(molecule)
 
 
+def rebuilt_molecule(graphs: PackedGraphs, graph: int) -> Any:
+    """RDKit's molecule from the features of one graph, without stereochemistry or isotopes.
+
+    Its valences are not checked, since a value that a model never saw may have been replaced.
+    """
+    from rdkit import Chem
+
+    atoms, ends, bonds = (
+        graphs.fields[f][graph].tolist() for f in ("x", "edge_index", "edge_attr")
+    )
+    orders = [Chem.BondType.names[name] for name in (*BOND_TYPES, "ZERO")]
+    molecule = Chem.RWMol()
+    for element, _, _, charge, hydrogens, radicals, _, aromatic, _ in atoms:
+        atom = Chem.Atom(_atomic_number(element))
+        atom.SetFormalCharge(_charge(charge))
+        atom.SetNumExplicitHs(hydrogens)
+        atom.SetNoImplicit(True)
+        atom.SetNumRadicalElectrons(radicals)
+        atom.SetIsAromatic(bool(aromatic))
+        molecule.AddAtom(atom)
+    for (first, second), (order, *_) in zip(ends, bonds, strict=True):
+        if first != second and molecule.GetBondBetweenAtoms(first, second) is None:
+            molecule.AddBond(first, second, orders[order])
+    molecule.UpdatePropertyCache(strict=False)
+    steps = Chem.SanitizeFlags
+    Chem.SanitizeMol(
+        molecule,
+        steps.SANITIZE_SYMMRINGS | steps.SANITIZE_SETCONJUGATION | steps.SANITIZE_SETHYBRIDIZATION,
+    )
+    return molecule.GetMol()
+
+
+def _charge(ogb_charge: int) -> int:
+    return ogb_charge - 5 if ogb_charge < 11 else 0
+
+
 def _atomic_number(ogb_element: int) -> int:
     return (ogb_element + 1) % 119
 
@@ -131,7 +167,7 @@ def _ogb_symbol(element: int) -> str:
 def _ogb_label(atom: list[int]) -> str:
     """Hydrogens are written only where the bonds do not tell them, as in pyrrole's NH."""
     element, _, _, charge, hydrogens, radicals, _, aromatic, _ = atom
-    symbol, charge = _ogb_symbol(element), charge - 5 if charge < 11 else 0
+    symbol, charge = _ogb_symbol(element), _charge(charge)
     is_unusual = charge or radicals or (aromatic and symbol != "C")
     return atom_label(symbol, hydrogens if is_unusual else 0, charge)
 

@@ -1,6 +1,7 @@
 """How good a trained model is: its scores beside a constant guess, and its test predictions."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,11 @@ from decurve.runs import TEST_PREDICTIONS_FILE
 from decurve.tables import unguard
 from decurve.trace.folder import damage_reported
 
+_Result = TypeVar("_Result")
+
 _MOST_CURVES = 8
 _MOST_CORNERS = 400
+_WORST_LISTED = 10
 
 
 class Score(NamedTuple):
@@ -34,20 +38,60 @@ def scores(run: RunContents) -> list[Score]:
 
 def predictions(run: RunContents) -> pd.DataFrame | Panel | None:
     """A regression's parity table, or a classifier's ROC curves, if it has test predictions."""
+    return _read(run, lambda table: _roc(table) if _named(table, "probability") else _parity(table))
+
+
+def worst_predictions(run: RunContents) -> pd.DataFrame | None:
+    """The test predictions that are farthest off, with the worst first.
+
+    The columns are `name`, `true`, `predicted` and `miss`. That is the size of a number's error, or
+    the probability that went to other answers than the true one. With several targets there is also
+    `target`, and their errors are ranked in units of their deviations.
+    """
+    return _read(run, _worst)
+
+
+def _read(run: RunContents, use: Callable[[pd.DataFrame], _Result]) -> _Result | None:
     if not (path := run.folder / TEST_PREDICTIONS_FILE).exists():
         return None
     with damage_reported(path):
-        table = pd.read_csv(path, dtype=str, keep_default_na=False).map(unguard)
-        return _roc(table) if _named(table, "probability") else _parity(table)
+        return use(pd.read_csv(path, dtype=str, keep_default_na=False).map(unguard))
+
+
+def _worst(table: pd.DataFrame) -> pd.DataFrame:
+    chances, predicted, by_target = _named(table, "probability"), _named(table, "predicted"), []
+    for target, truth in _named(table, "true").items():
+        if not chances:
+            true, said = _numbers(truth), _numbers(predicted[target])
+            miss, unit = abs(said - true), true.std(ddof=0) or 1.0
+        elif predicted:
+            true, said, unit = truth, predicted[target], 1.0
+            right = sum(_numbers(chance) * (truth == name) for name, chance in chances.items())
+            miss = pd.Series(1 - right).where(said != true)
+        else:
+            is_set, chance, unit = _numbers(truth), _numbers(chances[target]), 1.0
+            true, said = (np.where(each > 0.5, "yes", "no") for each in (is_set, chance))
+            miss = abs(chance - is_set).where(said != true)
+        columns = {"target": target, "true": true, "predicted": said, "miss": miss}
+        by_target.append(pd.DataFrame({"name": _names(table), **columns, "order": miss / unit}))
+    worst = pd.concat(by_target).dropna().nlargest(_WORST_LISTED, "order")
+    return worst.drop(columns=["order"] + ["target"] * (len(by_target) == 1))
+
+
+def _names(table: pd.DataFrame) -> pd.Series:
+    """What to call the graph or the node of each row."""
+    if "node" not in table:
+        return table["smiles"] if "smiles" in table else "graph " + table["graph"]
+    nodes = "node " + table["node"]
+    return nodes if table["graph"].nunique() == 1 else nodes + " of graph " + table["graph"]
 
 
 def _parity(table: pd.DataFrame) -> pd.DataFrame:
     """The true values `x` and the predictions `y`, with the target as `label`, and a `name`."""
-    names = table["smiles"] if "smiles" in table else "graph " + table["graph"]
     by_target = [
         pd.DataFrame(
             {"x": _numbers(truth), "y": _numbers(table[f"predicted_{target}"]), "label": target}
-        ).assign(name=names)
+        ).assign(name=_names(table))
         for target, truth in _named(table, "true").items()
     ]
     return pd.concat(by_target).dropna()

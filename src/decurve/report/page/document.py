@@ -11,7 +11,7 @@ from decurve.graph.palette import curvature_range
 from decurve.overwriting import check_overwriting
 from decurve.report.analysis.panels import has_sinks, run_colour
 from decurve.report.analysis.run import RunContents, Runs, as_runs
-from decurve.report.analysis.scores import scores
+from decurve.report.analysis.scores import scores, worst_predictions
 from decurve.report.analysis.seeds import findings_over_seeds
 from decurve.report.analysis.summaries import pooled_samples
 from decurve.report.finding.wording import Terms
@@ -96,6 +96,7 @@ def write_report(folders: Runs, out: StrPath | None = None, graph: int | None = 
         words=words,
         with_links=partial(words.with_links, traced=traced),
         scores=scores,
+        worst=worst_predictions(runs[0]) if len(runs) == 1 else None,
         colour=run_colour,
     )
     return path

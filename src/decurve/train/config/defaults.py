@@ -1,6 +1,7 @@
 """The defaults that depend on the data: the model, the folds and the direction of the edges."""
 
 from bisect import bisect_right
+from math import gcd
 
 import torch
 
@@ -20,9 +21,13 @@ _SMALL_MODEL: FlatConfig = {"model.layers": 4, "model.width": 32, "model.heads":
 # Past this many pairs of nodes in all, a hundred epochs take more than a few minutes on a laptop.
 _MANY_PAIRS = 500_000
 # The atoms that a few minutes of training can visit, and the range of epochs that makes sense.
-_ATOM_VISITS, _LEAST_EPOCHS, _MOST_EPOCHS = 3_000_000, 10, 100
-# A class says less than a measurement does, and is learnt by heart in a third of the time.
-_CLASS_VISITS = _ATOM_VISITS // 3
+_ATOM_VISITS, _LEAST_EPOCHS, _ENOUGH_EPOCHS = 4_500_000, 10, 40
+# A small table has few steps in an epoch, so it gets more epochs, for this many molecules in all.
+_LEAST_VISITS, _MOST_EPOCHS = 25_000, 100
+# A class says less than a measurement does, and is sooner learnt by heart. A fingerprint helps to
+# tell classes, and makes the error of a measurement larger.
+_CLASS_EPOCHS = 15
+_FOR_CLASSES: FlatConfig = {"features.fingerprint": True, "model.dropout": 0.4}
 # An epoch on one network is a single step.
 _ONE_NETWORK: FlatConfig = {"train.epochs": 200, "train.lr": 0.01}
 _NODES_WITH_FEATURES: FlatConfig = {
@@ -95,11 +100,10 @@ def _model(config: Config, dataset: Dataset) -> FlatConfig:
 
 
 def _molecular_model(config: Config, dataset: Dataset) -> FlatConfig:
-    recipe, visits = gather("molecules"), _ATOM_VISITS
+    recipe, enough = gather("molecules"), _ENOUGH_EPOCHS
     if dataset.task != "regression":
-        recipe, visits = recipe | {"model.pooling": "max"}, _CLASS_VISITS
-    epochs = min(max(visits // dataset.graphs.sizes.sum(), _LEAST_EPOCHS), _MOST_EPOCHS)
-    # A width that the user chose, such as 64, need not split into the recipe's heads.
-    if (config.model.width or 0) % recipe["model.heads"]:
-        recipe = recipe | {"model.heads": _SMALL_MODEL["model.heads"]}
-    return recipe | {"train.epochs": int(epochs)}
+        recipe, enough = recipe | _FOR_CLASSES, _CLASS_EPOCHS
+    enough = min(max(enough, _LEAST_VISITS // len(dataset)), _MOST_EPOCHS)
+    epochs = min(max(_ATOM_VISITS // dataset.graphs.sizes.sum(), _LEAST_EPOCHS), enough)
+    heads = gcd(config.model.width or 0, recipe["model.heads"])  # They must split the user's width.
+    return recipe | {"train.epochs": int(epochs), "model.heads": heads}

@@ -99,6 +99,7 @@ class TrainSection(Section):
     step_epochs: PositiveInt = 50
     step_factor: Annotated[float, Field(gt=0, le=1)] = 0.5
     frozen_norms: Share = 0.0
+    averaged: Share = 0.0
     loss: Literal["l1", "mse"] = "l1"
     standardize: bool = True
     evaluate: list[Part] | None = None
@@ -137,8 +138,10 @@ class RewireSection(Section):
 
 
 class FeaturesSection(Section):
-    curvature: str
+    curvature: str | None = None
     idleness: float = 0.0
+    descriptors: bool = False
+    fingerprint: bool = False
 
 
 class MachineSection(Section):

@@ -1,7 +1,7 @@
 """The training loop, which can stop after any step and go on exactly as it would have."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from itertools import chain
@@ -16,13 +16,18 @@ from torch.optim.swa_utils import update_bn
 from decurve.arrays import Ints
 from decurve.errors import DecurveError
 from decurve.files import FileInUse, skipped_if_in_use
-from decurve.generators import generator_states, restore_generators, seed_generators
+from decurve.generators import (
+    generator_states,
+    generators_kept,
+    restore_generators,
+    seed_generators,
+)
 from decurve.progress import Bar, say, status, track
 from decurve.runs import METRICS_FILE, Metrics
 from decurve.train.config.schema import Part
 from decurve.train.folder import RunFolder
 from decurve.train.loading import load_weights
-from decurve.train.loop import norms
+from decurve.train.loop import averaging, norms
 from decurve.train.loop.batches import Batches
 from decurve.train.loop.monitor import Monitor
 from decurve.train.loop.process import MemoryWatch
@@ -74,6 +79,7 @@ class Trainer:
         self._stepper = Stepper(model, ranks)
         self._optimizers = self._stepper.optimizers
         self._best = self._weights()
+        self._mean: averaging.Weights | None = None
         self._memory = MemoryWatch(ranks.device)
         self._saved_at = monotonic()
 
@@ -148,7 +154,7 @@ class Trainer:
         load_weights(self.model, saved["last"], self.folder)
         for optimizer, state in zip(self._optimizers, saved["optimizers"], strict=True):
             optimizer.load_state_dict(state)
-        self._best = saved["best"]
+        self._best, self._mean = saved["best"], saved.get("mean")
         self.progress, self.tally = RunState(**saved["progress"]), Tally(**saved["tally"])
         self.ranks.lead(lambda: self.monitor.resume(self.progress.epoch))
         self._write_metrics()
@@ -183,11 +189,29 @@ class Trainer:
         self.model.train()
         frozen_for = self.progress.epoch - norms.first_frozen_epoch(self.config.train)
         if frozen_for == 0 and not self.tally.steps:
-            steps = map(self.batches.passes, plan[: norms.MEASURED_STEPS])
-            update_bn(chain.from_iterable(steps), self.model)
-            self.ranks.share_buffers(self.model)
+            self._measure_norms(plan)
         if frozen_for >= 0:
             norms.freeze(self.model)
+
+    def _measure_norms(self, plan: list[Ints]) -> None:
+        steps = map(self.batches.passes, plan[: norms.MEASURED_STEPS])
+        update_bn(chain.from_iterable(steps), self.model)
+        self.ranks.share_buffers(self.model)
+
+    @contextmanager
+    def _at_scored_weights(self) -> Iterator[None]:
+        """End an epoch at the mean of the weights, if they are averaged. Training is unaffected."""
+        train, epoch, own = self.config.train, self.progress.epoch, self._weights()
+        self._mean = averaging.with_epoch(self._mean, own, train, epoch)
+        if self._mean is None:
+            yield
+            return
+        self.model.load_state_dict(self._mean)
+        if epoch < norms.first_frozen_epoch(train):
+            with generators_kept(self.ranks.device):
+                self._measure_norms(self.batches.plan(epoch))
+        yield
+        self.model.load_state_dict(own)
 
     def _step(self, graphs: Ints) -> None:
         passes = self.batches.passes(graphs)
@@ -220,7 +244,9 @@ class Trainer:
         start, progress, tally = monotonic(), self.progress, self.tally
         metric = self.model.about.metric
         self.ranks.share_buffers(self.model)
-        scores = {part: self.evaluate(part) for part in self.batches.watched}
+        with self._at_scored_weights():
+            scores = {part: self.evaluate(part) for part in self.batches.watched}
+            self._keep_if_best(scores)
         entry = {"epoch": progress.epoch + 1, "train_loss": tally.loss / tally.weight}
         if self.config.regularizer:
             entry["penalty"] = tally.penalty / tally.weight
@@ -231,16 +257,19 @@ class Trainer:
         entry["seconds"] = round(tally.seconds + monotonic() - start, 3)
         progress.history.append(entry)
         self.tally = Tally()
-        badness = self.task.badness(scores["val"]) if "val" in scores else None
-        if badness is None or progress.least_badness is None or badness < progress.least_badness:
-            progress.best_epoch, progress.least_badness = progress.epoch, badness
-            self._best = self._weights()
         detail, save = self.ranks.lead(
             lambda: (self.monitor.observe(progress.epoch, entry), self._save_is_due())
         )
         bar.advance(0, detail)
         if save:
             self._save(self._snapshot())
+
+    def _keep_if_best(self, scores: dict[Part, Scores]) -> None:
+        progress = self.progress
+        badness = self.task.badness(scores["val"]) if "val" in scores else None
+        if badness is None or progress.least_badness is None or badness < progress.least_badness:
+            progress.best_epoch, progress.least_badness = progress.epoch + 1, badness
+            self._best = self._weights()
 
     def _weights(self) -> dict[str, Tensor]:
         return {name: t.to("cpu", copy=True) for name, t in self.model.state_dict().items()}
@@ -257,6 +286,7 @@ class Trainer:
         return self.model.blueprint() | {
             "best": self._best,
             "last": self._weights(),
+            "mean": self._mean,
             "optimizers": [deepcopy(optimizer.state_dict()) for optimizer in self._optimizers],
             "generators": self.ranks.gather(generator_states(self.ranks.device)),
             "progress": asdict(progress),
