@@ -1,12 +1,14 @@
-"""Vectors of eight integers, for kernels whose loops are too short for LLVM to vectorise.
+"""Vectors of eight numbers, for kernels whose loops are too short for LLVM to vectorise.
 
 An array is read in blocks of `LANES` items. LLVM turns each operation into the widest instructions
-that the processor has, and the integers may be of any width that `simplex.wide` offers.
+that the processor has. The numbers are 32-bit floats, or integers of 32 bits or of any width that
+`simplex.wide` offers.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -46,7 +48,7 @@ def load(typing: Any, array: Any, block: Any) -> Any:
     """The items from `LANES * block` on."""
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return builder.load(_address(context, builder, array, *operands), align=8)
+        return builder.load(_address(context, builder, array, *operands), align=4)
 
     return _Lanes(array.dtype)(array, types.int64), emit
 
@@ -56,7 +58,7 @@ def store(typing: Any, array: Any, block: Any, values: Any) -> Any:
     """Write the items from `LANES * block` on."""
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        builder.store(operands[2], _address(context, builder, array, *operands[:2]), align=8)
+        builder.store(operands[2], _address(context, builder, array, *operands[:2]), align=4)
 
     return types.void(array, types.int64, _Lanes(array.dtype)), emit
 
@@ -89,26 +91,76 @@ def repeated(typing: Any, value: Any) -> Any:
     return _Lanes(item)(item), _from_operands(emit)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def plus(typing: Any, values: Any, others: Any) -> Any:
-    """The sum in each lane."""
-    return values(values, values), _from_operands(ir.IRBuilder.add)
+def _are_floats(vector: Any) -> bool:
+    return not isinstance(vector.type.element, ir.IntType)
+
+
+def _is_below(builder: Any, a: Any, b: Any) -> Any:
+    return (builder.fcmp_ordered if _are_floats(a) else builder.icmp_signed)("<", a, b)
+
+
+def _in_each_lane(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """An operation on two vectors of one kind, which `emit(builder, a, b)` generates."""
+    return intrinsic(lambda typing, a, b: (a(a, a), _from_operands(emit)))
+
+
+plus = _in_each_lane(lambda on, a, b: on.fadd(a, b) if _are_floats(a) else on.add(a, b))
+minus = _in_each_lane(lambda on, a, b: on.fsub(a, b) if _are_floats(a) else on.sub(a, b))
+times = _in_each_lane(ir.IRBuilder.fmul)
+over = _in_each_lane(ir.IRBuilder.fdiv)
+# Where a is NaN, both give b.
+least = _in_each_lane(lambda on, a, b: on.select(_is_below(on, a, b), a, b))
+greatest = _in_each_lane(lambda on, a, b: on.select(_is_below(on, b, a), a, b))
+masked = _in_each_lane(ir.IRBuilder.and_)
+
+
+def _converting(item: Any, emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """A conversion to vectors of `item`, which `emit(builder, vector, kind)` generates."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return emit(builder, operands[0], context.get_value_type(signature.return_type))
+
+    return intrinsic(lambda typing, values: (_Lanes(item)(values), generate))
+
+
+def _emit_doubles(builder: Any, integers: Any) -> Any:
+    doubles = ir.VectorType(ir.DoubleType(), LANES)
+    if integers.type.element.width == 64:
+        return builder.sitofp(integers, doubles)
+    vector = doubles(ir.Undefined)
+    for lane in map(ir.IntType(32), range(LANES)):
+        item = wide.emit_float(builder, builder.extract_element(integers, lane))
+        vector = builder.insert_element(vector, item, lane)
+    return vector
+
+
+def _emit_rough(builder: Any, integers: Any, kind: Any) -> Any:
+    if (width := integers.type.element.width) == 64:
+        return builder.sitofp(integers, kind)
+    doubles = _emit_doubles(builder, integers)
+    return builder.fptrunc(builder.fmul(doubles, doubles.type([2.0 ** (64 - width)] * LANES)), kind)
+
+
+rough = _converting(types.float32, _emit_rough)
+"""Fixed-point numbers of any width as floats, in which 1 is 2⁶⁰."""
+whole = _converting(types.int32, ir.IRBuilder.fptosi)
+"""The integer parts of floats."""
+bits_of = _converting(types.int32, ir.IRBuilder.bitcast)
+from_bits = _converting(types.float32, ir.IRBuilder.bitcast)
+
+
+def _emit_total(builder: Any, floats: Any) -> Any:
+    index = ir.IntType(32)
+    for gap in (4, 2, 1):
+        across = ir.VectorType(index, LANES)([lane ^ gap for lane in range(LANES)])
+        floats = builder.fadd(floats, builder.shuffle_vector(floats, floats, across))
+    return builder.extract_element(floats, index(0))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def minus(typing: Any, values: Any, others: Any) -> Any:
-    """The difference in each lane."""
-    return values(values, values), _from_operands(ir.IRBuilder.sub)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def least(typing: Any, values: Any, others: Any) -> Any:
-    """The smaller value in each lane."""
-
-    def emit(builder: Any, a: Any, b: Any) -> Any:
-        return builder.select(builder.icmp_signed("<", a, b), a, b)
-
-    return values(values, values), _from_operands(emit)
+def total(typing: Any, values: Any) -> Any:
+    """The sum of the lanes of floats."""
+    return values.item(values), _from_operands(_emit_total)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -127,56 +179,52 @@ def where_below(typing: Any, values: Any, others: Any, then: Any, otherwise: Any
     """`then` in the lanes where `values` is below `others`, and `otherwise` in the rest."""
 
     def emit(builder: Any, a: Any, b: Any, first: Any, second: Any) -> Any:
-        return builder.select(builder.icmp_signed("<", a, b), first, second)
+        return builder.select(_is_below(builder, a, b), first, second)
 
     return then(values, values, then, then), _from_operands(emit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def lowest(typing: Any, values: Any) -> Any:
-    """The least of the lanes of 64-bit integers."""
+def any_below(typing: Any, values: Any, others: Any) -> Any:
+    """Whether `values` is below `others` in some lane."""
 
-    def emit(builder: Any, vector: Any) -> Any:
-        form, name = ir.FunctionType(vector.type.element, [vector.type]), f"smin.v{LANES}i64"
-        reduce = cgutils.get_or_insert_function(builder.module, form, f"llvm.vector.reduce.{name}")
-        return builder.call(reduce, [vector])
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        lanes = builder.bitcast(_is_below(builder, a, b), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", lanes, lanes.type(0))
 
-    return types.int64(values), _from_operands(emit)
+    return types.boolean(values, values), _from_operands(emit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def with_low_bits(typing: Any, values: Any, others: Any, mask: Any) -> Any:
-    """The highest 64 bits of each value, in which those of `mask` are taken from `others`."""
+def gather(typing: Any, array: Any, offset: Any, places: Any, block: Any) -> Any:
+    """`array[offset + place]` for the places of a block."""
 
-    def emit(builder: Any, a: Any, b: Any, low: Any) -> Any:
-        high = builder.trunc(builder.ashr(a, a.type([a.type.element.width - 64] * LANES)), b.type)
-        return builder.or_(builder.and_(high, builder.not_(low)), builder.and_(b, low))
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        data = builder.gep(
+            context.make_array(array)(context, builder, operands[0]).data, [operands[1]]
+        )
+        first = builder.mul(operands[3], operands[3].type(LANES))
+        listed = builder.gep(
+            context.make_array(places)(context, builder, operands[2]).data, [first]
+        )
+        vector = context.get_value_type(signature.return_type)(ir.Undefined)
+        for lane in map(ir.IntType(32), range(LANES)):
+            item = builder.load(
+                builder.gep(data, [builder.load(builder.gep(listed, [lane]))]), align=8
+            )
+            vector = builder.insert_element(vector, item, lane)
+        return vector
 
-    return others(values, others, others), _from_operands(emit)
+    return _Lanes(array.dtype)(array, types.int64, places, types.int64), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def dot(typing: Any, values: Any, others: Any) -> Any:
     """The sum of the products of fixed-point numbers, as a float. They have at most 256 bits."""
 
-    index, floats = ir.IntType(32), ir.VectorType(ir.DoubleType(), LANES)
-
-    def as_floats(builder: Any, integers: Any) -> Any:
-        if integers.type.element.width == 64:
-            return builder.sitofp(integers, floats)
-        vector = floats(ir.Undefined)
-        for lane in map(index, range(LANES)):
-            item = wide.emit_float(builder, builder.extract_element(integers, lane))
-            vector = builder.insert_element(vector, item, lane)
-        return vector
-
     def emit(builder: Any, *operands: Any) -> Any:
-        sums = builder.fmul(*(as_floats(builder, each) for each in operands))
-        for gap in (4, 2, 1):
-            across = ir.VectorType(index, LANES)([lane ^ gap for lane in range(LANES)])
-            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, across))
-        unit = wide.scale(operands[0].type.element.width)
-        return builder.fmul(builder.extract_element(sums, index(0)), floats.element(unit**-2))
+        found = _emit_total(builder, builder.fmul(*(_emit_doubles(builder, x) for x in operands)))
+        return builder.fmul(found, found.type(wide.scale(operands[0].type.element.width) ** -2))
 
     return types.float64(values, values), _from_operands(emit)
 
@@ -194,7 +242,11 @@ def fixed(typing: Any, value: Any, like: Any) -> Any:
 
 
 def aligned_zeros(blocks: int, bits: int) -> Exact:
-    """So many blocks of zeros, none of which straddles more cache lines than it must."""
-    spare = wide.zeros(LANES * (blocks + 1), bits)
+    """So many blocks of zeros, none of which straddles more cache lines than it must.
+
+    Those of 32 bits are floats.
+    """
+    count = LANES * blocks
+    spare = np.zeros(count + 16, np.float32) if bits == 32 else wide.zeros(count + 8, bits)
     skipped = -spare.ctypes.data % 64 // spare.itemsize
-    return spare[skipped : skipped + LANES * blocks]
+    return spare[skipped : skipped + count]

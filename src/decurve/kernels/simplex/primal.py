@@ -19,23 +19,27 @@ from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.lanes import (
     LANES,
     aligned_zeros,
-    dot,
     fixed,
     least,
     load,
-    lowest,
     minus,
     repeated,
     store,
     where_below,
-    with_low_bits,
+)
+from decurve.kernels.simplex.sinkhorn import (
+    Guess,
+    close,
+    enqueue,
+    estimate,
+    find_likeliest,
+    likeliest,
+    new_guess,
+    rank,
 )
 from decurve.kernels.simplex.wide import Exact, choose, negative, one
 
 NO_PARENT = 2**32 - 1
-_WINDOW = 32  # blocks whose columns compete for the rows in the first plan
-_PLACE = LANES * _WINDOW - 1
-_SPENT = 2**63 - 1
 
 
 class Tableau(NamedTuple):
@@ -52,7 +56,7 @@ class Tableau(NamedTuple):
     path: NDArray[np.uint32]  # the two sides of a pivot's cycle
     choice: Ints  # by column: its cheapest row, when its block was last priced
     price: Exact  # by column: the cost to that row, less the row's potential
-    rank: Ints  # by column, for the first plan: its price, with its place in the low bits
+    guess: Guess
 
 
 def new_tableau(rows: int, blocks: int, size: int, bits: int) -> Tableau:
@@ -67,7 +71,7 @@ def new_tableau(rows: int, blocks: int, size: int, bits: int) -> Tableau:
         np.zeros(4 * rows + 4, np.uint32),
         aligned_zeros(blocks, 64),
         aligned_zeros(blocks, bits),
-        aligned_zeros(blocks, 64),
+        new_guess(rows, blocks, size),
     )
 
 
@@ -108,79 +112,53 @@ def _choose_rows(tableau: Tableau, rows: int, block: int) -> None:
 
 
 @step
-def _guess_potentials(tableau: Tableau, rows: int, blocks: int) -> None:
-    """Each row's mean cost, so that a column first goes where it is better placed than others."""
-    masses, moved = tableau.flow[rows:], 0.0
-    for row in range(rows):
-        moved += wide.real(tableau.flow[row])
-    for row in range(rows):
-        total = 0.0
-        for block in range(blocks):
-            total += dot(load(tableau.cost, block * rows + row), load(masses, block))
-        tableau.potential[row] = fixed(total / moved, masses)
-
-
-@routine
-def _rank_columns(tableau: Tableau, rows: int, block: int) -> None:
-    _choose_rows(tableau, rows, block)
-    rank = load(tableau.rank, block)
-    fresh = with_low_bits(load(tableau.price, block), rank, repeated(_PLACE))
-    store(tableau.rank, block, where_below(rank, repeated(_SPENT), fresh, rank))
-
-
-@step
-def _cheapest_open(tableau: Tableau, rows: int, first: int, stop: int) -> int:
-    """Of the columns in these blocks that have mass left, that with the least price; or −1."""
-    while True:
-        ranks = load(tableau.rank, first)
-        for block in range(first + 1, stop):
-            ranks = least(ranks, load(tableau.rank, block))
-        rank = lowest(ranks)
-        if rank == _SPENT:
-            return -1
-        column: int = LANES * first + (rank & _PLACE)
-        if tableau.parent[np.uint64(tableau.choice[np.uint64(column)])] == NO_PARENT:
-            return column
-        _rank_columns(tableau, rows, column >> 3)  # its row has filled since
+def _attach(tableau: Tableau, rows: int, nodes: int, child: np.uint32, above: np.uint32) -> None:
+    tableau.parent[child] = above
+    tableau.flow[above] -= tableau.flow[child]
+    for word in range((rows + 63) >> 6):
+        tableau.below[np.uint64(word * nodes + above)] |= tableau.below[
+            np.uint64(word * nodes + child)
+        ]
 
 
 @step
 def _plant(tableau: Tableau, rows: int, blocks: int) -> None:
-    """The first plan: again and again, the cheapest cell that is still open takes all that it can.
-
-    Only the columns of one window compete at a time, so that the work is linear in their number.
-    """
+    """The first plan: again and again, the likeliest cell that is still open takes all it can."""
     flow, parent, below, order = tableau.flow, tableau.parent, tableau.below, tableau.path
-    nodes, words, filled = rows + LANES * blocks, (rows + 63) >> 6, 0
-    unit = one(flow)
-    for i in range(np.uint64(nodes * words)):
+    guess, nodes, filled = tableau.guess, rows + LANES * blocks, 0
+    for i in range(np.uint64(nodes * ((rows + 63) >> 6))):
         below[i] = 0
+    for node in range(np.uint64(nodes)):
+        parent[node] = NO_PARENT
     for row in range(rows):
-        parent[row], below[(row >> 6) * nodes + row] = NO_PARENT, 1 << (row & 63)
+        below[np.uint64((row >> 6) * nodes + row)] = 1 << (row & 63)
+    waiting = 0
+    for block in range(blocks):
+        find_likeliest(guess, rows, rows, block)
     for column in range(LANES * blocks):
-        parent[np.uint64(rows + column)] = NO_PARENT
-        tableau.rank[column] = choose(flow[np.uint64(rows + column)] > 0, column, _SPENT)
-    for first in range(0, blocks, _WINDOW):
-        stop = min(first + _WINDOW, blocks)
-        for block in range(first, stop):
-            _rank_columns(tableau, rows, block)
-        while True:
-            column = _cheapest_open(tableau, rows, first, stop)
-            if column < 0:
-                break
-            u, v = np.uint32(rows + column), np.uint32(tableau.choice[np.uint64(column)])
-            fills = not flow[u] < flow[v] and filled < rows - 1
-            child, above = (v, u) if fills else (u, v)
-            parent[child] = above
-            flow[above] -= flow[child]
-            for word in range(words):
-                below[np.uint64(word * nodes + above)] |= below[np.uint64(word * nodes + child)]
-            if fills:
-                tableau.potential[v] = negative(unit + unit + unit + unit)
+        if flow[np.uint64(rows + column)] > 0:
+            waiting = enqueue(guess, waiting, column, rank(guess, column))
+    while waiting:
+        turn = np.int64(trailing_zeros(waiting))
+        waiting ^= 1 << int(turn)
+        following = int(guess.first[np.uint64(turn)])
+        while following >= 0:
+            column, following = following, int(guess.next[np.uint64(following)])
+            u = np.uint32(rows + column)
+            while True:
+                if parent[likeliest(guess, column)] != NO_PARENT:  # It has filled since.
+                    find_likeliest(guess, rows, rows - filled, column >> 3)
+                if rank(guess, column) > turn:
+                    waiting = enqueue(guess, waiting, column, rank(guess, column))
+                    break
+                v = likeliest(guess, column)
+                if flow[u] < flow[v] or filled == rows - 1:
+                    _attach(tableau, rows, nodes, u, v)
+                    break
+                _attach(tableau, rows, nodes, v, u)
+                close(guess, rows - filled, v)
                 order[filled] = v
                 filled += 1
-            else:
-                tableau.rank[np.uint64(column)] = _SPENT
     for row in range(rows):
         tableau.potential[row] = 0
     for i in range(filled - 1, -1, -1):
@@ -248,27 +226,27 @@ def optimise(tableau: Tableau, rows: int, blocks: int, tolerance: int, cancelled
     for a unit of mass is passed over. So, for the time being, is one under half of what blocks have
     lately offered, because most small savings vanish once the large ones have been made.
     """
-    _guess_potentials(tableau, rows, blocks)
+    estimate(tableau.guess, tableau.cost, tableau.flow, rows, blocks)
     _plant(tableau, rows, blocks)
     block = settled = 0
-    bar = 0.0
+    bar, rough_bar = tolerance, 0.0
     while settled < blocks and not cancelled[0]:
         _choose_rows(tableau, rows, block)
-        first, most, worthy = LANES * block, 0.0, 0
+        first, most, worthy = LANES * block, tolerance, 0
         for lane in range(LANES):
             gain = _gain(tableau, rows, first + lane, tableau.price[np.uint64(first + lane)])
-            saving = choose(gain > tolerance, wide.real(gain), 0.0)
-            most, worthy = max(most, saving), worthy | (saving > bar) << lane
-        settled = 0 if most else settled + 1
+            most, worthy = choose(gain > most, gain, most), worthy | (gain > bar) << lane
+        settled = 0 if most > tolerance else settled + 1
         while worthy:
             column, worthy = first + np.int64(trailing_zeros(worthy)), worthy & (worthy - 1)
             v = np.uint32(tableau.choice[np.uint64(column)])
             gain = _gain(
                 tableau, rows, column, cell(tableau, rows, column, v) - tableau.potential[v]
             )
-            if gain > tolerance and wide.real(gain) > bar:
+            if gain > bar:
                 _pivot(tableau, rows, rows + LANES * blocks, np.uint32(rows + column), v, gain)
-        bar += (most / 2 - bar) / 4
+        rough_bar += (wide.real(most - tolerance) / 2 - rough_bar) / 4
+        bar = tolerance + fixed(rough_bar, tableau.flow)
         block = block + 1 if block + 1 < blocks else 0
 
 
