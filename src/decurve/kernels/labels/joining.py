@@ -1,7 +1,7 @@
 """All distances from some nodes, the columns, to others, the sinks, read from their labels.
 
-The labels meet at the nodes that the sinks' labels list. For one block of `LANES` columns at a
-time, a table holds the ways to those nodes, so that each step of the work is one vector operation.
+The labels meet at the nodes that both list. For a few blocks of `LANES` columns at a time, a table
+holds the ways to those nodes, so that each step of the work is a few vector operations.
 """
 
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from decurve.kernels.simplex.forest import Nodes
 from decurve.kernels.simplex.lanes import (
     LANES,
     aligned_zeros,
+    any_below,
     least,
     load,
     plus,
@@ -26,6 +27,7 @@ from decurve.kernels.simplex.wide import Exact, one
 
 # Ways to nodes that no sink's label lists are written to spare lines, which is quicker than a test.
 SPARE_LINES = 16
+_WIDEST = 4  # blocks in a line
 _AHEAD = 4  # lists that are fetched from memory while one is read
 
 
@@ -37,11 +39,11 @@ class Numbering(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """Each line has the distances from a block of columns to one node."""
+    """Each line has the distances from some blocks of columns to one node."""
 
-    in_balls: Numbering
-    to_balls: Exact  # (nodes in the columns' balls, LANES), flat
-    to_meetings: Exact  # (nodes in the sinks' labels, LANES), flat
+    listed: Numbering  # the nodes in the columns' labels
+    to_listed: Exact  # (those nodes, blocks, LANES), flat
+    to_meetings: Exact  # (nodes in the sinks' labels, blocks, LANES), flat
     to_sinks: Exact  # (sinks, blocks, LANES), flat
 
 
@@ -52,7 +54,7 @@ def new_numbering(nodes: int) -> Numbering:
 
 def new_tables(nodes: int, lines: int, bits: int) -> Tables:
     """Room for so many `lines`, which are sinks times blocks."""
-    first, second = (aligned_zeros(nodes + SPARE_LINES, bits) for _ in range(2))
+    first, second = (aligned_zeros(_WIDEST * (nodes + SPARE_LINES), bits) for _ in range(2))
     return Tables(new_numbering(nodes), first, second, aligned_zeros(lines, bits))
 
 
@@ -83,6 +85,50 @@ def _fetch(nodes: Nodes, distances: Exact, first: int) -> None:
         prefetch(distances, first + 8 * line)
 
 
+@step
+def _list_labels(labels: Labels, columns: Ints, tables: Tables, width: int) -> int:
+    """Fill `to_listed`. The nodes of the balls that lack some node come first; gives their end."""
+    listed, lines, unit = tables.listed, tables.to_listed, one(tables.to_listed)
+    for u in columns:
+        if labels.radius[u] < unit:
+            for i in range(np.uint64(labels.bounds[u, 1]), np.uint64(labels.bounds[u, 2])):
+                enrol(listed, labels.node[i])
+    inner = listed.node[0]
+    for u in columns:
+        for i in range(labels.bounds[u, 0], labels.bounds[u, 1 if labels.radius[u] < unit else 2]):
+            enrol(listed, labels.node[np.uint64(i)])
+    for block in range(width * listed.node[0]):
+        store(lines, block, repeated(unit))
+    for lane, u in enumerate(columns):
+        for i in range(np.uint64(labels.bounds[u, 0]), np.uint64(labels.bounds[u, 2])):
+            line = listed.number[labels.node[i]]
+            lines[np.uint64(LANES * width * line + lane)] = labels.distance[i]
+    return int(inner)
+
+
+@step
+def _step_out(arcs: Arcs, inner: int, meetings: Numbering, tables: Tables, width: int) -> None:
+    """Fill `to_meetings` from `to_listed`, and with the ways that leave a ball by one arc."""
+    listed, to_listed, lines, _ = tables
+    for block in range(width * meetings.node[0]):
+        store(lines, block, repeated(one(lines)))
+    for number in range(SPARE_LINES, listed.node[0]):
+        line = width * meetings.number[listed.node[np.uint64(number)]]
+        for block in range(width):
+            store(lines, line + block, load(to_listed, width * number + block))
+    for number in range(SPARE_LINES, inner):
+        soon = arcs.start[listed.node[np.uint64(min(number + _AHEAD, inner - 1))]]
+        _fetch(arcs.neighbour, arcs.length, soon)
+        w = listed.node[np.uint64(number)]
+        for block in range(width):
+            here = load(to_listed, width * number + block)
+            if not any_below(here, repeated(one(lines))):
+                continue
+            for arc in range(np.uint64(arcs.start[w]), np.uint64(arcs.start[w + 1])):
+                line = width * meetings.number[arcs.neighbour[arc]] + block
+                store(lines, line, least(load(lines, line), plus(here, repeated(arcs.length[arc]))))
+
+
 @routine
 def join(
     arcs: Arcs,
@@ -94,41 +140,27 @@ def join(
     tables: Tables,
 ) -> None:
     """Fill `to_sinks` with the shortest ways that the labels show, and at most `longest`."""
-    in_balls, to_balls, to_meetings, to_sinks = tables
-    unit, blocks, line_of = one(to_sinks), (len(columns) + LANES - 1) // LANES, meetings.number
-    for block in range(blocks):
-        for line in range(meetings.node[0]):
-            store(to_meetings, line, repeated(unit))
-        cleared = SPARE_LINES
-        for lane in range(min(LANES, len(columns) - LANES * block)):
-            u = columns[LANES * block + lane]
-            first, ball, stop = outgoing.bounds[u, 0], outgoing.bounds[u, 1], outgoing.bounds[u, 2]
-            for i in range(np.uint64(first), np.uint64(stop)):
-                to_meetings[np.uint64(LANES * line_of[outgoing.node[i]] + lane)] = (
-                    outgoing.distance[i]
-                )
-            if outgoing.radius[u] < unit:
-                for i in range(np.uint64(ball), np.uint64(stop)):
-                    enrol(in_balls, outgoing.node[i])
-                for line in range(cleared, in_balls.node[0]):
-                    store(to_balls, line, repeated(unit))
-                cleared = in_balls.node[0]
-                for i in range(np.uint64(ball), np.uint64(stop)):
-                    line = in_balls.number[outgoing.node[i]]
-                    to_balls[np.uint64(LANES * line + lane)] = outgoing.distance[i]
-        for inner in range(SPARE_LINES, cleared):
-            soon = arcs.start[in_balls.node[np.uint64(min(inner + _AHEAD, cleared - 1))]]
-            _fetch(arcs.neighbour, arcs.length, soon)
-            w, here = in_balls.node[np.uint64(inner)], load(to_balls, inner)
-            for arc in range(np.uint64(arcs.start[w]), np.uint64(arcs.start[w + 1])):
-                line, there = line_of[arcs.neighbour[arc]], plus(here, repeated(arcs.length[arc]))
-                store(to_meetings, line, least(load(to_meetings, line), there))
-        dismiss(in_balls)
+    blocks, to_sinks = (len(columns) + LANES - 1) // LANES, tables.to_sinks
+    for first in range(0, blocks, _WIDEST):
+        width, line_of, lines = min(_WIDEST, blocks - first), tables.listed.number, tables.to_listed
+        inner = _list_labels(
+            outgoing, columns[LANES * first : LANES * (first + width)], tables, width
+        )
+        if inner > SPARE_LINES:
+            _step_out(arcs, inner, meetings, tables, width)
+            line_of, lines = meetings.number, tables.to_meetings
         for sink in range(SPARE_LINES, sinks.node[0]):
             soon = sinks.node[np.uint64(min(sink + _AHEAD, sinks.node[0] - 1))]
             _fetch(incoming.node, incoming.distance, incoming.bounds[soon, 0])
-            v, best = sinks.node[np.uint64(sink)], repeated(arcs.longest[0])
+            v = sinks.node[np.uint64(sink)]
+            a = b = c = d = repeated(arcs.longest[0])
             for i in range(np.uint64(incoming.bounds[v, 0]), np.uint64(incoming.bounds[v, 2])):
-                here = load(to_meetings, line_of[incoming.node[i]])
-                best = least(best, plus(here, repeated(incoming.distance[i])))
-            store(to_sinks, (sink - SPARE_LINES) * blocks + block, best)
+                line, rest = width * line_of[incoming.node[i]], repeated(incoming.distance[i])
+                a = least(a, plus(load(lines, line), rest))
+                b = least(b, plus(load(lines, line + 1), rest)) if width > 1 else b
+                c = least(c, plus(load(lines, line + 2), rest)) if width > 2 else c
+                d = least(d, plus(load(lines, line + 3), rest)) if width > 3 else d
+            for block, best in enumerate((a, b, c, d)):
+                if block < width:
+                    store(to_sinks, (sink - SPARE_LINES) * blocks + first + block, best)
+        dismiss(tables.listed)
