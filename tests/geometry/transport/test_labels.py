@@ -39,8 +39,9 @@ def labels(request, monkeypatch):
     if request.param == "both":
         monkeypatch.setattr(methods, "_LEAST_RENUMBERED_NODES", 0)
         monkeypatch.setattr(methods, "_LEAST_EFFORT_PER_ARC", 0)
-    share = {"balls": 0, "both": 1, "landmarks": 1e9}[request.param]
-    monkeypatch.setattr(labelling, "_ENTRIES_PER_WAY", share)
+    paying, most = {"balls": (0, 0), "both": (0.7, 1), "landmarks": (1e9, 1e9)}[request.param]
+    monkeypatch.setattr(labelling, "_PAYING_ENTRIES_PER_WAY", paying)
+    monkeypatch.setattr(labelling, "_MOST_ENTRIES_PER_WAY", most)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -100,7 +101,8 @@ def test_a_star_whose_mass_nearly_all_starts_at_one_far_leaf():
 def test_many_rows_whose_distances_the_first_labels_miss(monkeypatch):
     """The simplex adds up as many unknown distances as it has rows, which must not overflow."""
     monkeypatch.setattr(labelling, "_FIRST_BALL", 1)
-    monkeypatch.setattr(labelling, "_ENTRIES_PER_WAY", 0)
+    monkeypatch.setattr(labelling, "_PAYING_ENTRIES_PER_WAY", 0)
+    monkeypatch.setattr(labelling, "_MOST_ENTRIES_PER_WAY", 0)
     weights = weighted(nx.random_regular_graph(40, 2000, seed=0), 0, deviation=0.1)
     pairs = [(0, far) for far in range(1, 6)]
     assert_exact(by_labels(weights, pairs=pairs).values, on_the_graph(weights, pairs=pairs).values)

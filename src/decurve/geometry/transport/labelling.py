@@ -1,5 +1,7 @@
 """The labels from which the distances of a large sparse graph are read; see `kernels.labels`."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 
@@ -7,11 +9,12 @@ from decurve.arrays import Bools, Ints
 from decurve.kernels.labels.search import Arcs, Labels, add_landmarks, fill_labels, new_search
 from decurve.kernels.simplex import wide
 from decurve.kernels.threads import Worker, run_in_threads
+from decurve.progress import track
 
 _MOST_BYTES = 400_000_000  # of the labels of one direction
 _FIRST_BALL = 9  # nodes
 # In balls, a hub costs a step for each way in and out. As a landmark, it costs an entry a label.
-_ENTRIES_PER_WAY = 1.0
+_PAYING_ENTRIES_PER_WAY, _MOST_ENTRIES_PER_WAY = 0.2, 0.6
 _BRIEF_EFFORT = 5000  # entries
 
 
@@ -19,7 +22,7 @@ class Labelling:
     """The outgoing or the incoming labels. A node's is made when needed, and grows when blamed."""
 
     def __init__(self, arcs: Arcs, landmarks: Labels, facing: Labels) -> None:
-        self.arcs, self._landmarks, self._facing = arcs, landmarks, facing
+        self.arcs, self.landmarks, self._facing = arcs, landmarks, facing
         nodes, self._bits = len(landmarks.bounds), 8 * arcs.length.itemsize
         self._landmark_count, self._ball = _landmark_counts(landmarks), np.full(nodes, _FIRST_BALL)
         self._ready, self._room = np.zeros(nodes, np.bool_), _MOST_BYTES // (4 + self._bits // 8)
@@ -39,7 +42,7 @@ class Labelling:
         self._reserve(self.entries + added)
         self.labels.bounds[nodes] = np.c_[stop - size[nodes], stop - self._ball[nodes], stop]
         self.entries, self._ready[nodes] = self.entries + added, True
-        given = self.arcs, self._landmarks, self._facing
+        given = self.arcs, self.landmarks, self._facing
 
         def new_worker() -> Worker:
             search = new_search(len(size), self._bits)
@@ -47,9 +50,13 @@ class Labelling:
 
         run_in_threads(new_worker, size[nodes], threads, "Distances", added < _BRIEF_EFFORT)
 
-    def grow_all(self) -> None:
-        """Make all balls half as large again, when they are next prepared."""
-        self._ball = np.minimum(3 * self._ball // 2 + 1, len(self._ball))
+    @property
+    def least_ball(self) -> int:
+        return int(self._ball.min())
+
+    def grow_all(self, factor: float) -> None:
+        """Make all balls so many times as large, when they are next prepared."""
+        self._ball = np.minimum((factor * self._ball).astype(int) + 1, len(self._ball))
         self.entries, self._ready[:] = 0, False
 
     def grow(self, blamed: Bools) -> None:
@@ -71,11 +78,34 @@ def labellings(
 ) -> tuple[Labelling, Labelling]:
     """The outgoing and the incoming labels, with each length times `scale`.
 
-    They are one and the same where the lengths are `symmetric`.
+    They are one and the same where the lengths are `symmetric`. Labels that need no balls are much
+    the quickest to read, so all nodes become landmarks unless that proves costly. Then only the
+    hubs that save more than they cost stay landmarks.
     """
     sides = [lengths] if symmetric else [lengths, lengths.T.tocsr()]
     arcs = [_as_arcs(side, bits, scale) for side in sides]
-    landmarks = _landmarks(arcs, bits)
+    paid, entries = [np.zeros(lengths.shape[0], np.int64)] * len(arcs), 0.0
+    for landmarks, ways in _landmarks(arcs):
+        added, entries = _entries(landmarks) - entries, _entries(landmarks)
+        if added <= _PAYING_ENTRIES_PER_WAY * ways:
+            paid = [_landmark_counts(side) for side in landmarks]
+        elif added > _MOST_ENTRIES_PER_WAY * ways:
+            for side, count in zip(landmarks, paid, strict=True):
+                side.bounds[:, 1] = side.bounds[:, 0] + count
+            break
+    return _facing(arcs, landmarks)
+
+
+def complete_labellings(sides: list[Labelling], most: int) -> tuple[Labelling, Labelling] | None:
+    """Labels in which every node is a landmark; None if they have over so many entries a node."""
+    arcs = [side.arcs for side in sides]
+    for landmarks, _ in _landmarks(arcs):
+        if _entries(landmarks) > most * len(landmarks[0].bounds):
+            return None
+    return _facing(arcs, landmarks)
+
+
+def _facing(arcs: list[Arcs], landmarks: list[Labels]) -> tuple[Labelling, Labelling]:
     both = [Labelling(*each) for each in zip(arcs, landmarks, landmarks[::-1], strict=True)]
     return both[0], both[-1]
 
@@ -87,25 +117,19 @@ def _as_arcs(lengths: sparse.csr_array, bits: int, scale: float) -> Arcs:
     )
 
 
-def _landmarks(arcs: list[Arcs], bits: int) -> list[Labels]:
-    """The labels of the hubs, from the largest down, while they save more than they cost."""
-    ways = np.diff(arcs[0].start) * np.diff(arcs[-1].start)
+def _landmarks(arcs: list[Arcs]) -> Iterator[tuple[list[Labels], int]]:
+    """The labels after each batch of hubs, from the largest down, and the ways through them."""
+    ways, bits = np.diff(arcs[0].start) * np.diff(arcs[-1].start), 8 * arcs[0].length.itemsize
     hubs, search = np.argsort(-ways, kind="stable"), new_search(len(ways), bits)
-    labels = [_empty_labels(len(ways), 0, bits) for _ in arcs]
-
-    def work(start: int, stop: int, cancelled: Bools) -> None:
-        done, entries = 0, 0.0
-        while done < len(hubs) and not cancelled[0]:
-            labels[:] = [_with_room(side, bits) for side in labels]
-            sides, batch = (labels[0], labels[-1]), hubs[done : done + 1 + done // 4]
-            count = add_landmarks((arcs[0], arcs[-1]), sides, len(arcs), search, batch)
-            before, entries = entries, sum(_landmark_counts(side).sum() for side in sides) / 2
-            if entries - before > _ENTRIES_PER_WAY * ways[batch[:count]].sum():
-                return
+    labels, done = [_empty_labels(len(ways), 0, bits) for _ in arcs], 0
+    with track("Distances", np.log(1 + len(hubs))) as bar:
+        while done < len(hubs):
+            labels = [_with_room(side, bits) for side in labels]
+            sides = (arcs[0], arcs[-1]), (labels[0], labels[-1]), len(arcs)
+            count = add_landmarks(*sides, search, hubs[done : done + 1 + done // 4])
+            bar.advance(np.log1p(count / (1 + done)))
+            yield labels, int(ways[hubs[done : done + count]].sum())
             done += count
-
-    run_in_threads(lambda: work, [1], 1, "Distances", len(arcs[0].length) < _BRIEF_EFFORT)
-    return labels
 
 
 def _empty_labels(nodes: int, room: int, bits: int) -> Labels:
@@ -117,15 +141,19 @@ def _landmark_counts(labels: Labels) -> Ints:
     return labels.bounds[:, 1] - labels.bounds[:, 0]
 
 
+def _entries(sides: list[Labels]) -> float:
+    """The landmarks in all labels of one direction."""
+    return float(np.mean([_landmark_counts(side).sum() for side in sides]))
+
+
 def _with_room(labels: Labels, bits: int) -> Labels:
-    """The same landmarks, with room for more at every node."""
-    count = _landmark_counts(labels)
+    """The same landmarks, with room for more at every node. All nodes have the same room."""
     if (labels.bounds[:, 1] < labels.bounds[:, 2]).all():
         return labels
-    room = count + count.max() // 2 + 8
-    first, wider = room.cumsum() - room, _empty_labels(len(count), room.sum(), bits)
+    count = _landmark_counts(labels)
+    nodes, room = len(count), 3 * count.max() // 2 + 8
+    first, wider = room * np.arange(nodes), _empty_labels(nodes, room * nodes, bits)
     wider.bounds[:] = np.c_[first, first + count, first + room]
-    rank = np.arange(count.sum()) - np.repeat(count.cumsum() - count, count)
-    old, new = (np.repeat(each.bounds[:, 0], count) + rank for each in (labels, wider))
-    wider.node[new], wider.distance[new] = labels.node[old], labels.distance[old]
+    for old, new in (labels.node, wider.node), (labels.distance, wider.distance):
+        new.reshape(nodes, room)[:, : count.max()] = old.reshape(nodes, count.max())
     return wider

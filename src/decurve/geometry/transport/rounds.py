@@ -1,6 +1,6 @@
 """Transport at distances that are read from labels, in rounds, until every cost is proved.
 
-All balls first grow until they prove most pairs of a small sample. Then all pairs are solved, and
+All balls first grow until they prove most pairs of a small sample. Then the pairs are solved, and
 those that are left unproved are solved again, with larger balls at the nodes that they blame. Each
 choice depends on counts alone, so the last bits of an answer are the same on every run.
 """
@@ -12,7 +12,7 @@ import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
 from decurve.geometry import methods
-from decurve.geometry.transport.labelling import Labelling, labellings
+from decurve.geometry.transport.labelling import Labelling, complete_labellings, labellings
 from decurve.geometry.transport.metric import ScaledMetric
 from decurve.geometry.transport.network import with_relays
 from decurve.geometry.transport.renumbering import (
@@ -29,6 +29,7 @@ from decurve.progress import Bar, track
 _LEAST_SAMPLE = 48  # pairs
 _PAIRS_PER_SAMPLED = 1000
 _MOST_UNPROVED = 0.11  # as a share of the sample
+_LARGE_BALL = 40  # nodes
 _TABLE_BYTES = 16_000_000  # of the distances that a hub's pairs share
 _BRIEF_EFFORT = 20_000  # vectors of distances
 
@@ -46,9 +47,7 @@ def labelled_costs(
     with track(description, rounds.effort.sum()) as bar:
         if len(x) > (count := _LEAST_SAMPLE + len(x) // _PAIRS_PER_SAMPLED):
             sample = rounds.order[np.linspace(0, len(x) - 1, count, dtype=int)]
-            while rounds.solve(sample, bar) > _MOST_UNPROVED * count:
-                for side in rounds.sides:
-                    side.grow_all()
+            rounds.size_balls(sample, bar)
         while rounds.solve(rounds.order, bar):
             for side, nodes in rounds.blamed.items():
                 side.grow(nodes)
@@ -102,10 +101,28 @@ class _Rounds:
         # The simplex adds up as many distances as it has rows. Coarser lengths leave room for that,
         # and add at most a quarter to the rounding errors that `ScaledMetric.bits` allows for.
         self.scale = 0.5 ** int(np.minimum(here, there).max() // 8).bit_length()
-        labels = labellings(lengths, symmetric, self._bits, self.scale)
-        self._ends = _End(labels[0], measures[0]), _End(labels[1], measures[1])
-        self.sides, self._nodes = set(labels), len(labels[0].labels.bounds)
+        self._measures, self._nodes = measures, lengths.shape[0]
+        self._use(labellings(lengths, symmetric, self._bits, self.scale))
         self.blamed: dict[Labelling, Bools] = {}
+
+    def _use(self, labels: tuple[Labelling, Labelling]) -> None:
+        self._ends = _End(labels[0], self._measures[0]), _End(labels[1], self._measures[1])
+        self.sides = list(dict.fromkeys(labels))
+
+    def size_balls(self, sample: Ints, bar: Bar) -> None:
+        """Grow all balls until they prove most of the sample.
+
+        They must be large where some arcs are far longer than others. But then few nodes lie on
+        most shortest paths, and landmarks alone may make shorter labels.
+        """
+        tried = False
+        while (unproved := self.solve(sample, bar) / len(sample)) > _MOST_UNPROVED:
+            for side in self.sides:
+                side.grow_all(2.2 if unproved > 0.75 else 1.5)
+            if not tried and self.sides[0].least_ball > _LARGE_BALL:
+                tried = True
+                if complete := complete_labellings(self.sides, _LARGE_BALL):
+                    self._use(complete)
 
     def solve(self, pairs: Ints, bar: Bar) -> int:
         """Solve those of the pairs that are not yet proved, and count those that still are not."""
