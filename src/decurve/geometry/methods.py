@@ -139,6 +139,7 @@ def _are_worth_labelling(metric: ScaledMetric, x: Ints) -> Bools:
 
 _MOST_WORDS = 1 << 28  # in the sets of one edge's rows: 2 GB
 _LEAST_GIANT = 256  # neighbours
+_GIANT_PER_ROW = 4  # neighbours, for each time that the mean node is a row
 _LEAST_STAR = 3000  # neighbours
 _MOST_AROUND_A_STAR = 5  # nodes within a step of the mean neighbour
 _STEPS_PER_LABELLED_ARC = 300
@@ -179,9 +180,12 @@ def _suit_bit_sets(problem: Problem) -> Bools:
     return np.asarray(fits & ~star[np.where(degree[y] > degree[x], y, x)])
 
 
-def giants(degree: Ints) -> Ints:
-    """The largest hubs, 64 at most, whose lists of neighbours the bit sets do without."""
-    large = np.flatnonzero(degree >= _LEAST_GIANT)
+def giants(degree: Ints, rows: int) -> Ints:
+    """The largest hubs, 64 at most, whose lists of neighbours the bit sets do without.
+
+    A giant's list is read for each of its neighbours, and its mask for each of the `rows` near it.
+    """
+    large = np.flatnonzero(degree >= max(_LEAST_GIANT, _GIANT_PER_ROW * rows / len(degree)))
     if not len(large) or not _either("giants", np.ones(1, np.bool_))[0]:
         return large[:0]
     return large[np.argsort(-degree[large], kind="stable")[:64]]

@@ -75,7 +75,8 @@ def hubs_and_twins(seed, nodes):
 @given(seed=seeds, giants_from=st.integers(1, 6))
 def test_bit_sets_with_giants_agree_with_rational_arithmetic(seed, giants_from):
     weights = hubs_and_twins(seed, 10)
-    with patch.object(methods, "_LEAST_GIANT", giants_from), using(wasserstein="bit_sets"):
+    thresholds = patch.multiple(methods, _LEAST_GIANT=giants_from, _GIANT_PER_ROW=0)
+    with thresholds, using(wasserstein="bit_sets"):
         result = decurve.curvature(weights)
     assert_exact(result.values, np.array(oracle.curc(weights))[result.source, result.target])
 

@@ -10,6 +10,7 @@ from decurve.kernels.simplex.transport import Measures
 from decurve.kernels.threads import Worker, run_in_threads
 
 _ENTRIES_PER_COLUMN = 16
+_ORDERED_FROM = 200  # neighbours of the largest hub
 _BRIEF_EFFORT = 5000  # masses in all
 
 
@@ -18,13 +19,16 @@ def wasserstein(problem: Problem, pairs: Ints, entries: int = _ENTRIES_PER_COLUM
     assert problem.unit_edges, "bit sets take only edges that are 1 long both ways"
     measures, x, y = problem.measures, problem.x[pairs], problem.y[pairs]
     degree = measures.start[1:] - measures.start[:-1]
+    if degree.max() > _ORDERED_FROM:
+        measures = _remotest_first(measures, degree)
     hubs = np.where(degree[y] > degree[x], y, x)
     order = hubs.argsort(kind="stable")
     hubs, others, found = hubs[order], (x + y - hubs)[order], np.empty(len(pairs))
-    giants, effort = _near_giants(measures, methods.giants(degree)), degree[hubs]
+    effort, rows = degree[hubs], degree[others]
+    giants = _near_giants(measures, methods.giants(degree, int(rows.sum())))
 
     def new_worker() -> Worker:
-        scratch = new_scratch(degree, effort, degree[others], entries)
+        scratch = new_scratch(degree, effort, rows, entries)
         return lambda a, b, stop: edge_costs(
             measures, giants, scratch, hubs[a:b], others[a:b], found[a:b], stop
         )
@@ -35,6 +39,18 @@ def wasserstein(problem: Problem, pairs: Ints, entries: int = _ENTRIES_PER_COLUM
     if len(crowded := order[found == CROWDED]):
         costs[crowded] = wasserstein(problem, pairs[crowded], 4 * entries)
     return costs
+
+
+def _remotest_first(measures: Measures, degree: Ints) -> Measures:
+    """The same measures, with the neighbours that few others reach listed first.
+
+    Rows take the first columns that they can. If those are the ones that no other row wants, the
+    flow needs far less mending.
+    """
+    owner = np.arange(len(degree)).repeat(degree)
+    reach = np.bincount(owner, degree[measures.node], len(degree)).astype(np.int64)
+    order = np.argsort(owner * (reach.max() + 1) + reach[measures.node], kind="stable")
+    return Measures(measures.start, measures.node[order], measures.mass[order])
 
 
 def _near_giants(measures: Measures, giants: Ints) -> Ints:
