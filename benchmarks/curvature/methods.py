@@ -47,7 +47,7 @@ def cases(draw):
     points = draw.pick(20_000, 15_000)
     cloud = networks.nearest_neighbours(draw.rng(), points, draw.pick(6, 4))
     yield f"nearest neighbours of {points:,} points", measured(cloud), {"numbering": "nearby"}
-    name, graph = network(draw.pick("USAir97.net", "Les Miserables.gexf"))
+    name, graph = network(draw.pick("celegansneural.gml", "Les Miserables.gexf"))
     yield f"Ricci flow on {name}", flowed(graph), {"ricci_flow": "replanning"}
 
 

@@ -78,6 +78,9 @@ def test_the_ricci_flow_and_the_port_of_graphriccicurvature_go_by_the_same_rules
     with methods.recorded() as flow:
         decurve.geometry.ricci_flow(nx.karate_club_graph())
     assert flow == {"ricci_flow": ("replanning",)}
+    with methods.recorded() as flow:
+        decurve.geometry.ricci_flow(nx.complete_graph(40), 1)
+    assert flow["ricci_flow"] == ("fresh",)
     for kind, solver in (nx.Graph, "on_graph"), (nx.DiGraph, "labels"):
         graph = nx.cycle_graph(5, kind)
         with methods.recorded() as port:

@@ -235,6 +235,7 @@ def is_renumbered(lengths: sparse.csr_array, effort: int) -> bool:
 # The steps of the Ricci flow
 
 _FLOYD_STEPS_PER_ARC = 40_000
+_MOST_REPLANNED_CELLS = 1000  # sources × sinks of the mean arc; larger plans are quicker afresh
 _MOST_REPLANNED_SPAN = 1e6  # of the lengths at the start; beyond it, floats are too coarse
 _MOST_REPLANNED_NUMBERS = 60_000_000  # in the tables and trees of all components
 
@@ -246,7 +247,9 @@ def are_replanned(parts: Components, lengths: Floats) -> Bools:
     suits = (parts.sizes**3.0 <= _FLOYD_STEPS_PER_ARC * arcs) & (span <= _MOST_REPLANNED_SPAN)
     suits &= parts.sizes <= replanning.MOST_NODES // 2
     degree = np.diff(parts.omega.indptr) + np.diff(parts.transposed.indptr)
-    slots = np.add.reduceat((degree + 1.0) ** 2, parts.bounds[:-1]) / (1 + 3 * parts.symmetric)
+    support, (x, y) = 1 + degree / (1 + parts.symmetric), ends_of(parts.omega)
+    suits &= np.add.reduceat(support[x] * support[y], starts) <= _MOST_REPLANNED_CELLS * arcs
+    slots = np.add.reduceat(support**2, parts.bounds[:-1])
     fitting = np.cumsum(suits * (parts.sizes**2 + slots)) <= _MOST_REPLANNED_NUMBERS
     return _either("ricci_flow", suits & fitting)
 

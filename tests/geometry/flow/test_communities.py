@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 from scipy.sparse.csgraph import shortest_path
 
 from decurve import DecurveError, communities, curvature, read_graph
-from decurve.geometry import mean_transition_kernel, ricci_flow
+from decurve.geometry import mean_transition_kernel, methods, ricci_flow
 from decurve.geometry.flow.communities import partition
 from decurve.geometry.flow.ricci import Schedule
 from decurve.geometry.options import Options
@@ -44,10 +44,11 @@ def test_the_flow_is_its_definition(seed, step, idleness):
         nx.gnp_random_graph(60, 0.3, seed=0, directed=True),
     ],
 )
-def test_mended_plans_equal_fresh_ones(graph, monkeypatch):
-    warm = ricci_flow(graph, 4)["length"]
-    monkeypatch.setattr("decurve.geometry.methods._MOST_REPLANNED_SPAN", 0)
-    np.testing.assert_allclose(warm, ricci_flow(graph, 4)["length"], rtol=1e-8)
+def test_mended_plans_equal_fresh_ones(graph):
+    with methods.using(ricci_flow="replanning"):
+        warm = ricci_flow(graph, 4)["length"]
+    with methods.without(ricci_flow="replanning"):
+        np.testing.assert_allclose(warm, ricci_flow(graph, 4)["length"], rtol=1e-8)
 
 
 def test_a_step_stretches_each_edge_by_its_curvature():
