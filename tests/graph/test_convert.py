@@ -112,3 +112,17 @@ def test_stacks():
     spoilt[1, 2, 0, 3] = np.nan
     with pytest.raises(DecurveError, match=r"entry \(1, 2, 0, 3\) is nan"):
         as_array(spoilt)
+
+
+def test_compressed_rows_may_be_unsorted_and_repeated_and_are_left_as_they_were():
+    data, columns = np.array([100, 0, 100, 3, 5], np.int8), np.array([2, 1, 2, 2, 0])
+    matrix = sparse.csr_array((data.copy(), columns.copy(), [0, 3, 5, 5]), shape=(3, 3))
+    graph = as_graph(matrix)
+    edges = np.c_[graph.source, graph.target, graph.weight].tolist()
+    assert edges == [[0, 2, 200], [1, 0, 5], [1, 2, 3]]
+    assert (matrix.data.tolist(), matrix.indices.tolist()) == (data.tolist(), columns.tolist())
+
+
+def test_compressed_rows_with_a_column_out_of_range_are_refused():
+    with pytest.raises(ValueError, match="< 2"):
+        as_graph(sparse.csr_array(([1.0], [7], [0, 1, 1]), shape=(2, 2)))

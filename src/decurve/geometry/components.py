@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry.entries import diagonal_block, keep_entries, rows_of
+from decurve.geometry.entries import diagonal_block, keep_entries
 from decurve.kernels.blocks import Blocks
 
 
@@ -34,7 +34,7 @@ class Components:
         wanted &= sizes > 1
         nodes = np.flatnonzero(wanted[labels])
         nodes = nodes[np.argsort(labels[nodes], kind="stable")]
-        inner = keep_entries(omega, labels[rows_of(omega)] == labels[omega.indices])
+        inner = keep_entries(omega, labels.repeat(np.diff(omega.indptr)) == labels[omega.indices])
         if not np.array_equal(nodes, np.arange(len(labels))):
             inner = inner[nodes][:, nodes].sorted_indices()
         return cls(inner, np.concatenate([[0], np.cumsum(sizes[wanted])]), nodes)

@@ -1,6 +1,5 @@
 """Operations on the stored entries of sparse matrices in compressed rows."""
 
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from decurve.arrays import Bools, Ints
+from decurve.graph.compressed import with_parts
 
 
 def rows_of(matrix: sparse.csr_array) -> Ints:
@@ -22,14 +22,12 @@ def ends_of(matrix: sparse.csr_array) -> tuple[Ints, Ints]:
 
 def has_unequal_weights(matrix: sparse.csr_array) -> bool:
     """Whether the stored entries differ from one another."""
-    return bool(matrix.nnz and matrix.data.min() < matrix.data.max())
+    return bool(np.count_nonzero(matrix.data != matrix.data[:1]))
 
 
 def with_data(matrix: sparse.csr_array, data: NDArray[Any]) -> sparse.csr_array:
     """The same entries with other values."""
-    other = copy(matrix)  # SciPy's constructor would check the indices again
-    other.data = data
-    return other
+    return with_parts(matrix, data=data)
 
 
 def keep_entries(matrix: sparse.csr_array, keep: Bools) -> sparse.csr_array:

@@ -18,7 +18,7 @@ from scipy import sparse
 
 from decurve.arrays import Bools, Floats, Ints
 from decurve.checks import check_choice
-from decurve.geometry.entries import ends_of
+from decurve.geometry.entries import ends_of, has_unequal_weights
 from decurve.graph.pyg import unmatched_arcs
 from decurve.kernels import replanning
 
@@ -81,14 +81,18 @@ def are_unit_edges(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) 
         return False
     if options.epsilon is not None or _forced.get().get("wasserstein") == "dense":
         return False
-    if options.lengths != "hops" and omega.data.min() < omega.data.max():
+    if options.lengths != "hops" and has_unequal_weights(omega):
         return False
+    if found := options.two_way_edges or _are_two_way_edges(omega, x, y):
+        _note("distances", "unit_edges")
+    return found
+
+
+def _are_two_way_edges(omega: sparse.csr_array, x: Ints, y: Ints) -> bool:
     (source, target), size = ends_of(omega), omega.shape[0]
     arcs, asked = np.sort(source * size + target), x * size + y
     joined = arcs.take(arcs.searchsorted(asked), mode="clip") == asked
-    if found := bool(joined.all() and not unmatched_arcs(source, target, size).any()):
-        _note("distances", "unit_edges")
-    return found
+    return bool(joined.all() and not unmatched_arcs(source, target, size).any())
 
 
 def are_tabulated(metric: ScaledMetric, x: Ints) -> Bools:
@@ -168,11 +172,10 @@ def _suit_bit_sets(problem: Problem) -> Bools:
 
     Each edge takes time in proportion to its hub's degree, which labels avoid on a star.
     """
-    degree, x, y = np.diff(problem.measures.start), problem.x, problem.y
-    if not problem.unit_edges:
-        return np.zeros(len(x), np.bool_)
-    if degree.max() < _LEAST_STAR:
-        return np.ones(len(x), np.bool_)
+    x, y = problem.x, problem.y
+    if not problem.unit_edges or problem.most_degree < _LEAST_STAR:
+        return np.full(len(x), problem.unit_edges)
+    degree = problem.degree
     two_steps = problem.metric.parts.omega.astype(bool) @ (degree + 1)
     dominant = (degree >= _LEAST_STAR) & (degree**2.0 > _STEPS_PER_LABELLED_ARC * degree.sum())
     star = dominant & (two_steps <= _MOST_AROUND_A_STAR * degree)
@@ -185,7 +188,7 @@ def giants(degree: Ints, rows: int) -> Ints:
 
     A giant's list is read for each of its neighbours, and its mask for each of the `rows` near it.
     """
-    large = np.flatnonzero(degree >= max(_LEAST_GIANT, _GIANT_PER_ROW * rows / len(degree)))
+    (large,) = (degree >= max(_LEAST_GIANT, _GIANT_PER_ROW * rows / len(degree))).nonzero()
     if not len(large) or not _either("giants", np.ones(1, np.bool_))[0]:
         return large[:0]
     return large[np.argsort(-degree[large], kind="stable")[:64]]
@@ -210,7 +213,7 @@ def _suit_dense(problem: Problem) -> Bools:
 
 def _suit_labels(problem: Problem) -> Bools:
     """The pairs whose distances fit in memory, in components that are worth labelling."""
-    metric, x, support = problem.metric, problem.x, np.diff(problem.measures.start)
+    metric, x, support = problem.metric, problem.x, problem.degree
     fitting = support[x] * support[problem.y] * (problem.bits // 64) <= _MOST_LABELLED_CELLS
     return np.asarray(fitting & _are_worth_labelling(metric, x)[metric.parts.label[x]])
 
@@ -316,12 +319,12 @@ def _is_open(step: str, name: str) -> bool:
 
 def _share_out(step: str, count: int, **rules: Callable[[], Bools]) -> dict[str, Ints]:
     """Which of so many items each method gets. A rule is asked only while some are left."""
-    left, chosen, forced = np.ones(count, np.bool_), {}, _forced.get().get(step)
+    left, chosen, forced = np.arange(count), {}, _forced.get().get(step)
     for name, rule in ({} if forced else rules).items():
-        if left.any() and _is_open(step, name) and len(mine := np.flatnonzero(left & rule())):
-            chosen[name], left[mine] = mine, False
-    if left.any():
-        chosen[forced or STEPS[step][-1]] = np.flatnonzero(left)
+        if len(left) and _is_open(step, name) and len(mine := left[(suits := rule()[left])]):
+            chosen[name], left = mine, left[~suits]
+    if len(left):
+        chosen[forced or STEPS[step][-1]] = left
     for name in chosen:
         _note(step, name)
     return chosen

@@ -20,6 +20,7 @@ class Options:
     epsilon: float | None = None
     symmetrize: bool = False
     threads: int | None = None
+    two_way_edges: bool = False  # whether the pairs are known to be edges of an undirected graph
 
     def __post_init__(self) -> None:
         vars(self)["idleness"] = check_share("idleness", self.idleness)

@@ -56,7 +56,9 @@ def _edges(subject: Subject) -> tuple[Ints, Ints]:
         # On a symmetric metric, a pair is an edge if the kernel joins it in either direction.
         x, y = ends_of(omega if subject.directed or subject.metric is None else omega + omega.T)
         return (x, y) if subject.directed else (x[x < y], y[x < y])
-    real = (graph.source != graph.target) & (graph.weight is None or graph.weight != 0)
+    real = graph.source != graph.target
+    if graph.weight is not None:
+        real &= graph.weight != 0
     x, y = graph.source[real], graph.target[real]
     if not subject.changes.edges_merged and subject.directed == graph.directed:
         return x, y

@@ -63,33 +63,36 @@ class Request:
     def measure(self, subject: Subject) -> Curvature:
         """The curvature of the requested pairs, even if all of them are undefined."""
         x, y = choose_pairs(subject, self.pairs)
+        two_way = isinstance(self.pairs, str) and self.pairs == "edges" and not subject.directed
+        options = replace(self.options, two_way_edges=two_way and subject.metric is None)
         with methods.recorded() as used:
-            values = self.values(subject, x, y)
+            values = self.values(subject, x, y, options)
         return Curvature(self.kind, values, x, y, subject, methods=used)
 
-    def values(self, subject: Subject, x: Ints, y: Ints) -> Floats:
+    def values(self, subject: Subject, x: Ints, y: Ints, options: Options | None = None) -> Floats:
         """The curvature of pairs that are sorted by block. To bound the memory, few go at once."""
+        options = options or self.options
         if len(x) <= _FEW_PAIRS and subject.omega.nnz <= _FEW_PAIRS and subject.metric is None:
-            return self._values(subject, x, y)
+            return self._values(subject, x, y, options)
         cells = subject.omega.nnz if subject.metric is None else subject.cells
         batches = min(subject.count, 1 + max(len(x), cells) // _PAIRS_AT_ONCE)
         with track("Curvature", len(x), hint=quicker_way([subject])) as bar:
             if batches == 1:
                 with bar.part(len(x)):
-                    return self._values(subject, x, y)
+                    return self._values(subject, x, y, options)
             cuts, values = np.arange(batches + 1) * subject.count // batches, np.empty(len(x))
             rows = subject.matrix_of(x).searchsorted(cuts)
             for batch in range(batches):
                 mine, first = slice(*rows[batch : batch + 2]), subject.bounds[cuts[batch]]
                 part = subject.part(*cuts[batch : batch + 2])
                 with bar.part(mine.stop - mine.start):
-                    values[mine] = self._values(part, x[mine] - first, y[mine] - first)
+                    values[mine] = self._values(part, x[mine] - first, y[mine] - first, options)
         return values
 
-    def _values(self, subject: Subject, x: Ints, y: Ints) -> Floats:
+    def _values(self, subject: Subject, x: Ints, y: Ints, options: Options) -> Floats:
         if not len(x) or (not subject.omega.nnz and subject.metric is None):
             return np.full(len(x), np.nan)
-        return kind_named(self.kind)(subject, x, y, self.options)
+        return kind_named(self.kind)(subject, x, y, options)
 
 
 def quicker_way(subjects: list[Subject]) -> str:

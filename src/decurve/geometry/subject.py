@@ -180,13 +180,12 @@ def _from_graph(graph: Graph, options: Options) -> Subject:
     strongest = options.lengths == "weights"  # of repeated lengths, the shortest stands
     omega, changes = arcs(_as_strengths(graph, options), options.symmetrize, strongest)
     directed = graph.directed and not options.symmetrize
-    return Subject(omega, graph.nodes, directed, changes, graph, loops=_loops(graph))
+    loops = _loops(graph) if changes.loops_dropped else np.zeros(graph.num_nodes)
+    return Subject(omega, graph.nodes, directed, changes, graph, loops=loops)
 
 
 def _loops(graph: Graph) -> Floats:
     loops = np.flatnonzero(graph.source == graph.target)
-    if not len(loops):
-        return np.zeros(graph.num_nodes)
     if graph.weight is None:
         return np.minimum(np.bincount(graph.source[loops], minlength=graph.num_nodes), 1.0)
     return np.bincount(graph.source[loops], abs(graph.weight[loops]), graph.num_nodes).astype(float)

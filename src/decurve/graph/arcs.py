@@ -1,13 +1,17 @@
 """From edges as given to the positive, loop-free arcs that are measured."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
+from decurve.graph.compressed import square_matrix
 from decurve.graph.graph import Graph
+
+Values = TypeVar("Values", Floats, Floats | None)
 
 
 @dataclass(frozen=True)
@@ -51,48 +55,61 @@ def arcs(
     without weights an edge counts once. `symmetrize` gives ω + ωᵀ. With `strongest`, the largest
     weight stands in place of each of these sums, as it must for the reciprocals of lengths.
     """
-    weight = np.ones(graph.num_edges) if graph.weight is None else graph.weight
-    loop = graph.source == graph.target
-    keep = ~loop & (weight != 0)
-    x, y = graph.source[keep], graph.target[keep]
+    x, y, weight, size = graph.source, graph.target, graph.weight, graph.num_nodes
+    keep = x != y
+    loops = graph.num_edges - int(np.count_nonzero(keep))
+    if weight is not None:
+        keep &= weight != 0
+        weight = weight[keep]
+    x, y = x[keep], y[keep]
     if not graph.directed:
         x, y = np.minimum(x, y), np.maximum(x, y)
-    size, combine = graph.num_nodes, np.maximum if strongest else np.add
-    keys, strength = _merged(x * np.int64(size) + y, np.abs(weight[keep], dtype=float), combine)
-    loops = int(np.count_nonzero(loop))
+    combine = np.maximum if strongest else np.add
+    magnitude = None if weight is None else np.abs(weight, dtype=float)
+    keys, magnitude = _merged(x * np.int64(size) + y, magnitude, combine)
     changes = Changes(
         loops_dropped=loops,
         zeros_dropped=graph.num_edges - loops - len(x),
-        signs_removed=int(np.count_nonzero(keep & (weight < 0))),
+        signs_removed=0 if weight is None else int(np.count_nonzero(weight < 0)),
         edges_merged=len(x) - len(keys),
         symmetrized=symmetrize and graph.directed,
         rounding_evened=graph.provenance.evened,
     )
-    if graph.weight is None:
-        strength[:] = 1.0
-    for _ in range((not graph.directed) + bool(symmetrize)):
-        x, y = np.divmod(keys, size)
-        keys, strength = _merged(
-            np.concatenate([keys, y * size + x]), np.concatenate([strength] * 2), combine
-        )
-    if not np.isfinite(strength).all():
+    if not graph.directed:
+        keys, magnitude = _both_ways(keys, magnitude, size, combine)
+    strength = np.ones(len(keys)) if magnitude is None else magnitude
+    if symmetrize:
+        keys, strength = _both_ways(keys, strength, size, combine)
+    if weight is not None and not np.isfinite(strength).all():
         raise DecurveError("The weights of repeated edges add up to infinity; scale them down.")
-    start = keys.searchsorted(size * np.arange(size + 1))
-    columns = keys - np.repeat(size * np.arange(size), start[1:] - start[:-1])
-    return sparse.csr_array((strength, columns, start), shape=(size, size)), changes
+    rows = keys // size
+    start = rows.searchsorted(np.arange(size + 1))
+    return square_matrix(start, keys - size * rows, strength), changes
 
 
-def _merged(keys: Ints, values: Floats, combine: np.ufunc) -> tuple[Ints, Floats]:
-    """The distinct keys in order, and the combined values of each.
+def _both_ways(keys: Ints, values: Values, size: int, combine: np.ufunc) -> tuple[Ints, Values]:
+    """The arcs x · size + y merged with their reverses."""
+    x = keys // size
+    keys = np.concatenate([keys, (keys - x * size) * size + x])
+    return _merged(keys, values if values is None else np.concatenate([values, values]), combine)
+
+
+def _merged(keys: Ints, values: Values, combine: np.ufunc) -> tuple[Ints, Values]:
+    """The distinct keys in order, and the combined values of each, if they have values.
 
     SciPy's conversions would do this too, but their checks take longer than measuring a molecule.
     """
-    if (keys[1:] > keys[:-1]).all():
+    if not np.count_nonzero(keys[1:] <= keys[:-1]):
         return keys, values
-    order = keys.argsort()
-    keys, values = keys[order], values[order]
-    if (new := keys[1:] != keys[:-1]).all():
+    if values is None:
+        keys = np.sort(keys)
+    else:
+        order = keys.argsort()
+        keys, values = keys[order], values[order]
+    if not np.count_nonzero(repeated := keys[1:] == keys[:-1]):
         return keys, values
-    firsts = np.flatnonzero(np.append(True, new))
+    firsts = np.flatnonzero(np.append(True, ~repeated))
+    if values is None:
+        return keys[firsts], values
     with np.errstate(over="ignore"):
         return keys[firsts], combine.reduceat(values, firsts)

@@ -44,7 +44,7 @@ def is_collection(data: Any) -> bool:
     if isinstance(data, ValuesView) or (isinstance(data, pd.Series) and data.dtype == object):
         return True
     if is_pyg(data):
-        return hasattr(data, "to_data_list")
+        return hasattr(type(data), "to_data_list")
     single = isinstance(data, Graph | Propagation) or is_networkx(data) or sparse.issparse(data)
     if single or hasattr(data, "__array__"):
         return False

@@ -120,7 +120,7 @@ def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
     if evened is None:
         reason = "from row to column, because the matrix is not symmetric"
     nodes = pd.RangeIndex(matrix.shape[0]) if nodes is None else nodes
-    zero = tuple(nodes[_stored_zero(matrix, len(values))].tolist())
+    zero = tuple(nodes[ends].tolist()) if (ends := _stored_zero(matrix, len(values))) else ()
     return Graph(
         nodes=nodes,
         source=row[listed],
@@ -139,6 +139,8 @@ def even_out(
     Each pair is judged by its own size, because a tiny weight is a long distance and matters.
     """
     tolerance = _ROUNDING.get(dtype.itemsize, _ROUNDING[8]) if dtype.kind == "f" else 0.0
+    if np.array_equal(forward, backward):
+        return forward
     with np.errstate(invalid="ignore", over="ignore"):
         gap = np.where(loops, 0.0, backward - forward)
     return (
@@ -176,15 +178,28 @@ def _entries(matrix: Any) -> tuple[Ints, Ints, Floats, Floats | None]:
         row, column = (given := matrix != 0).nonzero()
         mirrored = matrix[column, row].astype(np.float64) if (given == given.T).all() else None
         return row, column, matrix[given].astype(np.float64), mirrored
-    listed = sparse.coo_array(matrix)
-    # Repeats add up as doubles, since a small type would overflow.
-    rows = sparse.csr_array((listed.data.astype(np.float64), listed.coords), shape=matrix.shape)
+    rows = _canonical(matrix)
+    row, turned = np.arange(rows.shape[0]).repeat(np.diff(rows.indptr)), rows.tocsc()
+    same = np.array_equal(rows.indices, turned.indices) and np.array_equal(
+        rows.indptr, turned.indptr
+    )
+    return row, rows.indices.astype(np.int64), rows.data, turned.data if same else None
+
+
+def _canonical(matrix: Any) -> sparse.csr_array:
+    """A sorted copy without zeros. Repeats add up as doubles, since a small type would overflow."""
+    if matrix.format == "csr":
+        places = matrix.indices.copy(), matrix.indptr.copy()
+        rows = sparse.csr_array((matrix.data.astype(np.float64), *places), shape=matrix.shape)
+        rows.check_format()
+        rows.sum_duplicates()
+    else:
+        listed = sparse.coo_array(matrix)
+        rows = sparse.csr_array((listed.data.astype(np.float64), listed.coords), shape=matrix.shape)
     rows.eliminate_zeros()
     if matrix.dtype == bool:
         rows.data[:] = 1
-    (row, column), turned = np.array(rows.tocoo().coords, np.int64), rows.T.tocsr()
-    same = np.array_equal(column, turned.indices) and np.array_equal(rows.indptr, turned.indptr)
-    return row, column, rows.data, turned.data if same else None
+    return rows
 
 
 def _untensored(data: Any) -> Any:

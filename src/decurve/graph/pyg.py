@@ -39,18 +39,17 @@ def from_pyg(data: Any, weight: Column | None) -> Graph:
     """The graph of PyG data. It is undirected if every arc has a reverse of the same weight."""
     if hasattr(type(data), "to_homogeneous"):
         raise DecurveError("HeteroData holds several graphs; call its to_homogeneous() first.")
-    if data.edge_index is None:
+    if (edge_index := data.edge_index) is None:
         raise DecurveError("The graph is empty: the PyG data has no edge_index.")
-    ends = from_tensor(data.edge_index)
+    ends = from_tensor(edge_index)
     count = int(data.num_nodes)
     check_nodes(count)
     check_edge_index(ends, count)
-    source, target = ends.astype(np.int64)
-    name = weight_attribute(data, weight)
+    source, target = ends.astype(np.int64, copy=False)
+    nodes, name = pd.RangeIndex.from_range(range(count)), weight_attribute(data, weight)
     if name is None:
         directed = bool(unmatched_arcs(source, target, count).any())
         listed = directed | (source <= target)
-        nodes = pd.RangeIndex(count)
         return Graph(nodes, source[listed], target[listed], None, directed, provenance=_UNWEIGHTED)
     given = _numbers(data, name, len(source))
     forward, backward = np.lexsort((given, target, source)), np.lexsort((given, source, target))
@@ -66,7 +65,7 @@ def from_pyg(data: Any, weight: Column | None) -> Graph:
         weights[forward] = evened
     listed = (evened is None) | (source <= target)
     return Graph(
-        nodes=pd.RangeIndex(count),
+        nodes=nodes,
         source=source[listed],
         target=target[listed],
         weight=weights[listed],
@@ -77,7 +76,10 @@ def from_pyg(data: Any, weight: Column | None) -> Graph:
 
 def unmatched_arcs(source: Ints, target: Ints, nodes: int) -> Bools:
     """Where the arcs, once sorted, differ from their sorted reverses: nowhere, if undirected."""
-    return np.asarray(np.sort(source * nodes + target) != np.sort(target * nodes + source))
+    arcs, reverses = source * nodes + target, target * nodes + source
+    arcs.sort()
+    reverses.sort()
+    return np.asarray(arcs != reverses)
 
 
 def stated_weight(data: Any) -> str | None:

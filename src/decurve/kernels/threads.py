@@ -29,7 +29,7 @@ class _Dealer:
     def deal(self, budget: float) -> range:
         with self._lock:
             start = self._next
-            fair_share = (self.spent[-1] - self.spent[start]) / (2 * self._threads)
+            fair_share = (self.spent[-1] - self.spent[start]) / (2 * self._threads - 1)
             stop = int(self.spent.searchsorted(self.spent[start] + min(budget, fair_share)))
             self._next = min(max(stop, start + 1), len(self.spent) - 1)
             return range(start, self._next)

@@ -8,7 +8,7 @@ from scipy import sparse
 from decurve.arrays import Ints
 from decurve.geometry import methods
 from decurve.geometry.components import Components, strong_labels
-from decurve.geometry.entries import with_data
+from decurve.geometry.entries import has_unequal_weights, with_data
 from decurve.geometry.options import Options
 from decurve.geometry.transport.measures import (
     floats_suffice,
@@ -59,7 +59,9 @@ def weighted_problems(
 
     def pairs_in(metric: ScaledMetric) -> tuple[Ints, Ints, Ints]:
         here_x, here_y = metric.parts.locate(x), metric.parts.locate(y)
-        return defined[here_x >= 0], here_x[here_x >= 0], here_y[here_x >= 0]
+        if (here := here_x >= 0).all():
+            return defined, here_x, here_y
+        return defined[here], here_x[here], here_y[here]
 
     def new_measures(metric: ScaledMetric, bits: int, in_decimals: bool) -> Measures:
         if kernel is None:
@@ -92,7 +94,7 @@ def _unit_problem(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -
     scales = np.array([[span / float(edge)], [span], [np.inf]])
     whole = Components(omega, np.array([0, size]), np.arange(size))
     metric = ScaledMetric(whole, with_data(omega, np.full(omega.nnz, 1 / span)), *scales)
-    if omega.data.min() == omega.data.max():
+    if options.lengths != "hops" or not has_unequal_weights(omega):
         measures = uniform_measures(omega, options.idleness)
     else:
         measures = row_measures(sparse_kernel(omega, options.threads), 64, False, options.idleness)

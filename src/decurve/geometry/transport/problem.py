@@ -32,15 +32,24 @@ class Problem:
     measures_at_y: Measures | None = None  # where they are not those of `measures`
 
     @cached_property
+    def degree(self) -> Ints:
+        """For each node, how many others its measure has mass on."""
+        return self.measures.start[1:] - self.measures.start[:-1]
+
+    @cached_property
+    def most_degree(self) -> int:
+        return int(self.degree.max())
+
+    @cached_property
     def network(self) -> FlowNetwork:
         return flow_network(self.metric, self.bits)
 
     @cached_property
     def mass_table(self) -> Ints:
         """μ_u(v) for all nodes in 64 bits, laid out as the metric's table. Each row sums to 1."""
-        parts, (start, node, mass) = self.metric.parts, self.measures
+        parts, (_, node, mass) = self.metric.parts, self.measures
         table = np.zeros(parts.cell_bounds[-1], np.int64)
-        table[parts.origin.repeat(np.diff(start)) + node] = wide.narrowed(mass)
+        table[parts.origin.repeat(self.degree) + node] = wide.narrowed(mass)
         rows = parts.origin + parts.bounds[parts.label]
         table[parts.origin + np.arange(len(rows))] = int(wide.scale(64)) - np.add.reduceat(
             table, rows

@@ -18,8 +18,8 @@ def wasserstein(problem: Problem, pairs: Ints, entries: int = _ENTRIES_PER_COLUM
     """W₁(μ_x, μ_y) for these of the problem's pairs."""
     assert problem.unit_edges, "bit sets take only edges that are 1 long both ways"
     measures, x, y = problem.measures, problem.x[pairs], problem.y[pairs]
-    degree = measures.start[1:] - measures.start[:-1]
-    if degree.max() > _ORDERED_FROM:
+    degree = problem.degree
+    if problem.most_degree > _ORDERED_FROM:
         measures = _remotest_first(measures, degree)
     hubs = np.where(degree[y] > degree[x], y, x)
     order = hubs.argsort(kind="stable")
