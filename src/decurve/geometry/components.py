@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry.entries import diagonal_block, keep_entries
+from decurve.geometry.entries import diagonal_block, keep_entries, transposed
 from decurve.kernels.blocks import Blocks
 
 
@@ -84,7 +84,7 @@ class Components:
 
     @cached_property
     def transposed(self) -> sparse.csr_array:
-        return self.omega.T.tocsr()
+        return transposed(self.omega)
 
     @cached_property
     def symmetric(self) -> bool:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from decurve.arrays import Bools, Ints
-from decurve.graph.compressed import with_parts
+from decurve.graph.compressed import square_matrix, with_parts
 
 
 def rows_of(matrix: sparse.csr_array) -> Ints:
@@ -28,6 +28,12 @@ def has_unequal_weights(matrix: sparse.csr_array) -> bool:
 def with_data(matrix: sparse.csr_array, data: NDArray[Any]) -> sparse.csr_array:
     """The same entries with other values."""
     return with_parts(matrix, data=data)
+
+
+def transposed(matrix: sparse.csr_array) -> sparse.csr_array:
+    """The transpose of a square matrix. Its compressed rows are that matrix's columns."""
+    columns = matrix.tocsc()
+    return square_matrix(columns.indptr, columns.indices, columns.data)
 
 
 def keep_entries(matrix: sparse.csr_array, keep: Bools) -> sparse.csr_array:

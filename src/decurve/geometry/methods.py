@@ -8,10 +8,10 @@ to the first method in `STEPS` whose rule takes it, and the last method takes al
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from types import MappingProxyType
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -285,12 +285,9 @@ def without(**methods: str) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def recorded() -> Iterator[Used]:
+def recorded() -> AbstractContextManager[Used]:
     """Give a dict that the choices made in this thread, within the block, fill in."""
-    used: Used = {}
-    with _set(_used, used):
-        yield used
+    return _set(_used, {})
 
 
 def united(records: list[Used]) -> Used:
@@ -300,10 +297,10 @@ def united(records: list[Used]) -> Used:
 
 
 @contextmanager
-def _set(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+def _set(variable: ContextVar[Any], value: Value) -> Iterator[Value]:
     token = variable.set(value)
     try:
-        yield
+        yield value
     finally:
         variable.reset(token)
 

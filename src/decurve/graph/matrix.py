@@ -119,7 +119,7 @@ def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
     reason = "because the matrix is symmetric" + " but for rounding" * rounded
     if evened is None:
         reason = "from row to column, because the matrix is not symmetric"
-    nodes = pd.RangeIndex(matrix.shape[0]) if nodes is None else nodes
+    nodes = pd.RangeIndex.from_range(range(matrix.shape[0])) if nodes is None else nodes
     zero = tuple(nodes[ends].tolist()) if (ends := _stored_zero(matrix, len(values))) else ()
     return Graph(
         nodes=nodes,

@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 from decurve.arrays import Bools, Floats, Ints
 from decurve.errors import DecurveError
 from decurve.geometry.components import Components
-from decurve.geometry.entries import keep_entries, with_data
+from decurve.geometry.entries import keep_entries, transposed, with_data
 from decurve.geometry.options import Options
 from decurve.kernels.simplex import wide
 
@@ -105,4 +105,4 @@ def _diameter_bound(parts: Components, lengths: sparse.csr_array) -> Floats:
         return np.maximum.reduceat(distance, parts.bounds[:-1])
 
     outward = farthest(lengths)
-    return outward + (outward if parts.symmetric else farthest(lengths.T.tocsr()))
+    return outward + (outward if parts.symmetric else farthest(transposed(lengths)))

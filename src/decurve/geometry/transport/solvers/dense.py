@@ -28,7 +28,7 @@ def wasserstein(problem: Problem, pairs: Ints) -> Floats:
             tableau, tables, lists, x[a:b], y[a:b], costs[a:b], stop
         )
 
-    support = 1 + np.diff(problem.measures.start)
+    support = 1 + problem.degree
     cells = 100 + support[x] * support[y]
     run_in_threads(new_worker, cells, problem.threads, "Curvature", cells.sum() < _BRIEF_CELLS)
     return costs
