@@ -5,9 +5,14 @@ is the sum of two maximum flows (Kao, Lam, Sung and Ting's decomposition): one o
 distance 1, and one over the pairs whose saving its minimum cut leaves unexplained.
 """
 
-import numpy as np
+from typing import Any
 
-from decurve.arrays import Bools, Floats, Ints
+import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from decurve.arrays import Bools, Floats, Index, Ints
 from decurve.kernels.bit_sets.max_flow import NONE, STUCK, Bits, MaxFlow, empty, maximise
 from decurve.kernels.bit_sets.two_hops import (
     HUB,
@@ -18,7 +23,7 @@ from decurve.kernels.bit_sets.two_hops import (
     one_step,
     two_steps,
 )
-from decurve.kernels.compile import lean_kernel, routine
+from decurve.kernels.compile import lean_kernel, step
 from decurve.kernels.simplex.transport import Measures
 from decurve.kernels.simplex.wide import real
 
@@ -40,44 +45,118 @@ def new_scratch(degree: Ints, hubs: Ints, others: Ints, entries: int) -> tuple[I
     return small, by_node, lists, trail, *tables
 
 
-@routine
-def _edge_cost(
-    measures: Measures, around: Around, flow: MaxFlow, y: int, nodes: Ints, cancelled: Bools
-) -> float:
+@intrinsic  # type: ignore[untyped-decorator]
+def _shaped(_: Any, flat: Any, shape: Any) -> Any:
+    """The start of an array, as one or two axes. `reshape` would hide the sizes from LLVM."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        old = context.make_array(flat)(context, builder, operands[0])
+        new = context.make_array(signature.return_type)(context, builder)
+        sizes = cgutils.unpack_tuple(builder, operands[1])
+        strides = [*(builder.mul(size, old.itemsize) for size in sizes[1:]), old.itemsize]
+        populate_array(new, old.data, sizes, strides, old.itemsize, meminfo=None)
+        return new._getvalue()
+
+    return flat.copy(ndim=len(shape))(flat, shape), emit
+
+
+@step
+def _list_rows(
+    measures: Measures, around: Around, flow: MaxFlow, y: int, nodes: Ints
+) -> tuple[int, int]:
+    """Fill in the rows' nodes and needs, and the columns' room. Gives the rows and their mass."""
     rows, moved = 0, 0
     for column in range(len(flow.room)):
         flow.room[column] = around.mass[column]
-    for i in range(list_measure(measures, y, nodes, flow.need)):
+    for i in range(np.uint64(list_measure(measures, y, nodes, flow.need))):
         v, need, column = nodes[i], flow.need[i], around.column[np.uint64(nodes[i])]
         if column != NONE:  # mass that both measures have stays put
-            surplus = flow.room[column] - need
-            flow.room[column], need = max(surplus, 0), max(-surplus, 0)
+            surplus = flow.room[np.uint64(column)] - need
+            flow.room[np.uint64(column)], need = max(surplus, 0), max(-surplus, 0)
         moved += need
         # The hub is next to every column, so it can take whatever room the other rows leave.
-        if need and v != around.state[HUB]:
-            nodes[rows], flow.need[rows] = v, need
-            rows += 1
+        nodes[np.uint64(rows)], flow.need[np.uint64(rows)] = v, need
+        rows += (need > 0) & (v != around.state[HUB])
+    return rows, moved
+
+
+@step
+def _edge_cost(
+    measures: Measures, around: Around, flow: MaxFlow, y: int, nodes: Ints, cancelled: Bools
+) -> float:
+    rows, moved = _list_rows(measures, around, flow, y, nodes)
+    cost, near = float(real(moved)), flow.seen  # It is free between searches.
     empty(flow)
-    for row in range(rows):
-        allowed = flow.allowed[row]
-        one_step(measures, around, nodes[row], allowed)
-        for word in range(len(allowed)):
-            allowed[word] &= flow.has_room[word]
-    beyond_1 = maximise(flow, rows, cancelled)
-    if beyond_1 <= 0:
-        return CROWDED if beyond_1 else real(moved)
-    near = flow.seen  # It is free between searches.
-    for row in range(rows):
-        allowed = flow.allowed[row]
-        if flow.visit[row] == STUCK:
-            two_steps(measures, around, nodes[row], near)
-            for word in range(len(allowed)):
-                allowed[word] |= near[word] & ~flow.closed[word]
-        else:
-            for word in range(len(allowed)):
-                allowed[word] &= ~flow.closed[word]
-    beyond_2 = maximise(flow, rows, cancelled)
-    return CROWDED if beyond_2 < 0 else real(moved) + real(beyond_1) + real(beyond_2)
+    for steps in range(1, 3):
+        for row in range(np.uint64(rows)):
+            allowed = flow.allowed[row]
+            if steps == 1:
+                one_step(measures, around, nodes[row], allowed)
+                for word in range(len(allowed)):
+                    allowed[word] &= flow.has_room[word]
+            elif flow.visit[row] == STUCK:
+                two_steps(measures, around, nodes[row], near)
+                for word in range(len(allowed)):
+                    allowed[word] |= near[word] & ~flow.closed[word]
+            else:
+                for word in range(len(allowed)):
+                    allowed[word] &= ~flow.closed[word]
+        farther = maximise(flow, rows, cancelled)
+        if farther <= 0:
+            return CROWDED if farther else cost
+        cost += real(farther)
+    return cost
+
+
+@step
+def _hub_costs(
+    measures: Measures,
+    giants: Bits,
+    scratch: tuple[Ints, ...],
+    edges: tuple[Ints, Ints, Floats],
+    first: int,
+    words: Index,
+    cancelled: Bools,
+) -> int:
+    """Fill in the costs from the `first` edge to the last of its hub, and give the next edge."""
+    (small, by_node, lists, trail, tables, allowed, entries), (hubs, others, costs) = scratch, edges
+    hub, edge = hubs[first], first
+    size = measures.start[hub + 1] - measures.start[hub] + 1
+    lines, rows = tables.shape[1] // words, len(allowed) // words
+    around = Around(
+        small[:4],
+        giants,
+        small[6:],
+        by_node[0],
+        lists[0],
+        lists[1],
+        by_node[1],
+        by_node[2],
+        by_node[3],
+        _shaped(tables[0], (lines, words)),
+        _shaped(tables[1], (lines, words)),
+    )
+    flow = MaxFlow(
+        _shaped(allowed, (rows, words)),
+        lists[2],
+        lists[3, :size],
+        _shaped(lists[4], (words,)),
+        _shaped(lists[5], (words,)),
+        _shaped(lists[6], (words,)),
+        lists[7],
+        entries,
+        lists[8],
+        lists[9],
+        lists[10],
+        trail,
+        small[4:6],
+    )
+    if hub != small[HUB]:
+        move_to(measures, hub, around)
+    while edge < len(hubs) and hubs[edge] == hub and not cancelled[0]:
+        costs[edge] = _edge_cost(measures, around, flow, others[edge], lists[11], cancelled)
+        edge += 1
+    return edge
 
 
 @lean_kernel
@@ -95,43 +174,11 @@ def edge_costs(
     `measures` has an entry for each arc. `scratch` keeps what is known of the last hub for the next
     call. An edge that needs more entries than it has room for gets the cost CROWDED.
     """
-    small, by_node, lists, trail, tables, allowed, entries = scratch
-    edge = 0
+    edge, edges = 0, (hubs, others, costs)
     while edge < len(hubs) and not cancelled[0]:
-        hub = hubs[edge]
-        size = measures.start[hub + 1] - measures.start[hub] + 1
-        words = (size + 63) // 64
-        lines, rows = tables.shape[1] // words, len(allowed) // words
-        around = Around(
-            small[:4],
-            giants,
-            small[6:],
-            by_node[0],
-            lists[0],
-            lists[1],
-            by_node[1],
-            by_node[2],
-            by_node[3],
-            tables[0, : lines * words].reshape(lines, words),
-            tables[1, : lines * words].reshape(lines, words),
-        )
-        flow = MaxFlow(
-            allowed[: rows * words].reshape(rows, words),
-            lists[2],
-            lists[3, :size],
-            lists[4, :words],
-            lists[5, :words],
-            lists[6, :words],
-            lists[7],
-            entries,
-            lists[8],
-            lists[9],
-            lists[10],
-            trail,
-            small[4:6],
-        )
-        if hub != small[HUB]:
-            move_to(measures, hub, around)
-        while edge < len(hubs) and hubs[edge] == hub and not cancelled[0]:
-            costs[edge] = _edge_cost(measures, around, flow, others[edge], lists[11], cancelled)
-            edge += 1
+        words = (measures.start[hubs[edge] + 1] - measures.start[hubs[edge]]) // 64 + 1
+        # The second copy is compiled for one word, and so has no loops over words.
+        if words > 1:
+            edge = _hub_costs(measures, giants, scratch, edges, edge, words, cancelled)
+        else:
+            edge = _hub_costs(measures, giants, scratch, edges, edge, np.int64(1), cancelled)

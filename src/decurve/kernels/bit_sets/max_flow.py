@@ -8,7 +8,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from decurve.arrays import Bools, Ints
-from decurve.kernels.compile import routine, step
+from decurve.kernels.compile import step
 
 Bits = NDArray[np.int64]
 
@@ -202,7 +202,7 @@ def _is_crowded(flow: MaxFlow, rows: int) -> bool:
     return bool(flow.counters[0] + rows > len(flow.entries))
 
 
-@routine
+@step
 def maximise(flow: MaxFlow, rows: int, cancelled: Bools) -> int:
     """Raise the flow to its maximum, and give the mass left over; −1 if the lists ran out.
 

@@ -16,7 +16,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from decurve.arrays import Ints
 from decurve.kernels.bit_sets.max_flow import NONE, Bits, without_lowest
-from decurve.kernels.compile import routine, step
+from decurve.kernels.compile import step
 from decurve.kernels.simplex.transport import Measures
 from decurve.kernels.simplex.wide import one
 
@@ -120,7 +120,7 @@ def _add_adjacent(measures: Measures, around: Around, v: int, bits: Bits) -> Non
                 _add(bits, around.column[w])
 
 
-@routine
+@step
 def move_to(measures: Measures, hub: int, around: Around) -> None:
     """Forget the last hub. Number the columns of this one, and let them mark their neighbours."""
     state = around.state

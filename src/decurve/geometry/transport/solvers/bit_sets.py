@@ -11,7 +11,8 @@ from decurve.kernels.threads import Worker, run_in_threads
 
 _ENTRIES_PER_COLUMN = 16
 _ORDERED_FROM = 200  # neighbours of the largest hub
-_BRIEF_EFFORT = 5000  # masses in all
+_EFFORT_PER_ROW = 50  # as much as for so many columns
+_BRIEF_EFFORT = 300_000
 
 
 def wasserstein(problem: Problem, pairs: Ints, entries: int = _ENTRIES_PER_COLUMN) -> Floats:
@@ -24,11 +25,12 @@ def wasserstein(problem: Problem, pairs: Ints, entries: int = _ENTRIES_PER_COLUM
     hubs = np.where(degree[y] > degree[x], y, x)
     order = hubs.argsort(kind="stable")
     hubs, others, found = hubs[order], (x + y - hubs)[order], np.empty(len(pairs))
-    effort, rows = degree[hubs], degree[others]
+    columns, rows = degree[hubs], degree[others]
+    effort = columns + rows * (_EFFORT_PER_ROW + columns // 64)
     giants = _near_giants(measures, methods.giants(degree, int(rows.sum())))
 
     def new_worker() -> Worker:
-        scratch = new_scratch(degree, effort, rows, entries)
+        scratch = new_scratch(degree, columns, rows, entries)
         return lambda a, b, stop: edge_costs(
             measures, giants, scratch, hubs[a:b], others[a:b], found[a:b], stop
         )
