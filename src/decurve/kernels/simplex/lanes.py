@@ -185,6 +185,18 @@ def where_below(typing: Any, values: Any, others: Any, then: Any, otherwise: Any
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def where_set(typing: Any, bits: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes whose bit is set, lowest first, and `otherwise` in the rest."""
+
+    def emit(builder: Any, word: Any, first: Any, second: Any) -> Any:
+        lanes = builder.trunc(word, ir.IntType(LANES))
+        chosen = builder.bitcast(lanes, ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(chosen, first, second)
+
+    return then(types.int64, then, then), _from_operands(emit)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def any_below(typing: Any, values: Any, others: Any) -> Any:
     """Whether `values` is below `others` in some lane."""
 

@@ -14,7 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from decurve.arrays import Bools, Index, Ints
-from decurve.kernels.compile import routine, step
+from decurve.kernels.compile import step
 from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.lanes import (
     LANES,
@@ -23,9 +23,11 @@ from decurve.kernels.simplex.lanes import (
     least,
     load,
     minus,
+    plus,
     repeated,
     store,
     where_below,
+    where_set,
 )
 from decurve.kernels.simplex.sinkhorn import (
     Guess,
@@ -65,7 +67,7 @@ def new_tableau(rows: int, blocks: int, size: int, bits: int) -> Tableau:
     return Tableau(
         aligned_zeros(size, bits),
         wide.zeros(nodes, bits),
-        wide.zeros(rows, bits),
+        aligned_zeros(rows // LANES + 1, bits),
         np.zeros(nodes, np.uint32),
         np.zeros(nodes * (rows // 64 + 1), np.int64),
         np.zeros(4 * rows + 4, np.uint32),
@@ -200,9 +202,10 @@ def _pivot(tableau: Tableau, rows: int, nodes: int, u: np.uint32, v: np.uint32, 
                 at = np.uint64(word * nodes + path[np.uint64(i)])
                 turned, had = (first <= i) & (i <= leaving), below[at]
                 below[at], lost = moved ^ choose(turned, lost, had), choose(turned, had, lost)
-            while moved:
-                tableau.potential[np.uint64(64 * word + trailing_zeros(moved))] += shift
-                moved &= np.int64(np.uint64(moved) - np.uint64(1))
+            for block in range(8 * word, min(8 * word + 8, (rows + LANES - 1) // LANES)):
+                old = load(tableau.potential, block)
+                store(tableau.potential, block, where_set(moved, plus(old, repeated(shift)), old))
+                moved >>= LANES
     for i in range(first, leaving + 1):
         w = path[np.uint64(i)]
         parent[w], above = above, w
@@ -218,7 +221,7 @@ def _gain(tableau: Tableau, rows: int, column: Index, price: int) -> int:
     return choose(row == NO_PARENT, price, now) - price  # type: ignore[no-any-return]
 
 
-@routine
+@step
 def optimise(tableau: Tableau, rows: int, blocks: int, tolerance: int, cancelled: Bools) -> None:
     """Move the columns' masses to the rows at the least cost.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Ints
-from decurve.kernels.compile import routine, step
+from decurve.kernels.compile import step
 from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.lanes import (
     LANES,
@@ -119,7 +119,7 @@ def _copy_costs(
     return not differ
 
 
-@routine
+@step
 def fill_columns(
     tableau: Tableau, table: Exact, twins: Twins, rows: int, blocks: int
 ) -> tuple[int, float]:
