@@ -16,11 +16,12 @@ def nearest_neighbours(rng, points, dimensions=10, neighbours=15):
 
 def weighted(rng, graph, deviation=None):
     """Strengths that are uniform from 1 to 2, or whose logarithms are normal."""
-    arcs = nx.to_scipy_sparse_array(graph, dtype=float)
-    arcs = arcs if graph.is_directed() else sparse.triu(arcs, format="csr")
+    directed = isinstance(graph, nx.DiGraph)
+    arcs = graph if sparse.issparse(graph) else nx.to_scipy_sparse_array(graph, dtype=float)
+    arcs = arcs if directed else sparse.triu(arcs, format="csr")
     uniform = deviation is None
     arcs.data = rng.uniform(1, 2, arcs.nnz) if uniform else rng.lognormal(0, deviation, arcs.nnz)
-    return arcs if graph.is_directed() else arcs + arcs.T
+    return arcs if directed else arcs + arcs.T
 
 
 def grid(rng, side):
@@ -56,9 +57,9 @@ def planted(seed, nodes):
     return nx.planted_partition_graph(nodes // 50, 50, 0.2, 2 / nodes, seed=seed)
 
 
-def chung_lu(rng, nodes, exponent=2.3, draws=8):
+def chung_lu(rng, nodes, exponent=2.3, draws=8, directed=False):
     """So many edges a node, between ends whose expected degrees have a power law with no cap."""
     share = np.arange(1, nodes + 1) ** (-1 / (exponent - 1))
     x, y = rng.choice(nodes, (2, draws * nodes), p=share / share.sum())
     half = sparse.csr_array((1.0 * (x != y), (x, y)), (nodes, nodes))
-    return sparse.csr_array(half + half.T > 0, dtype=float)
+    return sparse.csr_array((half if directed else half + half.T) > 0, dtype=float)

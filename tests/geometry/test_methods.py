@@ -26,6 +26,7 @@ FAMILIES = {
     "a connectome": (lambda: weighted(nx.gnp_random_graph(68, 0.3, 0)), "all_pairs dense"),
     "a weighted grid": (lambda: weighted(nx.grid_2d_graph(30, 30)), "labels labels given"),
     "weighted hubs": (lambda: weighted(hubs()), "labels labels given"),
+    "many weighted hubs": (lambda: weighted(hubs(4000), None), "labels labels sweeps nearby"),
     "a weighted path": (lambda: weighted(nx.path_graph(200)), "search on_graph"),
     "weights of extreme range": (lambda: weighted(hubs(300), 60), "search on_graph"),
     "a large directed network": (

@@ -42,6 +42,8 @@ def call_every_kernel():
         for method in ("on_graph", "labels")[: 1 + (bits <= 256)]:
             with using(distances="search", wasserstein=method):
                 decurve.curvature(weights)
+    with using(distances="labels", landmarks="sweeps"):
+        decurve.curvature(np.random.default_rng(0).lognormal(size=(12, 12)))
     for kind in ("curc", "forman", "balanced_forman", "resistance", "cycle_bound"):
         decurve.curvature(graph, kind)
     decurve.curvature(nx.path_graph(3000), "resistance")

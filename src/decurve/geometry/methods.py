@@ -32,6 +32,7 @@ STEPS = {
     "perron": ("elimination", "refinement"),
     "distances": ("unit_edges", "all_pairs", "labels", "search"),
     "wasserstein": ("bit_sets", "dense", "labels", "on_graph"),
+    "landmarks": ("sweeps", "searches"),
     "giants": ("masks", "lists"),
     "numbering": ("nearby", "given"),
     "ricci_flow": ("replanning", "fresh"),
@@ -137,6 +138,20 @@ def _are_worth_labelling(metric: ScaledMetric, x: Ints) -> Bools:
     busy = np.maximum.reduceat(degree, parts.bounds[:-1]) > _MOST_DEGREE_OF_ROADS
     large = np.diff(parts.arc_bounds) >= _LEAST_LABELLED_ARCS
     return np.asarray(large & (many | busy) & (metric.bits <= LABEL_BITS) & (metric.table is None))
+
+
+_LEAST_SWEPT_ARCS = 20_000
+_ARCS_PER_READ_ENTRY = 10
+
+
+def are_swept(arcs: int, reached: float, label: float) -> bool:
+    """Whether the next landmarks sweep the graph, if a search would read so many labels so long."""
+    pays = (
+        arcs >= _LEAST_SWEPT_ARCS and label >= 4 and _ARCS_PER_READ_ENTRY * reached * label > arcs
+    )
+    return (pays or "landmarks" in _forced.get()) and bool(
+        _either("landmarks", np.ones(1, np.bool_))[0]
+    )
 
 
 # Transport

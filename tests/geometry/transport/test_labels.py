@@ -4,14 +4,16 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.sparse import csgraph
 
 import decurve
+from benchmarks import networks
 from decurve.geometry import methods
 from decurve.geometry.methods import using
 from decurve.geometry.transport import labelling, rounds
 from tests import oracle
 from tests.oracle import assert_exact
-from tests.samples import digraph
+from tests.samples import digraph, hubs_and_twins
 
 OPTIONS = [{}, {"idleness": 0.3}, {"epsilon": 0.5}, {"idleness": 1}]
 
@@ -131,3 +133,48 @@ def test_a_large_star_has_its_closed_form(idleness, strongest):
     assert_exact(
         decurve.curvature(spokes + spokes.T, idleness=idleness).values, 1 - cost * strength
     )
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("deviation", [0, 1])  # with none, most ways tie
+def test_sweeps_and_searches_make_the_same_labels(directed, deviation):
+    rng = np.random.default_rng(deviation)
+    graph = nx.DiGraph(networks.chung_lu(rng, 203, draws=3, directed=directed))
+    lengths = networks.weighted(rng, graph if directed else graph.to_undirected(), deviation) / 512
+    arcs = [
+        labelling._as_arcs(side.tocsr(), 64, 1) for side in [lengths, lengths.T][: 1 + directed]
+    ]
+
+    def entries(method):
+        with using(landmarks=method):
+            *_, (sides, _) = labelling._landmarks(arcs)
+        return [
+            (side.node[first:stop].tolist(), side.distance[first:stop].tolist())
+            for side in sides
+            for first, stop, _ in side.bounds
+        ]
+
+    assert entries("sweeps") == entries("searches")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_swept_labels_agree_with_rational_arithmetic_on_hubs_and_twins(seed, monkeypatch):
+    monkeypatch.setattr(labelling, "_MOST_ENTRIES_PER_WAY", 1e9)
+    weights = hubs_and_twins(seed, 14)
+    weights *= np.random.default_rng(seed).integers(1, 4, weights.shape)
+    with using(distances="labels", wasserstein="labels", landmarks="sweeps"):
+        result = decurve.curvature(weights)
+    assert_exact(result.values, np.array(oracle.curc(weights))[result.source, result.target])
+
+
+def test_a_graph_too_long_for_sweeps_is_searched():
+    """Along a path in random order, a sweep gains only a node or two."""
+    order = np.random.default_rng(0).permutation(600)
+    weights = networks.weighted(np.random.default_rng(0), nx.path_graph(600))[order][:, order]
+    arcs = [labelling._as_arcs(weights / 2048, 64, 1)]
+    with using(landmarks="sweeps"):
+        *_, ((labels,), _) = labelling._landmarks(arcs)
+    first, stop, _ = labels.bounds[599]
+    expected = csgraph.dijkstra(weights / 2048, indices=599)[labels.node[first:stop]]
+    np.testing.assert_allclose(labels.distance[first:stop] / 2.0**60, expected)
+    assert labels.node[stop - 1] == 599

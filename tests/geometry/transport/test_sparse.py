@@ -21,7 +21,7 @@ from decurve.geometry.transport.solvers import bit_sets, on_graph
 from decurve.graph.arcs import arcs
 from tests import oracle
 from tests.oracle import assert_exact
-from tests.samples import digraph
+from tests.samples import digraph, hubs_and_twins
 
 seeds = st.integers(0, 2**32)
 
@@ -58,17 +58,6 @@ def test_unweighted_path_agrees_with_the_simplex(seed, n, density, idleness):
     with using(distances="all_pairs", wasserstein="on_graph"):
         by_simplex = decurve.curvature(graph, idleness=idleness)
     assert_exact(by_flows.values, by_simplex.values)
-
-
-def hubs_and_twins(seed, nodes):
-    """Degrees with a heavy tail, and some nodes that copy the neighbours of others."""
-    rng, graph = np.random.default_rng(seed), nx.Graph()
-    share = np.arange(1, nodes + 1) ** -0.9
-    graph.add_edges_from(rng.choice(nodes, (3 * nodes, 2), p=share / share.sum()).tolist())
-    for twin, node in enumerate(rng.choice(list(graph), nodes // 4).tolist(), nodes):
-        graph.add_edges_from((twin, other) for other in list(graph[node]))
-    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
-    return nx.to_numpy_array(graph.subgraph(max(nx.connected_components(graph), key=len)))
 
 
 @settings(max_examples=15)

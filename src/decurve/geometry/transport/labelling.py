@@ -6,8 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Bools, Ints
+from decurve.geometry import methods
 from decurve.kernels.labels.search import Arcs, Labels, add_landmarks, fill_labels, new_search
+from decurve.kernels.labels.sweeps import add_swept_landmarks
 from decurve.kernels.simplex import wide
+from decurve.kernels.simplex.lanes import LANES, aligned_zeros
 from decurve.kernels.threads import Worker, run_in_threads
 from decurve.progress import track
 
@@ -60,8 +63,8 @@ class Labelling:
         self.entries, self._ready[:] = 0, False
 
     def grow(self, blamed: Bools) -> None:
-        """Double the balls of these nodes, when they are next prepared."""
-        self._ball[blamed] = np.minimum(2 * self._ball[blamed], len(self._ball))
+        """Treble the balls of these nodes, when they are next prepared."""
+        self._ball[blamed] = np.minimum(3 * self._ball[blamed], len(self._ball))
         self._ready[blamed] = False
 
     def _reserve(self, entries: int) -> None:
@@ -89,7 +92,8 @@ def labellings(
         added, entries = _entries(landmarks) - entries, _entries(landmarks)
         if added <= _PAYING_ENTRIES_PER_WAY * ways:
             paid = [_landmark_counts(side) for side in landmarks]
-        elif added > _MOST_ENTRIES_PER_WAY * ways:
+        # The last landmarks have few ways through them, but add next to nothing.
+        elif added > max(_MOST_ENTRIES_PER_WAY * ways, lengths.shape[0] / 2):
             for side, count in zip(landmarks, paid, strict=True):
                 side.bounds[:, 1] = side.bounds[:, 0] + count
             break
@@ -122,14 +126,23 @@ def _landmarks(arcs: list[Arcs]) -> Iterator[tuple[list[Labels], int]]:
     ways, bits = np.diff(arcs[0].start) * np.diff(arcs[-1].start), 8 * arcs[0].length.itemsize
     hubs, search = np.argsort(-ways, kind="stable"), new_search(len(ways), bits)
     labels, done = [_empty_labels(len(ways), 0, bits) for _ in arcs], 0
+    scratch = aligned_zeros(len(arcs) * len(hubs), 64), np.zeros(len(hubs), np.bool_)
+    sweeps_work, added, entries = bits == 64, 0.0, 0.0
     with track("Distances", np.log(1 + len(hubs))) as bar:
         while done < len(hubs):
-            labels = [_with_room(side, bits) for side in labels]
-            sides = (arcs[0], arcs[-1]), (labels[0], labels[-1]), len(arcs)
-            count = add_landmarks(*sides, search, hubs[done : done + 1 + done // 4])
-            bar.advance(np.log1p(count / (1 + done)))
-            yield labels, int(ways[hubs[done : done + count]].sum())
-            done += count
+            first, stop = done, min(done + 1 + done // 4, len(hubs))
+            swept = methods.are_swept(len(arcs[0].length), added, entries / len(hubs))
+            while done < stop:
+                labels = [_with_room(side, bits) for side in labels]
+                sides = (arcs[0], arcs[-1]), (labels[0], labels[-1]), len(arcs)
+                if swept and sweeps_work and done + LANES <= len(hubs):
+                    sweeps_work = add_swept_landmarks(*sides, scratch, hubs, done)
+                    done += LANES * sweeps_work
+                else:
+                    done += add_landmarks(*sides, search, hubs[done:stop])
+            added, entries = (_entries(labels) - entries) / (done - first), _entries(labels)
+            bar.advance(np.log((1 + done) / (1 + first)))
+            yield labels, int(ways[hubs[first:done]].sum())
 
 
 def _empty_labels(nodes: int, room: int, bits: int) -> Labels:
@@ -147,13 +160,13 @@ def _entries(sides: list[Labels]) -> float:
 
 
 def _with_room(labels: Labels, bits: int) -> Labels:
-    """The same landmarks, with room for more at every node. All nodes have the same room."""
-    if (labels.bounds[:, 1] < labels.bounds[:, 2]).all():
+    """The same landmarks, with room for `LANES` more at every node. All have the same room."""
+    if (labels.bounds[:, 1] + LANES <= labels.bounds[:, 2]).all():
         return labels
     count = _landmark_counts(labels)
-    nodes, room = len(count), 3 * count.max() // 2 + 8
+    nodes, room = len(count), 3 * count.max() // 2 + 2 * LANES
     first, wider = room * np.arange(nodes), _empty_labels(nodes, room * nodes, bits)
     wider.bounds[:] = np.c_[first, first + count, first + room]
     for old, new in (labels.node, wider.node), (labels.distance, wider.distance):
-        new.reshape(nodes, room)[:, : count.max()] = old.reshape(nodes, count.max())
+        new.reshape(nodes, room)[:, : count.max()] = old.reshape(nodes, -1)[:, : count.max()]
     return wider

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.kernels.compile import routine, step
+from decurve.kernels.compile import step
 from decurve.kernels.labels.search import Labels
 from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.forest import Nodes
@@ -44,7 +44,7 @@ def new_columns(nodes: int, columns: int, links: int, bits: int) -> Columns:
     return Columns(node, mass, neighbour, *by_neighbour, *lists, hub_label)
 
 
-@routine
+@step
 def put_to_sleep(
     outgoing: Labels, incoming: Labels, measures: Measures, hub: int, columns: Columns
 ) -> tuple[int, float]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Ints
-from decurve.kernels.compile import routine, step
+from decurve.kernels.compile import step
 from decurve.kernels.labels.search import Arcs, Labels
 from decurve.kernels.simplex.forest import Nodes
 from decurve.kernels.simplex.lanes import (
@@ -129,7 +129,7 @@ def _step_out(arcs: Arcs, inner: int, meetings: Numbering, tables: Tables, width
                 store(lines, line, least(load(lines, line), plus(here, repeated(arcs.length[arc]))))
 
 
-@routine
+@step
 def join(
     arcs: Arcs,
     outgoing: Labels,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.kernels.compile import lean_kernel, routine, step
+from decurve.kernels.compile import lean_kernel, step
 from decurve.kernels.labels.columns import Columns, list_awake, new_columns, put_to_sleep, wake
 from decurve.kernels.labels.joining import (
     SPARE_LINES,
@@ -130,7 +130,7 @@ def _proved(
     return False
 
 
-@routine
+@step
 def _list_measure(measures: Measures, v: int, nodes: Ints, masses: Exact) -> int:
     """List the nodes and the masses of the measure at v, and count them."""
     first, count = measures.start[v], measures.start[v + 1] - measures.start[v]
@@ -139,7 +139,7 @@ def _list_measure(measures: Measures, v: int, nodes: Ints, masses: Exact) -> int
     return _complete(nodes, masses, count, v)
 
 
-@routine
+@step
 def _add_sinks(
     incoming: Labels,
     nodes: Ints,
