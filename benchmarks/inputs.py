@@ -22,6 +22,11 @@ def simple_network(name):
     return nx.Graph((x, y) for x, y in ends if x != y)
 
 
+def simple_matrix(name):
+    """The same as a matrix."""
+    return nx.to_scipy_sparse_array(simple_network(name), dtype=float)
+
+
 def random_attention(rng, *shape, deviation=2.0):
     """Softmax matrices (..., n, n), whose logits are normal with this standard deviation."""
     return softmax(deviation * rng.standard_normal((*shape, shape[-1])), axis=-1)

@@ -8,7 +8,7 @@ it saves a quarter of a call on real data with AVX2 alone, which is a speed-up o
 import decurve
 from benchmarks import networks
 from benchmarks.frame import Line, assert_equal_values, cpu_time
-from benchmarks.inputs import DATA, NETWORKS, distilbert_attention
+from benchmarks.inputs import DATA, NETWORKS, distilbert_attention, simple_matrix
 from decurve.geometry import methods
 
 
@@ -44,6 +44,9 @@ def cases(draw):
     yield name, measured(graph), {"wasserstein": "labels"}
     name, graph = network("soc-sign-bitcoinotc.csv.gz", weight=3)
     yield name, measured(graph), {"distances": "labels"}
+    file = draw.pick("facebook-pages.csv.gz", "wikipedia-crocodile.csv.gz")
+    weighted = networks.weighted(draw.rng(), simple_matrix(file))
+    yield f"`{file}` with weights", measured(weighted), {"landmarks": "sweeps"}
     points = draw.pick(20_000, 15_000)
     cloud = networks.nearest_neighbours(draw.rng(), points, draw.pick(6, 4))
     yield f"nearest neighbours of {points:,} points", measured(cloud), {"numbering": "nearby"}

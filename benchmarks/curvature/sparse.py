@@ -3,7 +3,8 @@
 Our time is the whole call for all edges. The peer is SciPy's Dijkstra from each node, which stops
 at three times the longest edge where the graph is undirected, and POT's compiled solver on the
 positive and negative parts of μ_x − μ_y. It is timed on a sample of the edges and scaled up, and
-its μ is not timed. Growth is for ten times as many nodes.
+its μ is not timed. On undirected graphs orcut is a second peer. Growth is for ten times as many
+nodes.
 """
 
 from functools import partial
@@ -16,8 +17,8 @@ from scipy.sparse import csgraph
 import decurve
 from benchmarks import networks
 from benchmarks.frame import Line, assert_equal_values, cpu_time, sampled
-from benchmarks.inputs import NETWORKS
-from benchmarks.peers import pot
+from benchmarks.inputs import DATA, NETWORKS
+from benchmarks.peers import orcut, pot
 from decurve.geometry import mean_transition_kernel
 from decurve.graph.arcs import arcs
 
@@ -50,7 +51,7 @@ def by_peer(omega, x, y):
     return values, searching / searches, moving / len(x)
 
 
-def beside_peer(name, omega, draw, larger=None):
+def beside_peers(name, omega, draw, larger=None):
     omega = largest_component(omega)
     seconds, result = cpu_time(lambda: decurve.curvature(omega))
     chosen = sampled(len(result), PEER_EDGES, draw)
@@ -58,7 +59,10 @@ def beside_peer(name, omega, draw, larger=None):
     assert_equal_values(result.values[chosen], values)
     growth = None if larger is None else cpu_time(lambda: decurve.curvature(larger))[0] / seconds
     peer = search * omega.shape[0] + transport * len(result)
-    return Line(f"{name}, {omega.shape[0]:,} nodes", seconds, "SciPy and POT", peer, growth)
+    name = f"{name}, {omega.shape[0]:,} nodes"
+    yield Line(name, seconds, "SciPy and POT", peer, growth)
+    if not (omega != omega.T).nnz:
+        yield orcut.beside(name, omega, result, seconds, draw)
 
 
 def shapes(draw):
@@ -94,10 +98,13 @@ def lines(draw):
         decurve.curvature(networks.weighted(draw.rng(), nx.wheel_graph(500), deviation))
     decurve.curvature(networks.weighted(draw.rng(), nx.DiGraph(nx.wheel_graph(500))))
     for name, omega, larger in shapes(draw):
-        yield beside_peer(name, omega, draw, larger)
+        yield from beside_peers(name, omega, draw, larger)
     usual = [("flights-airport.csv", {}), ("soc-sign-bitcoinotc.csv.gz", {"weight": 3})]
     usual += [("email-Eu-core.txt", {}), ("cora.cites", {"directed": False})]
     others = [("polblogs.gml", {}), ("celegansneural.gml", {}), ("wiki-Vote.txt.gz", {})]
     for file, options in draw.pick(usual, others):
         omega, _ = arcs(decurve.read_graph(NETWORKS / file, **options))
-        yield beside_peer(f"`{file}`", omega, draw)
+        yield from beside_peers(f"`{file}`", omega, draw)
+    file = draw.pick("strucMatrix_ctx.csv", "strucMatrix_ctx_schaefer_400.csv.gz")
+    omega, _ = arcs(decurve.read_graph(DATA / "connectome" / file))
+    yield from beside_peers("structural connectome", omega, draw)

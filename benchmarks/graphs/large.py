@@ -1,6 +1,6 @@
 """The time and the peak memory of the curvature of all edges of large sparse graphs.
 
-    python -m benchmarks.graphs.large [enron] [neighbours] [grid]
+    python -m benchmarks.graphs.large [enron] [neighbours] [grid] [hubs]
 
 Each graph is measured in a process of its own. The time is CPU time, and leaves out making or
 reading the graph. The memory includes that, and Python.
@@ -19,13 +19,15 @@ from benchmarks.frame import cpu_time
 from benchmarks.inputs import NETWORKS
 from benchmarks.timing import print_table
 
-SIZES = {"enron": [None], "neighbours": [10_000, 100_000], "grid": [316, 1000]}
+SIZES = {"enron": [None], "neighbours": [10_000, 100_000], "grid": [316, 1000], "hubs": [10**6]}
 
 
 def named_graph(kind, size):
     rng = np.random.default_rng(0)
     if kind == "neighbours":
         return f"15 nearest neighbours of {size:,} points", networks.nearest_neighbours(rng, size)
+    if kind == "hubs":
+        return f"random with hubs, {size:,} nodes", networks.chung_lu(rng, size)
     if kind == "grid":
         return f"weighted grid, {size:,} × {size:,}", networks.grid(rng, size)
     return "`email-Enron.edges.gz`", decurve.read_graph(NETWORKS / "email-Enron.edges.gz")

@@ -1,0 +1,49 @@
+"""Release 0.2.0 as a peer. Its source is taken from git, and runs in a process of its own."""
+
+import os
+import subprocess
+import sys
+from io import BytesIO
+from pathlib import Path
+from tarfile import TarFile
+from tempfile import TemporaryDirectory
+from time import process_time
+
+import numpy as np
+from scipy import sparse
+
+COMMIT = "327f914"
+ROOT = Path(__file__).parents[2]
+HOME = ROOT / "build" / COMMIT
+
+
+def curvature(omega):
+    """The CPU seconds that the release takes for all edges of a matrix, and its values."""
+    if not HOME.exists():
+        archive = subprocess.check_output(["git", "archive", COMMIT, "src"], cwd=ROOT)
+        TarFile(fileobj=BytesIO(archive)).extractall(HOME, filter="data")
+    with TemporaryDirectory() as folder:
+        sparse.save_npz(Path(folder, "omega.npz"), omega)
+        environment = os.environ | {"PYTHONPATH": str(HOME / "src")}
+        seconds = subprocess.check_output(
+            [sys.executable, "-P", __file__], cwd=folder, env=environment
+        )
+        return float(seconds), np.load(Path(folder, "values.npy"))
+
+
+def _answer():
+    import decurve
+
+    omega = sparse.csr_array(sparse.load_npz("omega.npz"))
+    busiest = np.sort(np.argsort(-np.diff(omega.indptr))[:200])
+    decurve.curvature(omega[busiest][:, busiest])  # loads the kernels
+    ring = sparse.eye_array(600, k=1) + sparse.eye_array(600, k=-599)
+    decurve.curvature(sparse.diags_array(1 + np.arange(600.0) % 7) @ ring)
+    start = process_time()
+    values = decurve.curvature(omega).values
+    print(process_time() - start)
+    np.save("values.npy", values)
+
+
+if __name__ == "__main__":
+    _answer()
