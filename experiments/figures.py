@@ -2,6 +2,7 @@
 
 python experiments/figures.py demo runs/demo
 python experiments/figures.py design runs/design
+python experiments/figures.py expgnn runs/expgnn-larger
 python experiments/figures.py flow runs/flow
 python experiments/figures.py steering runs/steering
 """
@@ -14,11 +15,14 @@ import pandas as pd
 from matplotlib import pyplot as plt
 from scipy import stats
 
-from decurve import report
+from decurve import report, runs
+from decurve.report.style import SERIES
 
 HERE = Path(__file__).parent
 IMAGES = HERE.parent / "docs/images"
 MODELS = {"gpnn-pe": "GPNN-PE", "grit": "GRIT", "graphormer": "Graphormer", "san": "SAN"}
+CURVE_SETS = "ENZYMES", "SYNTHETICnew"
+CURVE_MODELS = {"expgnn-mlp": "ExpGNN-MLP", "gin-final": "GIN-final"}
 FIELDS = "median_change", "sharpness_change", "popularity_change", "structure_change", "structure"
 # The models of Tables 1 and 2, from the best published score to the worst.
 PUBLISHED_ORDERS = (
@@ -44,6 +48,23 @@ def design(folder):
         rows.append((better, worse, high.mean() - low.mean(), *interval))
     table = pd.DataFrame(rows, columns=["better", "worse", "gap", "gap_low", "gap_high"])
     table.round(4).to_csv(HERE / "results/design-orders.csv", index=False)
+
+
+def expgnn(folder):
+    """Training and test accuracy by epoch, averaged over the folds, as in the paper's Figure 2."""
+    figure, row = plt.subplots(1, len(CURVE_SETS), figsize=(10, 3.2), layout="constrained")
+    for name, axes in zip(CURVE_SETS, row, strict=True):
+        for (model, title), colour in zip(CURVE_MODELS.items(), SERIES, strict=False):
+            folds = map(runs.read_metrics, runs.runs_within(folder / f"{name},{model}"))
+            mean = (
+                pd.concat(pd.DataFrame(fold["history"]) for fold in folds).groupby("epoch").mean()
+            )
+            axes.plot(100 * mean["train_accuracy"], c=colour, label=f"{title}, training")
+            axes.plot(100 * mean["test_accuracy"], "--", c=colour, label=f"{title}, test")
+        axes.set(title=name, xlabel="epoch", ylabel="accuracy in per cent")
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
+    figure.savefig(IMAGES / "expgnn.png", dpi=110)
 
 
 def flow(folder):
@@ -84,5 +105,5 @@ def steering(folder):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (demo, design, flow, steering)}
+    jobs = {job.__name__: job for job in (demo, design, expgnn, flow, steering)}
     jobs[sys.argv[1]](Path(sys.argv[2]))

@@ -1,11 +1,13 @@
 """How often the intervals of finished runs hold the truth, and what their notes are worth.
 
-    python experiments/molecules/trust.py runs/trust
+    python experiments/molecules/trust.py runs/molecules/decurve
 
-Each run predicts its own test molecules. They are pooled by data set and by kind of split.
+Each run predicts its own test molecules. Those with a measured number are pooled by kind of split,
+for each data set and for all.
 """
 
 import sys
+from pathlib import Path
 
 import pandas as pd
 
@@ -43,5 +45,9 @@ def summary(rows):
 
 if __name__ == "__main__":
     folders = [run for parent in sys.argv[1:] for run in runs.runs_within(parent)]
-    molecules = pd.concat(map(held_out_molecules, folders))
-    print(molecules.groupby(["split", "data"]).apply(summary).round(3).to_csv())
+    measured = (run for run in folders if runs.read_metrics(run)["task"] == "regression")
+    molecules = pd.concat(map(held_out_molecules, measured))
+    molecules = pd.concat([molecules, molecules.assign(data="all")])
+    table = molecules.groupby(["split", "data"]).apply(summary).round(3)
+    table.to_csv(Path(__file__).parents[1] / "results/trust.csv")
+    print(table.to_string())
