@@ -41,9 +41,9 @@ def cases(draw):
     graph = decurve.read_graph(DATA / "connectome" / "funcMatrix_ctx.csv")
     yield "functional connectome", measured(graph), {"distances": "all_pairs"}
     name, graph = network(draw.pick("flights-airport.csv", "celegansneural.gml"))
-    yield name, measured(graph), {"wasserstein": "labels"}
+    yield name, measured(graph), {"wasserstein": "hub_labels"}
     name, graph = network("soc-sign-bitcoinotc.csv.gz", weight=3)
-    yield name, measured(graph), {"distances": "labels"}
+    yield name, measured(graph), {"distances": "hub_labels"}
     file = draw.pick("facebook-pages.csv.gz", "wikipedia-crocodile.csv.gz")
     weighted = networks.weighted(draw.rng(), simple_matrix(file))
     yield f"`{file}` with weights", measured(weighted), {"landmarks": "sweeps"}
@@ -51,7 +51,7 @@ def cases(draw):
     cloud = networks.nearest_neighbours(draw.rng(), points, draw.pick(6, 4))
     yield f"nearest neighbours of {points:,} points", measured(cloud), {"numbering": "nearby"}
     name, graph = network(draw.pick("celegansneural.gml", "Les Miserables.gexf"))
-    yield f"Ricci flow on {name}", flowed(graph), {"ricci_flow": "replanning"}
+    yield f"Ricci flow on {name}", flowed(graph), {"ricci_flow": "warm_start"}
 
 
 def lines(draw):

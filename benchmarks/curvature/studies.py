@@ -21,7 +21,7 @@ from benchmarks.peers import pot
 from decurve.graph import to_networkx
 from decurve.graph.arcs import arcs
 from decurve.studies import cohort, compare, surprise
-from decurve.studies.significance.nulls import Links, null_links
+from decurve.studies.significance.null_models import Links, null_links
 
 PEER_PAIRS, PEER_PERMUTATIONS, PEER_SWAPS = 1000, 200, 2000
 

@@ -15,7 +15,7 @@ import decurve
 from decurve.attention import contraction, find_sinks
 from decurve.geometry.walk.spectrum import spectral_gap
 from decurve.progress import track
-from decurve.trace import companions
+from decurve.trace import simple_measures
 from decurve.trace.heads import Heads
 
 
@@ -27,8 +27,8 @@ def measures(layer, sinks):
     """A row for each head of one layer on one text."""
     heads, without = Heads.of(replace(layer, values=None)), layer.nodes[sinks]
     found = {
-        "entropy": companions.attention_entropy(heads),
-        "sink share": companions.sink_excess(heads).sum(axis=1),
+        "entropy": simple_measures.attention_entropy(heads),
+        "sink share": simple_measures.sink_excess(heads).sum(axis=1),
         "spectral gap": spectral_gap(heads.arcs(symmetrize=True), layer.num_nodes),
         "output norm": np.linalg.norm(layer.weights @ layer.values, axis=-1).mean(axis=1),
         "contraction": medians(contraction(layer)),

@@ -1,9 +1,11 @@
-"""The one kind of error that a user can cause, and the wording its messages share."""
+"""The errors that a user can cause, and the wording that their messages share."""
 
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 from itertools import islice
+from typing import Any
 
 _NAMES_LISTED = 12
 _NAMES_SEARCHED = 50_000
@@ -12,6 +14,16 @@ _EXTRAS = {
     "chem": ("rdkit",),
     "pretrained": ("transformers", "PIL"),
     "cluster": ("distributed",),
+}
+# Options by their keywords, and what they would make of the input.
+Answer = tuple[dict[str, Any], str]
+
+_SWITCHES = {
+    ("directed", "True"): "--directed",
+    ("directed", "False"): "--undirected",
+    ("header", "True"): "--header",
+    ("header", "False"): "--no-header",
+    ("weight", "None"): "--unweighted",
 }
 
 
@@ -41,3 +53,18 @@ def require(extra: str, purpose: str) -> None:
             f"{purpose} needs the '{extra}' extra ({missing[0]} is not installed). "
             f"In a checkout of decurve, run: pip install '.[{extra}]'"
         )
+
+
+def question(doubt: str, *answers: Answer, call: str = "") -> DecurveError:
+    """The error that states a doubt, and spells each answer as options and for `call` too."""
+    flags = (" ".join([*map(_as_flags, o, o.values()), then]).strip() for o, then in answers)
+    keywords = (", ".join(f"{k}={v!r}" for k, v in options.items()) for options, _ in answers)
+    in_python = f" In Python, give {call} {' or '.join(keywords)}." * bool(call)
+    return DecurveError(f"{doubt} Pass {', or '.join(flags)}.{in_python}")
+
+
+def _as_flags(name: str, value: Any) -> str:
+    flag = "--target" if name == "targets" else f"--{name.replace('_', '-')}"
+    values = value if isinstance(value, list) else [value]
+    spelled = " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)
+    return _SWITCHES.get((name, repr(value)), spelled)

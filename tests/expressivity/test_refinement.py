@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import decurve
 from decurve import DecurveError
 from decurve.adjacency_names import DEFAULT_NUMBERS
-from decurve.expressivity import colour_classes, residues
+from decurve.expressivity import colour_classes, modular
 from decurve.expressivity.compare import as_digraph
 from decurve.expressivity.named import EXACT_FUNCTIONS, exact_functions
 from decurve.expressivity.refinement import joint_features
@@ -205,8 +205,8 @@ def test_local_functions_stay_sparse_and_dense_ones_refuse_what_is_too_large():
 
 def test_modular_inverse():
     matrices = np.array([[[0, 2, 1], [3, 0, 5], [7, 1, 1]], [[1, 2, 3], [2, 4, 6], [0, 0, 1]]])
-    regular, singular = residues.inverse(matrices)
-    assert np.array_equal(matrices[0] @ regular % residues.P, np.eye(3))
+    regular, singular = modular.inverse(matrices)
+    assert np.array_equal(matrices[0] @ regular % modular.P, np.eye(3))
     assert not singular.any()
 
 

@@ -44,7 +44,7 @@ def test_every_input_type(form):
 def test_a_stack_is_its_matrices(pairs, symmetrize, monkeypatch):
     monkeypatch.setattr(request, "_PAIRS_AT_ONCE", 40)
     monkeypatch.setattr(request, "_FEW_PAIRS", 0)
-    monkeypatch.setattr("decurve.geometry.subject._CELLS_AT_ONCE", 100)
+    monkeypatch.setattr("decurve.geometry.prepared_graph._CELLS_AT_ONCE", 100)
     stack = softmax(0, (2, 3, 5), 2).astype(np.float32)
     stack[1, 1, :, 4] = 0
     result = curvature(stack, pairs=pairs, symmetrize=symmetrize)

@@ -21,17 +21,20 @@ def hubs(nodes=600):
 FAMILIES = {
     "a molecule": (lambda: nx.cycle_graph(6), "unit_edges bit_sets"),
     "an unweighted network": (hubs, "unit_edges bit_sets"),
-    "a large star": (lambda: nx.star_graph(5000), "unit_edges labels given"),
+    "a large star": (lambda: nx.star_graph(5000), "unit_edges hub_labels given"),
     "attention": (lambda: np.random.default_rng(0).random((8, 8)), "elimination all_pairs dense"),
     "a connectome": (lambda: weighted(nx.gnp_random_graph(68, 0.3, 0)), "all_pairs dense"),
-    "a weighted grid": (lambda: weighted(nx.grid_2d_graph(30, 30)), "labels labels given"),
-    "weighted hubs": (lambda: weighted(hubs()), "labels labels given"),
-    "many weighted hubs": (lambda: weighted(hubs(4000), None), "labels labels sweeps nearby"),
+    "a weighted grid": (lambda: weighted(nx.grid_2d_graph(30, 30)), "hub_labels hub_labels given"),
+    "weighted hubs": (lambda: weighted(hubs()), "hub_labels hub_labels given"),
+    "many weighted hubs": (
+        lambda: weighted(hubs(4000), None),
+        "hub_labels hub_labels sweeps nearby",
+    ),
     "a weighted path": (lambda: weighted(nx.path_graph(200)), "search on_graph"),
     "weights of extreme range": (lambda: weighted(hubs(300), 60), "search on_graph"),
     "a large directed network": (
         lambda: weighted(nx.DiGraph(nx.random_regular_graph(3, 1600, 0))),
-        "refinement labels labels given",
+        "refinement hub_labels hub_labels given",
     ),
 }
 
@@ -55,10 +58,10 @@ def test_a_collection_names_the_methods_of_all_its_graphs():
     ("step", "name", "family", "instead"),
     [
         ("distances", "unit_edges", "a molecule", "all_pairs dense"),
-        ("wasserstein", "bit_sets", "an unweighted network", "unit_edges labels given"),
-        ("wasserstein", "dense", "a connectome", "all_pairs labels given"),
-        ("wasserstein", "labels", "weighted hubs", "labels on_graph given"),
-        ("distances", "labels", "weighted hubs", "search labels given"),
+        ("wasserstein", "bit_sets", "an unweighted network", "unit_edges hub_labels given"),
+        ("wasserstein", "dense", "a connectome", "all_pairs hub_labels given"),
+        ("wasserstein", "hub_labels", "weighted hubs", "hub_labels on_graph given"),
+        ("distances", "hub_labels", "weighted hubs", "search hub_labels given"),
         ("perron", "elimination", "attention", "refinement all_pairs dense"),
     ],
 )
@@ -78,11 +81,11 @@ def test_the_last_method_of_a_step_cannot_be_done_without():
 def test_the_ricci_flow_and_the_port_of_graphriccicurvature_go_by_the_same_rules():
     with methods.recorded() as flow:
         decurve.geometry.ricci_flow(nx.karate_club_graph())
-    assert flow == {"ricci_flow": ("replanning",)}
+    assert flow == {"ricci_flow": ("warm_start",)}
     with methods.recorded() as flow:
         decurve.geometry.ricci_flow(nx.complete_graph(40), 1)
     assert flow["ricci_flow"] == ("fresh",)
-    for kind, solver in (nx.Graph, "on_graph"), (nx.DiGraph, "labels"):
+    for kind, solver in (nx.Graph, "on_graph"), (nx.DiGraph, "hub_labels"):
         graph = nx.cycle_graph(5, kind)
         with methods.recorded() as port:
             grc.OllivierRicci(graph).compute_ricci_curvature()

@@ -39,10 +39,10 @@ def call_every_kernel():
         weights[3, 2] = 2 * weakest
         decurve.curvature(weights)
         nn.curvature(torch.tensor(weights, requires_grad=True)).nansum().backward()
-        for method in ("on_graph", "labels")[: 1 + (bits <= 256)]:
+        for method in ("on_graph", "hub_labels")[: 1 + (bits <= 256)]:
             with using(distances="search", wasserstein=method):
                 decurve.curvature(weights)
-    with using(distances="labels", landmarks="sweeps"):
+    with using(distances="hub_labels", landmarks="sweeps"):
         decurve.curvature(np.random.default_rng(0).lognormal(size=(12, 12)))
     for kind in ("curc", "forman", "balanced_forman", "resistance", "cycle_bound"):
         decurve.curvature(graph, kind)

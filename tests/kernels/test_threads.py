@@ -72,7 +72,7 @@ def test_ctrl_c_returns_at_once_and_tells_the_kernels():
     ("kernel", "call"),
     [
         ("transport.plans.transport_costs", lambda: decurve.explain(np.ones((4, 4)), 0, 1)),
-        ("flow.steps.fill_tables", lambda: decurve.ricci_flow(np.ones((4, 4)))),
+        ("flow.step_transport.fill_tables", lambda: decurve.ricci_flow(np.ones((4, 4)))),
     ],
 )
 def test_ctrl_c_reaches_plans_and_the_flow(kernel, call, monkeypatch):

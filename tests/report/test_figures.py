@@ -11,13 +11,13 @@ from decurve.graph.palette import curvature_norm
 from decurve.report.analysis.molecule_layout import place_nodes
 from decurve.report.analysis.naming import short_names
 from decurve.report.analysis.summaries import distributions
-from decurve.report.plots import closeups, figures
+from decurve.report.plots import closeups, run_figures
 from decurve.report.style import CURVATURE_MAP, robust_limits
 from tests.report.runs import trained
 from tests.trace.recording import attention, dense, sharpening
 
 NOT_A_FORMULA = r"$\nonsense{$"
-FIGURES = [name for name in [*vars(figures), *vars(closeups)] if name.startswith("plot_")]
+FIGURES = [name for name in [*vars(run_figures), *vars(closeups)] if name.startswith("plot_")]
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from decurve.graph.layout import layout
 from decurve.report import network_figure
 from decurve.report.networks import drawing
 from decurve.report.networks.coordinates import coordinates
-from decurve.report.plots.communities import communities_figure
+from decurve.report.plots.community_figure import communities_figure
 
 
 def drawn(figure):

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from decurve import Propagation, report, trace
 from decurve.graph import as_graph
-from decurve.trace import repeats
+from decurve.trace import repeated_controls
 from tests.report.page.reader import data_of
 from tests.trace.recording import attention, causal, dense, sharpening
 
@@ -85,7 +85,7 @@ def test_repeats_are_kept_by_a_report_and_not_by_a_reading(tmp_path, monkeypatch
     finding = finding_of(tmp_path, [dense(attention(0, 12))])
     assert not (tmp_path / "trace/measured").exists()
     report.write_report(tmp_path)
-    monkeypatch.setattr(repeats, "medians_of", lambda *_: 1 / 0)
+    monkeypatch.setattr(repeated_controls, "medians_of", lambda *_: 1 / 0)
     assert report.findings(tmp_path).structure == finding.structure
 
 

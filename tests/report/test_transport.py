@@ -4,7 +4,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from decurve import explain
-from decurve.report.plots.transport import plot_transport
+from decurve.report.plots.transport_figure import plot_transport
 
 
 def drawn(explanation, **options):

@@ -6,8 +6,8 @@ from scipy import sparse, stats
 
 import decurve
 from decurve.studies import cohort, compare, select_edges
+from decurve.studies.significance.baseline_measures import cheaper_measures
 from decurve.studies.significance.baselines import GIVEN
-from decurve.studies.significance.cheaper import cheaper_measures
 from tests.studies import cohorts, samples
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 import decurve
 from decurve import DecurveError
 from decurve.studies import by_graph, cohort, compare, select_edges
-from decurve.studies.significance.correction import corrected
+from decurve.studies.significance.multiple_testing import corrected
 from tests.studies import samples
 
 GROUPS = ["a"] * 5 + ["b"] * 5

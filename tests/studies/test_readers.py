@@ -4,7 +4,7 @@ import pytest
 
 from decurve import DecurveError
 from decurve.graph.options import ReadOptions
-from decurve.studies.readers import labels, measurements
+from decurve.studies.readers import node_names, points_and_series
 from decurve.studies.readers.groups import read_groups
 
 NAMES = ["Left Amygdala", "Área 1", "V2"]
@@ -12,15 +12,15 @@ FILES = ["sub-01_rest", "sub-02_rest", "sub-10_rest", "sub-11_rest"]
 
 
 def read_labels(path, **options):
-    return labels.read_labels(path, ReadOptions(**options)).index.tolist()
+    return node_names.read_labels(path, ReadOptions(**options)).index.tolist()
 
 
 def read_points(path, **options):
-    return measurements.read_points(path, ReadOptions(**options))
+    return points_and_series.read_points(path, ReadOptions(**options))
 
 
 def read_series(path, **options):
-    return measurements.read_series(path, ReadOptions(**options), lambda width: None)
+    return points_and_series.read_series(path, ReadOptions(**options), lambda width: None)
 
 
 @pytest.fixture

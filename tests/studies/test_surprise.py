@@ -10,9 +10,9 @@ import decurve
 from benchmarks.graphs.planted import random_groups
 from decurve import DecurveError
 from decurve.studies import nearest_neighbours, select_edges, surprise
-from decurve.studies.significance.matching import classes
-from decurve.studies.significance.nulls import Links, null_clouds, null_links
-from decurve.studies.significance.scores import Scores
+from decurve.studies.significance.null_matching import classes
+from decurve.studies.significance.null_models import Links, null_clouds, null_links
+from decurve.studies.significance.z_scores import Scores
 from tests.studies import samples
 from tests.studies.null_samples import bottlenecks, gaussian_points, two_clouds, two_mode
 

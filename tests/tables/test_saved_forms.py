@@ -10,7 +10,7 @@ import pytest
 from decurve import DecurveError, read_graph, studies
 from decurve.graph.options import ReadOptions
 from decurve.studies.readers.groups import read_groups
-from decurve.studies.readers.measurements import read_points, read_series
+from decurve.studies.readers.points_and_series import read_points, read_series
 from tests.graph.records import records
 from tests.tables.saving import outcomes, saved
 

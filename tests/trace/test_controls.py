@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 
 from decurve import Propagation
 from decurve.geometry.walk.spectrum import spectral_gap
-from decurve.trace import companions, controls
+from decurve.trace import controls, simple_measures
 from decurve.trace.heads import Heads
 from decurve.trace.histogram import Histogram
 from tests.trace.recording import attention, dense, ring
@@ -60,7 +60,7 @@ def test_sinks_are_what_takes_more_than_twice_an_even_share():
     n = 11
     even, causal = np.ones((n, n)), np.tril(np.ones((n, n)))
     sink = even + np.outer(np.ones(n), np.arange(n) == 3) * 8
-    excess = companions.sink_excess(Heads.of(dense([even, causal, sink])))
+    excess = simple_measures.sink_excess(Heads.of(dense([even, causal, sink])))
     # Each of the 10 other rows gives node 3 a share of 9/18, where an even one is 1/10.
     expected = np.zeros((3, n))
     expected[2, 3] = 10 / 11 * (9 / 18 - 1 / 10)
@@ -72,9 +72,9 @@ def test_entropy_and_self_share_leave_out_rows_that_take_nothing():
     weights[:, 2] = 0
     heads, rows = Heads.of(dense(-weights)), np.arange(7) != 2
     expected = stats.entropy(weights[:, rows], axis=-1).mean(axis=1)
-    np.testing.assert_allclose(companions.attention_entropy(heads), expected)
+    np.testing.assert_allclose(simple_measures.attention_entropy(heads), expected)
     kept = np.diagonal(weights, axis1=1, axis2=2)[:, rows].mean(axis=1) / 3
-    np.testing.assert_allclose(companions.self_share(heads), kept)
+    np.testing.assert_allclose(simple_measures.self_share(heads), kept)
 
 
 def test_spectral_gap_is_that_of_chungs_directed_laplacian():
@@ -110,15 +110,17 @@ def test_dirichlet_energy_by_its_definition(scale, shift):
     squares = [np.sum((states[u] - states[v]) ** 2) for u, v in edges]
     expected = np.mean(squares) / np.mean(np.sum(states**2, axis=1))
     source, target = np.array([*edges, (3, 3)]).T
-    assert companions.dirichlet_energy(states, source, target) == pytest.approx(expected, 1e-6, 0)
+    assert simple_measures.dirichlet_energy(states, source, target) == pytest.approx(
+        expected, 1e-6, 0
+    )
 
 
 def test_collapse_is_the_mean_cosine_whatever_each_nodes_scale():
     states = np.random.default_rng(0).normal(0.5, size=(7, 4))
     scaled = (states * np.logspace(-30, 30, 7)[:, None]).astype(np.float32)
-    assert companions.collapse(scaled) == pytest.approx(1 - pdist(states, "cosine").mean())
-    assert companions.collapse(np.zeros((5, 3))) == 1
-    assert companions.collapse(np.outer([1, -1] * 50, [2, 3])) == pytest.approx(0, abs=0.011)
+    assert simple_measures.collapse(scaled) == pytest.approx(1 - pdist(states, "cosine").mean())
+    assert simple_measures.collapse(np.zeros((5, 3))) == 1
+    assert simple_measures.collapse(np.outer([1, -1] * 50, [2, 3])) == pytest.approx(0, abs=0.011)
 
 
 def test_collapse_sees_the_over_smoothing_that_the_energy_misses():
@@ -126,8 +128,8 @@ def test_collapse_sees_the_over_smoothing_that_the_energy_misses():
     looped = nx.to_numpy_array(network) + np.eye(10)
     step = looped / np.sqrt(np.outer(looped.sum(0), looped.sum(0)))
     smoothed = np.linalg.matrix_power(step, 64) @ np.random.default_rng(0).normal(size=(10, 4))
-    assert companions.dirichlet_energy(smoothed, *np.array(network.edges).T) > 1
-    assert companions.collapse(smoothed) == pytest.approx(1)
+    assert simple_measures.dirichlet_energy(smoothed, *np.array(network.edges).T) > 1
+    assert simple_measures.collapse(smoothed) == pytest.approx(1)
 
 
 def test_pooled_histograms_give_the_quantiles_of_a_heavy_tail():

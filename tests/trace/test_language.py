@@ -9,8 +9,8 @@ import pytest
 import decurve
 from decurve import DecurveError, report, trace
 from decurve.attention import contraction
-from decurve.trace import flow as measuring
-from decurve.trace.flow import read_results
+from decurve.trace import measure_trace as measuring
+from decurve.trace.measure_trace import read_results
 from tests.trace.recording import attention, causal, dense, sharpening
 
 

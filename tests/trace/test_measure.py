@@ -11,7 +11,7 @@ import pytest
 import decurve
 from decurve import DecurveError, Propagation, trace
 from decurve.graph import as_graph
-from decurve.trace import flow as measuring
+from decurve.trace import measure_trace as measuring
 from decurve.trace.results import Results
 from tests.trace.recording import attention, dense, ring, sharpening
 

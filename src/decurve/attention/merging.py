@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from decurve.arrays import Floats
-from decurve.attention.kinds import kind_for
+from decurve.attention.kind_choice import kind_for
 from decurve.checks import check_rate
 from decurve.errors import DecurveError
 from decurve.geometry import Curvature, Summary, curvature, summarize

@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 from decurve.cli import commands
-from decurve.cli.meaning import LENGTHS_UNSAID
+from decurve.cli.weight_questions import LENGTHS_UNSAID
 from decurve.errors import DecurveError
 
 

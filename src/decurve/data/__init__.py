@@ -4,8 +4,8 @@ from decurve.data.batching import Loader
 from decurve.data.dataset import Dataset, Fold, MetricName, Split, Task
 from decurve.data.encodings import with_encodings
 from decurve.data.loading import load
+from decurve.data.new_inputs import Rows, featurise
 from decurve.data.packed import PackedGraphs
-from decurve.data.rows import Rows, featurise
 from decurve.data.sources.archive import save
 from decurve.data.sources.benchmarks.catalogue import BENCHMARKS, download
 from decurve.data.sources.synthetic import cluster_like, pattern_like

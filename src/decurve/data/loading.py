@@ -20,7 +20,7 @@ from decurve.data.sources.benchmarks.catalogue import (
     location,
 )
 from decurve.data.sources.demo import read_demo
-from decurve.data.sources.folder import Folder, open_folder
+from decurve.data.sources.folder_or_zip import Folder, open_folder
 from decurve.data.sources.networks import graph_file, node_tables
 from decurve.data.sources.pyg import read_pyg
 from decurve.data.sources.source import Choices, Source

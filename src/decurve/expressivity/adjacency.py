@@ -19,7 +19,7 @@ from scipy.sparse import csgraph
 from decurve.arrays import Ints
 from decurve.errors import DecurveError
 from decurve.expressivity.counting import clique_counts, least_connected, ring_counts
-from decurve.expressivity.residues import P, inverse, product, reciprocal, residue
+from decurve.expressivity.modular import P, inverse, product, reciprocal, residue
 from decurve.expressivity.stack import Stack
 
 Channel: TypeAlias = Ints | sparse.sparray

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
-from decurve.expressivity.residues import P, reciprocal, residues
+from decurve.expressivity.modular import P, reciprocal, residues
 
 _MOST_PAIRS = 32_000_000
 

@@ -9,17 +9,17 @@ from decurve.geometry.bottlenecks.isoperimetry import (
 )
 from decurve.geometry.curvature import curvature
 from decurve.geometry.explanation import Explanation, explain
-from decurve.geometry.flow.ricci import ricci_flow
-from decurve.geometry.ingredients import (
+from decurve.geometry.flow.ricci_flow import ricci_flow
+from decurve.geometry.many.curvatures import Curvatures
+from decurve.geometry.result import Curvature
+from decurve.geometry.summary.summarizing import Summary, summarize
+from decurve.geometry.walk_and_distances import (
     asymptotic_mean_curvature,
     chung_laplacian,
     distances,
     mean_transition_kernel,
     perron_measure,
 )
-from decurve.geometry.many.results import Curvatures
-from decurve.geometry.result import Curvature
-from decurve.geometry.summary.summarizing import Summary, summarize
 
 __all__ = [
     "Bottleneck",

@@ -8,11 +8,11 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry.entries import diagonal_block, keep_entries, transposed
-from decurve.kernels.blocks import Blocks
+from decurve.graph.csr import diagonal_block, keep_entries, transposed
+from decurve.kernels.block_diagonal import Blocks
 
 
-def strong_labels(omega: sparse.csr_array) -> Ints:
+def strong_components(omega: sparse.csr_array) -> Ints:
     """The number of each node's strongly connected component."""
     return np.asarray(csgraph.connected_components(omega, connection="strong")[1], np.int64)
 
@@ -26,29 +26,31 @@ class Components:
     nodes: Ints  # the number that each node has in the whole graph
 
     @classmethod
-    def holding(cls, omega: sparse.csr_array, labels: Ints, members: Ints) -> "Components":
+    def holding(cls, omega: sparse.csr_array, component_of: Ints, members: Ints) -> "Components":
         """The components of these `members`, without the arcs that enter or leave them."""
-        wanted = np.zeros(len(labels), np.bool_)
-        wanted[labels[members]] = True
-        sizes = np.bincount(labels, minlength=len(labels))
+        wanted = np.zeros(len(component_of), np.bool_)
+        wanted[component_of[members]] = True
+        sizes = np.bincount(component_of, minlength=len(component_of))
         wanted &= sizes > 1
-        nodes = np.flatnonzero(wanted[labels])
-        nodes = nodes[np.argsort(labels[nodes], kind="stable")]
-        inner = keep_entries(omega, labels.repeat(np.diff(omega.indptr)) == labels[omega.indices])
-        if not np.array_equal(nodes, np.arange(len(labels))):
+        nodes = np.flatnonzero(wanted[component_of])
+        nodes = nodes[np.argsort(component_of[nodes], kind="stable")]
+        inner = keep_entries(
+            omega, component_of.repeat(np.diff(omega.indptr)) == component_of[omega.indices]
+        )
+        if not np.array_equal(nodes, np.arange(len(component_of))):
             inner = inner[nodes][:, nodes].sorted_indices()
         return cls(inner, np.concatenate([[0], np.cumsum(sizes[wanted])]), nodes)
 
     @classmethod
     def of(cls, omega: sparse.csr_array) -> "Components":
         """All components of two or more nodes."""
-        return cls.holding(omega, strong_labels(omega), np.arange(omega.shape[0]))
+        return cls.holding(omega, strong_components(omega), np.arange(omega.shape[0]))
 
     def only(self, chosen: Bools) -> "Components":
         """The `chosen` components, numbered afresh."""
         if chosen.all():
             return self
-        part = Components.holding(self.omega, self.label, self.bounds[:-1][chosen])
+        part = Components.holding(self.omega, self.component, self.bounds[:-1][chosen])
         return Components(part.omega, part.bounds, self.nodes[part.nodes])
 
     def locate(self, nodes: Ints) -> Ints:
@@ -63,7 +65,7 @@ class Components:
         return np.diff(self.bounds)
 
     @cached_property
-    def label(self) -> Ints:
+    def component(self) -> Ints:
         """The component of each node."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
@@ -80,7 +82,7 @@ class Components:
     @cached_property
     def origin(self) -> Ints:
         """In that layout, the entry of the nodes (u, v) is at `origin[u] + v`."""
-        return np.cumsum(self.sizes[self.label]) - self.bounds[1:][self.label]
+        return np.cumsum(self.sizes[self.component]) - self.bounds[1:][self.component]
 
     @cached_property
     def transposed(self) -> sparse.csr_array:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from decurve.geometry.many.results import measure_many
+from decurve.geometry.many.curvatures import measure_many
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import PairChoice
+from decurve.geometry.prepared_graph import nothing_defined
 from decurve.geometry.request import Request
-from decurve.geometry.sharing import measure_on_workers
-from decurve.geometry.subject import nothing_defined
+from decurve.geometry.work_sharing import measure_on_workers
 from decurve.graph.convert import is_networkx
 from decurve.graph.many import is_collection
 
@@ -84,9 +84,9 @@ def curvature(
     request = Request(kind, pairs, weight, options, metric, exclude)
     if is_collection(graph):
         return measure_many(graph, request)
-    subject = request.subject(graph)
-    request.check_exclude([subject])
-    (result,) = measure_on_workers(request, [subject]) or [request.measure(subject)]
+    prepared = request.prepare(graph)
+    request.check_exclude([prepared])
+    (result,) = measure_on_workers(request, [prepared]) or [request.measure(prepared)]
     if np.isnan(result.values).all():
-        raise nothing_defined(subject)
+        raise nothing_defined(prepared)
     return replace(result, _network=graph) if is_networkx(graph) else result

@@ -10,14 +10,14 @@ import pandas as pd
 
 from decurve.checks import check_choice, check_count
 from decurve.errors import DecurveError
-from decurve.geometry.components import strong_labels
+from decurve.geometry.components import strong_components
 from decurve.geometry.kinds import as_curc
 from decurve.geometry.kinds.ollivier import ollivier_problems
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import choose_pairs
+from decurve.geometry.prepared_graph import PreparedGraph, nothing_defined
 from decurve.geometry.request import Request
-from decurve.geometry.signs import without_dust
-from decurve.geometry.subject import Subject, nothing_defined
+from decurve.geometry.signs import round_tiny_to_zero
 from decurve.geometry.transport import weighted_problems
 from decurve.geometry.transport.plans import plans_of
 
@@ -56,7 +56,7 @@ class Explanation:
 
     @property
     def curvature(self) -> float:
-        return float(without_dust(1 - self.cost / self.distance))
+        return float(round_tiny_to_zero(1 - self.cost / self.distance))
 
     def __repr__(self) -> str:
         return (
@@ -114,40 +114,42 @@ def explain(
     check_choice("kind with a transport plan", kind, ("curc", "bottleneck", "ollivier"))
     options = Options(idleness, lengths, epsilon, symmetrize)
     request = Request(kind, [(x, y)], weight, options, metric, exclude)
-    subject = _one_head(request.subject(graph), head)
-    request.check_exclude([subject])
-    ends = choose_pairs(subject, request.pairs)
+    prepared = _one_head(request.prepare(graph), head)
+    request.check_exclude([prepared])
+    ends = choose_pairs(prepared, request.pairs)
     if kind == "ollivier":
-        (plan,) = plans_of(ollivier_problems(subject, *ends, options), 1)
-        labels = np.zeros(len(subject.nodes), np.int64)
+        (plan,) = plans_of(ollivier_problems(prepared, *ends, options), 1)
+        component_of = np.zeros(len(prepared.nodes), np.int64)
     else:
-        omega, options = as_curc(kind, subject.omega, options)
+        omega, options = as_curc(kind, prepared.omega, options)
         # A table would allow a narrower arithmetic, in which the shortest moves lose their digits.
         (plan,) = plans_of(weighted_problems(omega, *ends, options, tabulated=False), 1)
-        labels = strong_labels(subject.omega)
+        component_of = strong_components(prepared.omega)
     if plan is None:
-        raise nothing_defined(subject)
+        raise nothing_defined(prepared)
     moves = pd.DataFrame(
         {
-            "source": subject.nodes[plan.source],
-            "target": subject.nodes[plan.target],
+            "source": prepared.nodes[plan.source],
+            "target": prepared.nodes[plan.target],
             "mass": plan.mass,
             "distance": plan.distance,
             "cost": plan.mass * plan.distance,
         }
     ).sort_values(["cost", "mass"], ascending=False, ignore_index=True)
-    heights = np.full(len(subject.nodes), plan.elsewhere)
+    heights = np.full(len(prepared.nodes), plan.elsewhere)
     heights[plan.nodes] = plan.potential
-    potential = pd.Series(heights, subject.nodes, name="potential")[labels == labels[ends[0][0]]]
+    potential = pd.Series(heights, prepared.nodes, name="potential")[
+        component_of == component_of[ends[0][0]]
+    ]
     return Explanation(x, y, plan.separation, moves, potential, plan.dual_value)
 
 
-def _one_head(subject: Subject, head: int | None) -> Subject:
-    if head is None and subject.count == 1:
-        return subject
-    if head is None or check_count("head", head) >= subject.count:
+def _one_head(prepared: PreparedGraph, head: int | None) -> PreparedGraph:
+    if head is None and prepared.count == 1:
+        return prepared
+    if head is None or check_count("head", head) >= prepared.count:
         raise DecurveError(
-            f"explain takes one graph, but this is a stack of {subject.count}. Choose one with "
-            f"head=, from 0 to {subject.count - 1}."
+            f"explain takes one graph, but this is a stack of {prepared.count}. Choose one with "
+            f"head=, from 0 to {prepared.count - 1}."
         )
-    return subject.part(head, head + 1)
+    return prepared.part(head, head + 1)

@@ -6,14 +6,14 @@ from scipy import sparse
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
 from decurve.geometry.components import Components
-from decurve.geometry.entries import rows_of
 from decurve.geometry.options import Options
 from decurve.geometry.transport import Problem, wasserstein, weighted_problems
 from decurve.geometry.transport.measures import point_masses
-from decurve.geometry.transport.runs import in_runs
+from decurve.geometry.transport.network_simplex import in_runs
 from decurve.geometry.walk import perron, random_walk
+from decurve.graph.csr import rows_of
+from decurve.kernels.simplex.dual import PATIENCE
 from decurve.kernels.simplex.gradient import Derivatives, add_derivatives
-from decurve.kernels.simplex.pivots import PATIENCE
 from decurve.kernels.stationary import stationary_backward
 from decurve.kernels.threads import Worker, run_in_threads
 

@@ -18,9 +18,9 @@ from scipy import sparse
 
 from decurve.arrays import Bools, Floats, Ints
 from decurve.checks import check_choice
-from decurve.geometry.entries import ends_of, has_unequal_weights
+from decurve.graph.csr import ends_of, has_unequal_weights
 from decurve.graph.pyg import unmatched_arcs
-from decurve.kernels import replanning
+from decurve.kernels.simplex import warm_start
 
 if TYPE_CHECKING:
     from decurve.geometry.components import Components
@@ -30,12 +30,12 @@ if TYPE_CHECKING:
 
 STEPS = {
     "perron": ("elimination", "refinement"),
-    "distances": ("unit_edges", "all_pairs", "labels", "search"),
-    "wasserstein": ("bit_sets", "dense", "labels", "on_graph"),
+    "distances": ("unit_edges", "all_pairs", "hub_labels", "search"),
+    "wasserstein": ("bit_sets", "dense", "hub_labels", "on_graph"),
     "landmarks": ("sweeps", "searches"),
     "giants": ("masks", "lists"),
     "numbering": ("nearby", "given"),
-    "ricci_flow": ("replanning", "fresh"),
+    "ricci_flow": ("warm_start", "fresh"),
 }
 Used = dict[str, tuple[str, ...]]
 """For each step that was needed, the methods that did it."""
@@ -111,19 +111,19 @@ def are_tabulated(metric: ScaledMetric, x: Ints) -> Bools:
 
 def for_distances(metric: ScaledMetric, x: Ints) -> dict[str, Ints]:
     """Which of the pairs that begin at x each method gets. A component's pairs stay together."""
-    component = metric.parts.label[x]
+    component = metric.parts.component[x]
     return _share_out(
         "distances",
         len(x),
         all_pairs=lambda: _suit_all_pairs(metric, x)[component],
-        labels=lambda: _are_worth_labelling(metric, x)[component],
+        hub_labels=lambda: _are_worth_labelling(metric, x)[component],
     )
 
 
 def _suit_all_pairs(metric: ScaledMetric, x: Ints) -> Bools:
     """The components where n³ steps take less time than a search for each pair."""
     parts = metric.parts
-    searches = np.bincount(parts.label[x], minlength=len(parts.sizes))
+    searches = np.bincount(parts.component[x], minlength=len(parts.sizes))
     cheap = (parts.sizes <= _ALL_PAIRS_UP_TO) & (parts.sizes**3.0 <= _STEPS_PER_SEARCH * searches)
     return np.asarray(cheap | (parts.sizes**2 <= _NEARLY_COMPLETE * np.diff(parts.arc_bounds)))
 
@@ -134,7 +134,7 @@ def _are_worth_labelling(metric: ScaledMetric, x: Ints) -> Bools:
     They are not for a few pairs on a grid or on roads, where the simplex stays near each pair.
     """
     parts, degree = metric.parts, np.diff(metric.parts.omega.indptr)
-    many = 4 * np.bincount(parts.label[x], minlength=len(parts.sizes)) >= parts.sizes
+    many = 4 * np.bincount(parts.component[x], minlength=len(parts.sizes)) >= parts.sizes
     busy = np.maximum.reduceat(degree, parts.bounds[:-1]) > _MOST_DEGREE_OF_ROADS
     large = np.diff(parts.arc_bounds) >= _LEAST_LABELLED_ARCS
     return np.asarray(large & (many | busy) & (metric.bits <= LABEL_BITS) & (metric.table is None))
@@ -165,20 +165,20 @@ _STEPS_PER_LABELLED_ARC = 300
 _LARGE_TABLE_FROM = 200  # nodes
 _PAIRS_PER_NODE = 16
 _MOST_CELLS_PER_USEFUL_ARC = 55
-_MOST_LABELLED_CELLS = 1 << 24  # sources × sinks of one pair: 128 MB
+_MOST_LABELLED_CELLS = 1 << 24  # sources × targets of one pair: 128 MB
 
 
 def for_wasserstein(problem: Problem, pairs: Ints) -> dict[str, Ints]:
     """Which of these of the problem's pairs each solver gets."""
     if problem.measures_at_y is not None:  # No other solver takes two families of measures.
-        _note("wasserstein", "labels")
-        return {"labels": np.arange(len(pairs))}
+        _note("wasserstein", "hub_labels")
+        return {"hub_labels": np.arange(len(pairs))}
     return _share_out(
         "wasserstein",
         len(pairs),
         bit_sets=lambda: _suit_bit_sets(problem)[pairs],
         dense=lambda: _suit_dense(problem)[pairs],
-        labels=lambda: _suit_labels(problem)[pairs],
+        hub_labels=lambda: _suit_hub_labels(problem)[pairs],
     )
 
 
@@ -217,7 +217,7 @@ def _suit_dense(problem: Problem) -> Bools:
     """
     parts = problem.metric.parts
     taken = np.full(len(parts.sizes), problem.metric.table is not None and problem.bits == 64)
-    component = parts.label[problem.x]
+    component = parts.component[problem.x]
     in_runs = np.bincount(component, minlength=len(taken)) >= _PAIRS_PER_NODE * parts.sizes
     large = taken & in_runs & (parts.sizes >= _LARGE_TABLE_FROM)
     if large.any() and not problem.sampled:
@@ -226,11 +226,11 @@ def _suit_dense(problem: Problem) -> Bools:
     return np.asarray(taken[component])
 
 
-def _suit_labels(problem: Problem) -> Bools:
+def _suit_hub_labels(problem: Problem) -> Bools:
     """The pairs whose distances fit in memory, in components that are worth labelling."""
     metric, x, support = problem.metric, problem.x, problem.degree
     fitting = support[x] * support[problem.y] * (problem.bits // 64) <= _MOST_LABELLED_CELLS
-    return np.asarray(fitting & _are_worth_labelling(metric, x)[metric.parts.label[x]])
+    return np.asarray(fitting & _are_worth_labelling(metric, x)[metric.parts.component[x]])
 
 
 # The order of the nodes in memory
@@ -253,22 +253,22 @@ def is_renumbered(lengths: sparse.csr_array, effort: int) -> bool:
 # The steps of the Ricci flow
 
 _FLOYD_STEPS_PER_ARC = 40_000
-_MOST_REPLANNED_CELLS = 1000  # sources × sinks of the mean arc; larger plans are quicker afresh
-_MOST_REPLANNED_SPAN = 1e6  # of the lengths at the start; beyond it, floats are too coarse
-_MOST_REPLANNED_NUMBERS = 60_000_000  # in the tables and trees of all components
+_MOST_WARM_CELLS = 1000  # sources × targets of the mean arc; larger plans are quicker afresh
+_MOST_WARM_SPAN = 1e6  # of the lengths at the start; beyond it, floats are too coarse
+_MOST_WARM_NUMBERS = 60_000_000  # in the tables and trees of all components
 
 
-def are_replanned(parts: Components, lengths: Floats) -> Bools:
+def are_warm_started(parts: Components, lengths: Floats) -> Bools:
     """The components that are small and even enough to keep their plans from step to step."""
     starts, arcs = parts.arc_bounds[:-1], np.diff(parts.arc_bounds)
     span = np.maximum.reduceat(lengths, starts) / np.minimum.reduceat(lengths, starts)
-    suits = (parts.sizes**3.0 <= _FLOYD_STEPS_PER_ARC * arcs) & (span <= _MOST_REPLANNED_SPAN)
-    suits &= parts.sizes <= replanning.MOST_NODES // 2
+    suits = (parts.sizes**3.0 <= _FLOYD_STEPS_PER_ARC * arcs) & (span <= _MOST_WARM_SPAN)
+    suits &= parts.sizes <= warm_start.MOST_NODES // 2
     degree = np.diff(parts.omega.indptr) + np.diff(parts.transposed.indptr)
     support, (x, y) = 1 + degree / (1 + parts.symmetric), ends_of(parts.omega)
-    suits &= np.add.reduceat(support[x] * support[y], starts) <= _MOST_REPLANNED_CELLS * arcs
+    suits &= np.add.reduceat(support[x] * support[y], starts) <= _MOST_WARM_CELLS * arcs
     slots = np.add.reduceat(support**2, parts.bounds[:-1])
-    fitting = np.cumsum(suits * (parts.sizes**2 + slots)) <= _MOST_REPLANNED_NUMBERS
+    fitting = np.cumsum(suits * (parts.sizes**2 + slots)) <= _MOST_WARM_NUMBERS
     return _either("ricci_flow", suits & fitting)
 
 
@@ -281,9 +281,9 @@ def using(**methods: str) -> Iterator[None]:
 
     Examples:
         >>> import decurve
-        >>> with using(distances="search", wasserstein="labels"):
+        >>> with using(distances="search", wasserstein="hub_labels"):
         ...     decurve.curvature([[0, 1, 1], [1, 0, 1], [1, 1, 0]]).methods["wasserstein"]
-        ('labels',)
+        ('hub_labels',)
     """
     for step, name in methods.items():
         check_choice("method", name, STEPS[check_choice("step", step, STEPS)])

@@ -1,4 +1,4 @@
-"""Which pairs to measure, as nodes of a subject's `omega`."""
+"""Which pairs of nodes to measure, as rows and columns of a `PreparedGraph`'s matrix."""
 
 from collections.abc import Hashable, Iterable
 
@@ -8,8 +8,8 @@ import pandas as pd
 from decurve.arrays import Ints
 from decurve.checks import check_choice
 from decurve.errors import DecurveError
-from decurve.geometry.entries import ends_of
-from decurve.geometry.subject import Subject
+from decurve.geometry.prepared_graph import PreparedGraph
+from decurve.graph.csr import ends_of
 from decurve.graph.graph import position
 
 PairChoice = str | Iterable[tuple[Hashable, Hashable]]
@@ -17,29 +17,29 @@ PairChoice = str | Iterable[tuple[Hashable, Hashable]]
 MOST_PAIRS = 50_000_000  # of one graph
 
 
-def choose_pairs(subject: Subject, pairs: PairChoice) -> tuple[Ints, Ints]:
+def choose_pairs(prepared: PreparedGraph, pairs: PairChoice) -> tuple[Ints, Ints]:
     """The nodes x and y of each pair, block by block, without those of excluded nodes."""
     if not isinstance(pairs, str):
-        x, y = _in_every_block(subject, *_listed(subject.nodes, pairs))
+        x, y = _in_every_block(prepared, *_listed(prepared.nodes, pairs))
     elif check_choice("choice of pairs", pairs, ("edges", "all")) == "edges":
-        x, y = _edges(subject)
-    elif subject.seams is None:
-        x, y = _in_every_block(subject, *_all(len(subject.nodes), subject.directed))
+        x, y = _edges(prepared)
+    elif prepared.seams is None:
+        x, y = _in_every_block(prepared, *_all(len(prepared.nodes), prepared.directed))
     else:
-        sizes = np.diff(subject.seams).tolist()
-        by_size = {size: np.stack(_all(size, subject.directed)) for size in set(sizes)}
-        x, y = np.hstack([by_size[n] + at for n, at in zip(sizes, subject.seams, strict=False)])
-    if subject.excluded is None:
+        sizes = np.diff(prepared.seams).tolist()
+        by_size = {size: np.stack(_all(size, prepared.directed)) for size in set(sizes)}
+        x, y = np.hstack([by_size[n] + at for n, at in zip(sizes, prepared.seams, strict=False)])
+    if prepared.excluded is None:
         return x, y
-    kept = ~subject.excluded[x] & ~subject.excluded[y]
+    kept = ~prepared.excluded[x] & ~prepared.excluded[y]
     if not isinstance(pairs, str) and not kept.all():
-        pair = tuple(subject.nodes[[x[kept.argmin()], y[kept.argmin()]]].tolist())
+        pair = tuple(prepared.nodes[[x[kept.argmin()], y[kept.argmin()]]].tolist())
         raise DecurveError(f"The pair {pair!r} has a node that is excluded.")
     return x[kept], y[kept]
 
 
-def _in_every_block(subject: Subject, x: Ints, y: Ints) -> tuple[Ints, Ints]:
-    firsts = subject.bounds[:-1, None]
+def _in_every_block(prepared: PreparedGraph, x: Ints, y: Ints) -> tuple[Ints, Ints]:
+    firsts = prepared.bounds[:-1, None]
     return (x + firsts).ravel(), (y + firsts).ravel()
 
 
@@ -48,21 +48,21 @@ def pair_keys(x: Ints, y: Ints, size: int, directed: bool) -> Ints:
     return x * size + y if directed else np.minimum(x, y) * size + np.maximum(x, y)
 
 
-def _edges(subject: Subject) -> tuple[Ints, Ints]:
+def _edges(prepared: PreparedGraph) -> tuple[Ints, Ints]:
     """Each edge once; a graph's in the order and the direction in which it first lists them."""
-    graph = subject.graph
-    if graph is None or (subject.directed and not graph.directed):
-        omega = subject.omega
+    graph = prepared.graph
+    if graph is None or (prepared.directed and not graph.directed):
+        omega = prepared.omega
         # On a symmetric metric, a pair is an edge if the kernel joins it in either direction.
-        x, y = ends_of(omega if subject.directed or subject.metric is None else omega + omega.T)
-        return (x, y) if subject.directed else (x[x < y], y[x < y])
+        x, y = ends_of(omega if prepared.directed or prepared.metric is None else omega + omega.T)
+        return (x, y) if prepared.directed else (x[x < y], y[x < y])
     real = graph.source != graph.target
     if graph.weight is not None:
         real &= graph.weight != 0
     x, y = graph.source[real], graph.target[real]
-    if not subject.changes.edges_merged and subject.directed == graph.directed:
+    if not prepared.changes.edges_merged and prepared.directed == graph.directed:
         return x, y
-    first = ~pd.Index(pair_keys(x, y, graph.num_nodes, subject.directed)).duplicated()
+    first = ~pd.Index(pair_keys(x, y, graph.num_nodes, prepared.directed)).duplicated()
     return x[first], y[first]
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError, unknown
 from decurve.geometry import methods
-from decurve.geometry.given_metric import given_metric
+from decurve.geometry.ground_metric import ground_metric
 from decurve.geometry.kinds import kind_named
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import PairChoice, choose_pairs
+from decurve.geometry.prepared_graph import PreparedGraph, prepare_graph
 from decurve.geometry.result import Curvature
-from decurve.geometry.subject import Subject, as_subject
 from decurve.progress import track
 
 _PAIRS_AT_ONCE = 250_000
@@ -44,61 +44,65 @@ class Request:
         if iter(self.pairs if isinstance(self.pairs, Iterable) else ()) is self.pairs:
             vars(self)["pairs"] = list(self.pairs)  # an iterator would serve only the first graph
 
-    def subject(self, data: Any) -> Subject:
+    def prepare(self, data: Any) -> PreparedGraph:
         """One graph or one stack, with its metric and without the excluded nodes that it has."""
         uses_loops = self.kind == "ollivier"
-        subject = as_subject(data, self.weight, self.options, uses_loops).without(self.exclude)
+        prepared = prepare_graph(data, self.weight, self.options, uses_loops).without(self.exclude)
         if self.kind != "ollivier":
-            return subject
-        metric = given_metric(self.metric, data, subject.nodes, tuple(subject.axes.values()))
-        changes = replace(subject.changes, loops_dropped=0)
-        return replace(subject, metric=metric, directed=not metric.symmetric, changes=changes)
+            return prepared
+        metric = ground_metric(self.metric, data, prepared.nodes, tuple(prepared.axes.values()))
+        changes = replace(prepared.changes, loops_dropped=0)
+        return replace(prepared, metric=metric, directed=not metric.symmetric, changes=changes)
 
-    def check_exclude(self, subjects: list[Subject]) -> None:
-        """Refuse to exclude a node that none of the subjects has, since that is a mistyped name."""
+    def check_exclude(self, prepared_graphs: list[PreparedGraph]) -> None:
+        """Refuse to exclude a node that none of the graphs has, since that is a mistyped name."""
         for node in self.exclude:
-            if not any(isinstance(node, Hashable) and node in each.nodes for each in subjects):
-                raise unknown("node", node, subjects[0].nodes)
+            if not any(
+                isinstance(node, Hashable) and node in each.nodes for each in prepared_graphs
+            ):
+                raise unknown("node", node, prepared_graphs[0].nodes)
 
-    def measure(self, subject: Subject) -> Curvature:
+    def measure(self, prepared: PreparedGraph) -> Curvature:
         """The curvature of the requested pairs, even if all of them are undefined."""
-        x, y = choose_pairs(subject, self.pairs)
-        two_way = isinstance(self.pairs, str) and self.pairs == "edges" and not subject.directed
-        options = replace(self.options, two_way_edges=two_way and subject.metric is None)
+        x, y = choose_pairs(prepared, self.pairs)
+        two_way = isinstance(self.pairs, str) and self.pairs == "edges" and not prepared.directed
+        options = replace(self.options, two_way_edges=two_way and prepared.metric is None)
         with methods.recorded() as used:
-            values = self.values(subject, x, y, options)
-        return Curvature(self.kind, values, x, y, subject, methods=used)
+            values = self.values(prepared, x, y, options)
+        return Curvature(self.kind, values, x, y, prepared, methods=used)
 
-    def values(self, subject: Subject, x: Ints, y: Ints, options: Options | None = None) -> Floats:
+    def values(
+        self, prepared: PreparedGraph, x: Ints, y: Ints, options: Options | None = None
+    ) -> Floats:
         """The curvature of pairs that are sorted by block. To bound the memory, few go at once."""
         options = options or self.options
-        if len(x) <= _FEW_PAIRS and subject.omega.nnz <= _FEW_PAIRS and subject.metric is None:
-            return self._values(subject, x, y, options)
-        cells = subject.omega.nnz if subject.metric is None else subject.cells
-        batches = min(subject.count, 1 + max(len(x), cells) // _PAIRS_AT_ONCE)
-        with track("Curvature", len(x), hint=quicker_way([subject])) as bar:
+        if len(x) <= _FEW_PAIRS and prepared.omega.nnz <= _FEW_PAIRS and prepared.metric is None:
+            return self._values(prepared, x, y, options)
+        cells = prepared.omega.nnz if prepared.metric is None else prepared.cells
+        batches = min(prepared.count, 1 + max(len(x), cells) // _PAIRS_AT_ONCE)
+        with track("Curvature", len(x), hint=quicker_way([prepared])) as bar:
             if batches == 1:
                 with bar.part(len(x)):
-                    return self._values(subject, x, y, options)
-            cuts, values = np.arange(batches + 1) * subject.count // batches, np.empty(len(x))
-            rows = subject.matrix_of(x).searchsorted(cuts)
+                    return self._values(prepared, x, y, options)
+            cuts, values = np.arange(batches + 1) * prepared.count // batches, np.empty(len(x))
+            rows = prepared.matrix_of(x).searchsorted(cuts)
             for batch in range(batches):
-                mine, first = slice(*rows[batch : batch + 2]), subject.bounds[cuts[batch]]
-                part = subject.part(*cuts[batch : batch + 2])
+                mine, first = slice(*rows[batch : batch + 2]), prepared.bounds[cuts[batch]]
+                part = prepared.part(*cuts[batch : batch + 2])
                 with bar.part(mine.stop - mine.start):
                     values[mine] = self._values(part, x[mine] - first, y[mine] - first, options)
         return values
 
-    def _values(self, subject: Subject, x: Ints, y: Ints, options: Options) -> Floats:
-        if not len(x) or (not subject.omega.nnz and subject.metric is None):
+    def _values(self, prepared: PreparedGraph, x: Ints, y: Ints, options: Options) -> Floats:
+        if not len(x) or (not prepared.omega.nnz and prepared.metric is None):
             return np.full(len(x), np.nan)
-        return kind_named(self.kind)(subject, x, y, options)
+        return kind_named(self.kind)(prepared, x, y, options)
 
 
-def quicker_way(subjects: list[Subject]) -> str:
+def quicker_way(prepared_graphs: list[PreparedGraph]) -> str:
     """What to tell a user who is about to wait for long."""
-    if sum(each.cells for each in subjects) <= methods.TABLE_CELLS_PER_ARC * sum(
-        each.omega.nnz for each in subjects
+    if sum(each.cells for each in prepared_graphs) <= methods.TABLE_CELLS_PER_ARC * sum(
+        each.omega.nnz for each in prepared_graphs
     ):
         return "decurve.summarize gives the distribution and the exact lowest pairs far sooner."
     return "A list of pairs (--pairs), or kind='lower_bound' (--kind), would be quicker."

@@ -12,13 +12,13 @@ from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
-from decurve.geometry.components import strong_labels
-from decurve.geometry.entries import has_unequal_weights
+from decurve.geometry.components import strong_components
 from decurve.geometry.methods import Used
 from decurve.geometry.pairs import choose_pairs, locate_pair, pair_keys
-from decurve.geometry.subject import Subject
+from decurve.geometry.prepared_graph import PreparedGraph
 from decurve.graph import Changes, Graph, Propagation, picture
 from decurve.graph.annotate import annotate, node_curvature
+from decurve.graph.csr import has_unequal_weights
 from decurve.graph.propagation import readable_names
 
 _MOST_ENTRIES = 1_000_000_000
@@ -82,14 +82,14 @@ class Curvature(Described):
     values: Floats
     _x: Ints
     _y: Ints
-    _subject: Subject
+    _prepared: PreparedGraph
     _network: Any = None  # the caller's NetworkX graph, if that is what was measured
     methods: Used = field(default_factory=dict)
 
     @property
     def nodes(self) -> pd.Index:
         """The names of the nodes."""
-        return self._subject.nodes
+        return self._prepared.nodes
 
     @property
     def source(self) -> Ints:
@@ -104,7 +104,7 @@ class Curvature(Described):
     @property
     def matrix(self) -> Ints:
         """The number of each pair's matrix, in the order of `stack.reshape(-1, n, n)`."""
-        return self._subject.matrix_of(self._x)
+        return self._prepared.matrix_of(self._x)
 
     @property
     def ends(self) -> Ints:
@@ -114,17 +114,17 @@ class Curvature(Described):
     @property
     def directed(self) -> bool:
         """If False, each value holds for both orders of its pair."""
-        return self._subject.directed
+        return self._prepared.directed
 
     @property
     def graph(self) -> Graph | None:
         """The graph as it was given; None for a stack."""
-        return self._subject.graph
+        return self._prepared.graph
 
     @property
     def omega(self) -> sparse.csr_array:
         """The strengths ω that were measured, with the matrices of a stack along the diagonal."""
-        return self._subject.omega
+        return self._prepared.omega
 
     @property
     def weighted(self) -> bool:
@@ -134,13 +134,13 @@ class Curvature(Described):
     @property
     def changes(self) -> Changes:
         """What was done to the input: loops dropped, signs removed, edges merged."""
-        return self._subject.changes
+        return self._prepared.changes
 
     @cached_property
     def components(self) -> int:
         """The number of strongly connected components, over all matrices of a stack."""
-        excluded = 0 if self._subject.excluded is None else int(self._subject.excluded.sum())
-        return int(strong_labels(self._subject.omega).max()) + 1 - excluded
+        excluded = 0 if self._prepared.excluded is None else int(self._prepared.excluded.sum())
+        return int(strong_components(self._prepared.omega).max()) + 1 - excluded
 
     def __len__(self) -> int:
         return len(self.values)
@@ -148,21 +148,21 @@ class Curvature(Described):
     def __getitem__(self, pair: tuple[Hashable, Hashable]) -> Any:
         """A float; for a stack, an array with one entry for each matrix."""
         x, y = locate_pair(self.nodes, pair)
-        offsets = len(self.nodes) * np.arange(self._subject.count)
+        offsets = len(self.nodes) * np.arange(self._prepared.count)
         rows = self._rows(x + offsets, y + offsets)
         if (rows < 0).all():
             raise DecurveError(
                 f"{pair!r} was not measured. To include pairs that are not edges, pass "
                 "pairs='all' or a list of pairs."
             )
-        values = self._values_at(rows).reshape(tuple(self._subject.axes.values()))
+        values = self._values_at(rows).reshape(tuple(self._prepared.axes.values()))
         return values if values.ndim else float(values)
 
     __iter__ = None  # or Python would iterate by calling __getitem__(0)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each pair: its matrix in a stack, then source, target and curvature."""
-        axes = self._subject.axes
+        axes = self._prepared.axes
         places = np.unravel_index(self.matrix, tuple(axes.values())) if axes else ()
         ends = {"source": self.nodes[self.source], "target": self.nodes[self.target]}
         columns = {**dict(zip(axes, places, strict=True)), **ends, "curvature": self.values}
@@ -170,13 +170,13 @@ class Curvature(Described):
 
     def to_matrix(self) -> Floats:
         """An array (..., n, n) like the input, with NaN at each pair that has no value."""
-        size, count = len(self.nodes), self._subject.count
+        size, count = len(self.nodes), self._prepared.count
         check_entries(count * size**2)
         rows = np.full((count * size, size), np.nan)
         rows[self._x, self.target] = self.values
         if not self.directed:
             rows[self._y, self.source] = self.values
-        return rows.reshape(*self._subject.axes.values(), size, size)
+        return rows.reshape(*self._prepared.axes.values(), size, size)
 
     def edge_values(self) -> Floats:
         """The curvature of each edge of `graph`, in its order; NaN where there is none."""
@@ -191,23 +191,23 @@ class Curvature(Described):
         if self.graph is not None:
             return node_curvature(self.graph, self.edge_values())
         means = self.node_means().reshape(-1, len(self.nodes))
-        return pd.DataFrame(means, as_index(self._subject.places()), self.nodes)
+        return pd.DataFrame(means, as_index(self._prepared.places()), self.nodes)
 
     def node_means(self) -> Floats:
         """`node_curvature` as one array, matrix after matrix."""
         if self.graph is not None:
             return np.asarray(self.node_curvature())
-        x, y = choose_pairs(self._subject, "edges")
-        edges = Graph(pd.RangeIndex(self._subject.omega.shape[0]), x, y, None, self.directed)
+        x, y = choose_pairs(self._prepared, "edges")
+        edges = Graph(pd.RangeIndex(self._prepared.omega.shape[0]), x, y, None, self.directed)
         return np.asarray(node_curvature(edges, self._values_at(self._rows(x, y))))
 
     def member(self, block: int) -> "Curvature":
         """The result for the graph at position `block`, where several were measured as one."""
-        if self._subject.seams is None:
+        if self._prepared.seams is None:
             return self
-        first, rows = self._subject.seams[block], slice(*self._first_rows[block : block + 2])
+        first, rows = self._prepared.seams[block], slice(*self._first_rows[block : block + 2])
         ends = self._x[rows] - first, self._y[rows] - first
-        member = self._subject.member(block)
+        member = self._prepared.member(block)
         return Curvature(self.kind, self.values[rows], *ends, member, methods=self.methods)
 
     def to_networkx(self) -> Any:
@@ -216,11 +216,11 @@ class Curvature(Described):
 
     def to_propagation(self) -> Propagation:
         """The weights that were measured, without their loops, with a head for each matrix."""
-        arcs, size = self._subject.omega.tocoo(), len(self.nodes)
+        arcs, size = self._prepared.omega.tocoo(), len(self.nodes)
         pairs, column = np.unique(
             arcs.row % size * np.int64(size) + arcs.col % size, return_inverse=True
         )
-        weights = np.zeros((self._subject.count, len(pairs)))
+        weights = np.zeros((self._prepared.count, len(pairs)))
         weights[arcs.row // size, column] = arcs.data
         names = None if isinstance(self.nodes, pd.RangeIndex) else tuple(map(str, self.nodes))
         layer = Propagation("", 0, size, weights, np.array(np.divmod(pairs, size)), names)
@@ -229,11 +229,11 @@ class Curvature(Described):
 
     def _repr_html_(self) -> str:
         """A stack, such as the heads of a layer, is shown as pictures above its table."""
-        size, count = len(self.nodes), self._subject.count
+        size, count = len(self.nodes), self._prepared.count
         if self.graph is not None or count * size**2 > 32 * picture.MOST_NODES**2:
             return super()._repr_html_()
         titles = [
-            f"{'head' if 'head' in self._subject.axes else 'matrix'} {k}" for k in range(count)
+            f"{'head' if 'head' in self._prepared.axes else 'matrix'} {k}" for k in range(count)
         ]
         matrices, labels = (
             self.to_matrix().reshape(count, size, size),
@@ -249,7 +249,7 @@ class Curvature(Described):
 
     @cached_property
     def _first_rows(self) -> Ints:
-        return self.matrix.searchsorted(np.arange(self._subject.count + 1))
+        return self.matrix.searchsorted(np.arange(self._prepared.count + 1))
 
     def _single(self) -> Graph:
         if self.graph is None:
@@ -258,13 +258,13 @@ class Curvature(Described):
 
     @cached_property
     def _sorted_keys(self) -> tuple[Ints, Ints]:
-        keys = pair_keys(self._x, self._y, self._subject.omega.shape[0], self.directed)
+        keys = pair_keys(self._x, self._y, self._prepared.omega.shape[0], self.directed)
         return np.unique(keys, return_index=True)
 
     def _rows(self, x: Ints, y: Ints) -> Ints:
         """Where these pairs stand in `values`, or −1."""
         keys, rows = self._sorted_keys
-        wanted = pair_keys(x, y, self._subject.omega.shape[0], self.directed)
+        wanted = pair_keys(x, y, self._prepared.omega.shape[0], self.directed)
         if not len(keys):
             return np.full(len(x), -1)
         at = np.minimum(keys.searchsorted(wanted), len(keys) - 1)

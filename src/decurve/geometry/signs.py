@@ -8,7 +8,7 @@ from decurve.arrays import Bools, Floats
 NEGATIVE_BELOW = -1e-9
 """A curvature is only promised to within 1e-9, so one nearer to zero has no certain sign."""
 
-_DUST = 1e-13
+_TINY = 1e-13
 
 
 def is_negative(values: ArrayLike, kind: str = "curc") -> Bools:
@@ -19,6 +19,6 @@ def is_negative(values: ArrayLike, kind: str = "curc") -> Bools:
     return np.asarray(np.less(values, 0.0 if kind == "resistance" else NEGATIVE_BELOW))
 
 
-def without_dust(values: Floats | float) -> Floats:
+def round_tiny_to_zero(values: Floats | float) -> Floats:
     """Zero for what differs from it only by the rounding of floats, so that flat prints as 0."""
-    return np.where(np.abs(values) < _DUST, 0.0, values)
+    return np.where(np.abs(values) < _TINY, 0.0, values)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
-from decurve.graph.compressed import square_matrix
+from decurve.graph.csr import square_matrix
 from decurve.graph.graph import Graph
 
 Values = TypeVar("Values", Floats, Floats | None)

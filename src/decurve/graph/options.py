@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from decurve import errors
 from decurve.errors import unknown
-from decurve.tables import Column, questions
+from decurve.tables import Column
 
 DEFAULT_WEIGHT = "weight"
 # The ways in which a table can hold a graph.
 TABLE_FORMATS = ("edgelist", "matrix", "crosstab", "adjlist", "sif", "edgeindex")
 READ_GRAPH = "decurve.read_graph"
-EDGES: questions.Answer = {"format": "edgelist"}, "if each row is an edge"
-MATRIX: questions.Answer = {"format": "matrix"}, "for a matrix"
+EDGES: errors.Answer = {"format": "edgelist"}, "if each row is an edge"
+MATRIX: errors.Answer = {"format": "matrix"}, "for a matrix"
 
-question = partial(questions.question, call=READ_GRAPH)
+question = partial(errors.question, call=READ_GRAPH)
 
 
 @dataclass(frozen=True)

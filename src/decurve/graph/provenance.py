@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from decurve.tables.delimited import DELIMITERS
 from decurve.tables.names import listed
-from decurve.tables.rows import DELIMITERS
 
 
 @dataclass(frozen=True)

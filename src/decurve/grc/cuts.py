@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from decurve.arrays import Floats, Ints
-from decurve.geometry.entries import keep_entries, rows_of, with_data
+from decurve.graph.csr import keep_entries, rows_of, with_data
 
 _LEAST_MODULARITY = 1e-4
 

@@ -10,10 +10,10 @@ from decurve.arrays import Floats, Ints
 from decurve.checks import check_amount, check_count, check_positive, check_share
 from decurve.errors import DecurveError
 from decurve.geometry.components import Components
-from decurve.geometry.entries import keep_entries, rows_of, with_data
 from decurve.geometry.transport import Problem, distances, wasserstein
 from decurve.geometry.transport.measures import to_measures
 from decurve.geometry.transport.metric import ScaledMetric, bits_for
+from decurve.graph.csr import keep_entries, rows_of, with_data
 from decurve.kernels.simplex import wide
 from decurve.progress import track
 

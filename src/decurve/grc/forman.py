@@ -8,8 +8,8 @@ from scipy import sparse
 from decurve.arrays import Floats, Ints
 from decurve.checks import check_choice
 from decurve.errors import DecurveError
-from decurve.geometry.entries import keep_entries, rows_of
 from decurve.geometry.kinds.forman import balanced_edges, triangles
+from decurve.graph.csr import keep_entries, rows_of
 from decurve.grc.edges import Edges, numbers, simple_copy
 
 _METHODS = ("1d", "augmented", "balanced")

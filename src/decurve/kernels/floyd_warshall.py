@@ -3,7 +3,7 @@
 import numpy as np
 
 from decurve.arrays import Bools, Floats
-from decurve.kernels.blocks import Blocks, unpack
+from decurve.kernels.block_diagonal import Blocks, unpack
 from decurve.kernels.compile import lean_kernel, routine
 
 

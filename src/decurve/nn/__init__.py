@@ -9,7 +9,7 @@ require("nn", "decurve.nn")
 from decurve.nn import adjacency, connectivity, inputs, message, relation, transforms, update
 from decurve.nn.adjacency import Adjacency, DenseAdjacency, Encoding
 from decurve.nn.batch.graphs import Graphs
-from decurve.nn.differentiable.curvature import curvature
+from decurve.nn.differentiable.curc import curvature
 from decurve.nn.differentiable.entropy import EntropyRegularizer
 from decurve.nn.differentiable.regularizer import CurvatureRegularizer
 from decurve.nn.gpnn import GPNN

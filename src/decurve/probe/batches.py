@@ -9,7 +9,7 @@ from torch import Tensor
 
 from decurve.graph import Graph, as_graph
 from decurve.probe.recorder import Recorder, comes_from
-from decurve.probe.split import NotAGraphError, UnreadableError, pairs_by_graph
+from decurve.probe.unbatching import NotAGraphError, UnreadableError, pairs_by_graph
 
 
 def is_pyg_data(value: object) -> bool:

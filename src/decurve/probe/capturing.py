@@ -13,7 +13,7 @@ from torch import nn
 
 from decurve.errors import DecurveError
 from decurve.graph import Propagation, picture
-from decurve.probe import statistics
+from decurve.probe import batch_statistics
 from decurve.probe.isolation import evaluating, generators_restored
 from decurve.probe.readers import huggingface
 from decurve.probe.readers.attention import AttentionReader
@@ -98,7 +98,7 @@ def capture(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Capture:
         module = runnable(owner)
         unset = unset_statistics(module)
         with watching(module, given) as recorder:
-            statistics.refit(recorder, unset)
+            batch_statistics.refit(recorder, unset)
             (module if model is owner else getattr(module, model.__name__))(*args, **kwargs)
     found = collect(recorder)
     warn_of(found.passed_over)
@@ -109,8 +109,8 @@ def unset_statistics(model: nn.Module) -> dict[str, nn.Module]:
     """The layers whose running statistics have seen no data, unless the user has frozen them."""
     return {
         name: layer
-        for name, layer in statistics.keepers(model).items()
-        if not (statistics.has_seen_data(layer) or statistics.is_frozen(layer, model))
+        for name, layer in batch_statistics.keepers(model).items()
+        if not (batch_statistics.has_seen_data(layer) or batch_statistics.is_frozen(layer, model))
     }
 
 

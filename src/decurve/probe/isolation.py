@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from decurve.generators import generators_kept
 from decurve.probe.recorder import PARALLEL
+from decurve.random_state import generators_kept
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from decurve.files import StrPath
 from decurve.graph import Graph, Propagation
 from decurve.probe.calling import Forward
 from decurve.probe.capturing import Capture, warn_of
-from decurve.probe.observer import NodeNames, Observer
+from decurve.probe.trace_writer import NodeNames, Observer
 from decurve.progress import say
 from decurve.trace.folder import check_room, set_aside
 from decurve.trace.provenance import StepOrigin

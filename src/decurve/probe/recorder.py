@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from decurve.graph import Propagation
-from decurve.probe.lineage import Lineage
-from decurve.probe.split import NotAGraphError, Reading, UnreadableError, split
+from decurve.probe.cross_attention import Lineage
+from decurve.probe.unbatching import NotAGraphError, Reading, UnreadableError, split
 from decurve.tap import Tapped
 
 # The attributes in which `torch.compile` and Lightning Fabric hold the module that they wrap.

@@ -1,13 +1,13 @@
 """Studies of many graphs: cohorts, series in time, point clouds, and tests of significance."""
 
+from decurve.studies.graph_tables import by_graph
 from decurve.studies.graphs.cohort import cohort
 from decurve.studies.graphs.correlations import correlations
+from decurve.studies.graphs.edge_selection import select_edges
 from decurve.studies.graphs.neighbours import nearest_neighbours
-from decurve.studies.graphs.selection import select_edges
 from decurve.studies.graphs.windows import windows
 from decurve.studies.significance.comparison import Comparison, compare
 from decurve.studies.significance.surprise import Surprise, surprise
-from decurve.studies.tables import by_graph
 
 __all__ = [
     "Comparison",

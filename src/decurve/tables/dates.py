@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from decurve.errors import DecurveError
+from decurve.errors import DecurveError, question
 from decurve.tables.names import TIME_WORDS, words
 from decurve.tables.numbers import Locate, numbers_among, parse_numbers
 from decurve.tables.opening import parsing
-from decurve.tables.questions import question
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(

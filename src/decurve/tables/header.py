@@ -9,13 +9,20 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
+from decurve.errors import question
 from decurve.tables.contents import MISSING, Contents, is_entry, looks_like_matrix
 from decurve.tables.dates import is_date
+from decurve.tables.delimited import (
+    SAMPLE_ROWS,
+    SPACES,
+    cells_below,
+    first_rows,
+    text_from,
+    usual_width,
+)
 from decurve.tables.names import is_numbering, listed, recurs, twins, words
 from decurve.tables.numbers import is_number, numbers_among
-from decurve.tables.questions import question
 from decurve.tables.roles import Table
-from decurve.tables.rows import SAMPLE_ROWS, SPACES, cells_below, first_rows, text_from, usual_width
 
 _TITLE_ROWS = _COLUMNS = 30
 _WORD = re.compile(r"[^\W\d_]{4}")

@@ -17,12 +17,11 @@ from typing import IO, Any, TypeVar
 
 import chardet
 
-from decurve.errors import DecurveError, unknown
+from decurve.errors import DecurveError, question, unknown
 from decurve.files import StrPath
 from decurve.progress import say
 from decurve.tables import limits
 from decurve.tables.names import listed
-from decurve.tables.questions import question
 from decurve.tables.writing import format_suffix
 
 # A path, "-" for standard input, or a file inside a zip.

@@ -4,14 +4,19 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from decurve.tables.comments import end_of_top, remove_comments
-from decurve.tables.delimiter import find_delimiter
+from decurve.tables.delimited import (
+    SPACES,
+    end_of_top,
+    find_delimiter,
+    remove_comments,
+    split_line,
+    without_margin,
+)
 from decurve.tables.header import Layout, Preview
 from decurve.tables.names import tidy
 from decurve.tables.numbers import is_number
 from decurve.tables.opening import File, decode, naming, read_bytes
 from decurve.tables.roles import Table
-from decurve.tables.rows import SPACES, split_line, without_margin
 from decurve.tables.workbook import sheet_as_csv
 
 _HEADED = Layout(by_default=True)

@@ -8,12 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from decurve.errors import DecurveError
+from decurve.errors import Answer, DecurveError, question
 from decurve.tables.contents import Contents
 from decurve.tables.names import find_column, is_unnamed, listed
 from decurve.tables.numbers import parse_numbers
 from decurve.tables.opening import tell
-from decurve.tables.questions import Answer, question
 
 NO_COLUMN = "none"
 _COLUMNS_OFFERED = 6

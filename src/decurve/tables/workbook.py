@@ -8,7 +8,7 @@ from typing import Any
 
 from decurve.errors import DecurveError
 from decurve.tables import limits
-from decurve.tables.delimiter import IsHeader
+from decurve.tables.delimited import IsHeader
 from decurve.tables.opening import choose_part, parsing
 from decurve.tables.writing import guard
 

@@ -13,17 +13,17 @@ from decurve.arrays import Floats
 from decurve.errors import DecurveError
 from decurve.files import StrPath, atomic_write
 from decurve.runs import recorded_steps
+from decurve.trace.collapse_and_sinks import survey
 from decurve.trace.folder import damage_reported, measurements_path
+from decurve.trace.head_curvature import SERIES
 from decurve.trace.heads import PairTable
 from decurve.trace.histogram import Histogram
-from decurve.trace.measurement import Sinks
-from decurve.trace.parts import Part, bundles, is_sound
+from decurve.trace.measure_layers import Sinks
+from decurve.trace.partial_results import Part, bundles, is_sound
 from decurve.trace.provenance import StepOrigin
 from decurve.trace.selection import Selection
 from decurve.trace.settings import Settings
 from decurve.trace.store import Step, open_step
-from decurve.trace.survey import survey
-from decurve.trace.views import SERIES
 
 # A graph's number and a layer's name.
 Place = tuple[int, str]

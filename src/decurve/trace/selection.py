@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from decurve.errors import unknown
-from decurve.trace.measurement import Sinks
+from decurve.trace.measure_layers import Sinks
 from decurve.trace.settings import Choice, Settings
 from decurve.trace.store import Step
 

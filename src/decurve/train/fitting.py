@@ -10,21 +10,21 @@ from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.progress import say, status
 from decurve.runs import EMBEDDINGS_FILE, METRICS_FILE, SCORES, Metrics
-from decurve.train import results
+from decurve.train import final_outputs
 from decurve.train.config.defaults import suited
 from decurve.train.config.layering import configure, gather, with_defaults
-from decurve.train.config.own_code import Builder, name_of, references
 from decurve.train.config.schema import Config
-from decurve.train.folder import RunFolder
+from decurve.train.config.user_code import Builder, name_of, references
 from decurve.train.last_diagnosis import diagnose_last_epoch
-from decurve.train.leaks import SPLIT_FILE
+from decurve.train.leakage import SPLIT_FILE
 from decurve.train.loop.batches import with_chosen_nodes
+from decurve.train.loop.global_state import borrowed
 from decurve.train.loop.monitor import Monitor, require_loggers
-from decurve.train.loop.process import borrowed
 from decurve.train.loop.ranks import Ranks
 from decurve.train.loop.trainer import Trainer
 from decurve.train.objectives import Classification
 from decurve.train.preparation import Prepared, prepare, read_dataset
+from decurve.train.run_folder import RunFolder
 from decurve.train.summary import cross_validation
 from decurve.train.warm_start import with_inherited_model
 
@@ -115,12 +115,14 @@ class _Fitting:
             trainer = Trainer(run.model, run.batches, ranks, folder, monitor)
             _announce(run, ranks)
             ranks.lead(lambda: folder.write_json(SPLIT_FILE, run.split))
-            metrics = trainer.run(description, finish=lambda: results.finish(run, folder.path))
+            metrics = trainer.run(
+                description, finish=lambda: final_outputs.finish(run, folder.path)
+            )
             if config.output.report or config.probe.needs:
                 ranks.lead(lambda: diagnose_last_epoch(run, folder))
             drawn = dataset.task == "classification" and config.output.report and run.model.embeds
             if drawn and not ranks.lead((folder.path / EMBEDDINGS_FILE).exists):
-                ranks.lead(lambda: results.write_embedding_map(run, folder.path))
+                ranks.lead(lambda: final_outputs.write_embedding_map(run, folder.path))
         return metrics
 
     def cross_validate(self, config: Config, folder: RunFolder) -> Metrics:
@@ -139,7 +141,7 @@ class _Fitting:
                     status(f"{name}: test {outcome}.")
             summary = cross_validation(folds)
             paths = [folder.fold(number).path for number in range(1, count + 1)]
-            self.ranks.lead(lambda: results.join_test_predictions(paths, folder.path))
+            self.ranks.lead(lambda: final_outputs.join_test_predictions(paths, folder.path))
             self.ranks.lead(lambda: folder.write_json(METRICS_FILE, summary))
         return summary
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from decurve.probe import statistics
-from decurve.probe.diagnosis.of_runs import diagnose_step
-from decurve.train.folder import RunFolder
+from decurve.probe import batch_statistics
+from decurve.probe.diagnosis.run_diagnosis import diagnose_step
 from decurve.train.preparation import Prepared
+from decurve.train.run_folder import RunFolder
 
 _MOST_GRAPHS = 16
 # Every layer keeps its tensors for many backward passes, so the batch is less than a training pass.
@@ -20,7 +20,7 @@ def diagnose_last_epoch(run: Prepared, folder: RunFolder) -> None:
     held_out = batches.parts["test"][:_MOST_GRAPHS]
     pairs = np.cumsum(batches.graphs.pair_counts(batches.dense)[held_out])
     chosen = held_out[: max(np.sum(pairs <= _SHARE_OF_A_PASS * batches.max_pairs), 1)]
-    keepers = () if config.train.frozen_norms else statistics.keepers(model.network)
+    keepers = () if config.train.frozen_norms else batch_statistics.keepers(model.network)
     diagnose_step(
         folder.path,
         config.train.epochs,

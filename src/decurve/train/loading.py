@@ -9,14 +9,14 @@ import torch
 from decurve import runs
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.generators import generators_kept
 from decurve.progress import say
+from decurve.random_state import generators_kept
 from decurve.train.config.layering import flatten
-from decurve.train.config.own_code import Builder, as_stored, is_own, name_of, require_named
 from decurve.train.config.schema import Config
-from decurve.train.folder import RunFolder
+from decurve.train.config.user_code import Builder, as_stored, is_own, name_of, require_named
 from decurve.train.model import Ensemble, Model
-from decurve.train.network import About
+from decurve.train.run_folder import RunFolder
+from decurve.train.task_network import About
 
 
 def load(

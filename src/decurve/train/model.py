@@ -8,7 +8,7 @@ import pandas as pd
 from decurve.data.sources.source import Choices
 from decurve.errors import DecurveError
 from decurve.train import prediction
-from decurve.train.network import TaskNetwork
+from decurve.train.task_network import TaskNetwork
 
 
 class Predictor:

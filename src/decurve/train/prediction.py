@@ -12,12 +12,12 @@ from decurve import data
 from decurve.arrays import Floats, Ints
 from decurve.data.features.molecules import Molecules
 from decurve.data.features.stored import restore
-from decurve.data.rows import read_inputs
+from decurve.data.new_inputs import read_inputs
 from decurve.data.sources.source import Choices
 from decurve.errors import DecurveError
 from decurve.train import conformal
-from decurve.train.network import TaskNetwork
 from decurve.train.objectives import Objective
+from decurve.train.task_network import TaskNetwork
 
 
 class Prediction(NamedTuple):

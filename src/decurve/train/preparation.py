@@ -12,18 +12,18 @@ from decurve.arrays import Ints
 from decurve.data.features.descriptors import Descriptors
 from decurve.data.features.ogb import OgbMolecules
 from decurve.errors import DecurveError
-from decurve.generators import seed_generators
 from decurve.nn import GPNN
-from decurve.train import leaks, warm_start
-from decurve.train.config.own_code import Builder
+from decurve.random_state import seed_generators
+from decurve.train import leakage, warm_start
 from decurve.train.config.schema import Config, Part
-from decurve.train.enrichment import Enrichment
-from decurve.train.folder import RunFolder
+from decurve.train.config.user_code import Builder
+from decurve.train.graph_transforms import Enrichment
 from decurve.train.loop.batches import Batches, choose_parts
 from decurve.train.loop.pass_size import pass_size
 from decurve.train.loop.ranks import Ranks
 from decurve.train.model import Model
-from decurve.train.network import About
+from decurve.train.run_folder import RunFolder
+from decurve.train.task_network import About
 
 READING_KEYS = {"smiles", "targets", "task", "split", "directed", "encoding"}
 """The keys of `[data]` that are arguments of `data.load`."""
@@ -59,8 +59,8 @@ def prepare(
         start = ranks.lead(lambda: warm_start.starting_point(config))
     elif config.train.start_from is not None:
         # The run that it started from had a say in the split, and may be gone by now.
-        split = ranks.lead(lambda: folder.read_json(leaks.SPLIT_FILE))
-    split = split or ranks.lead(lambda: leaks.split_record(config, dataset, parts))
+        split = ranks.lead(lambda: folder.read_json(leakage.SPLIT_FILE))
+    split = split or ranks.lead(lambda: leakage.split_record(config, dataset, parts))
     parts["test"] = np.array(split["graphs"]["test"])
     if config.train.start_from is None:
         dataset = dataset.as_seen_from(parts["train"], resize=config.data.sized_by == "training")

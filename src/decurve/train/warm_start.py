@@ -9,15 +9,15 @@ import torch
 from decurve import data
 from decurve.arrays import Ints
 from decurve.data.features.stored import restore
-from decurve.data.rows import from_dataset
+from decurve.data.new_inputs import from_dataset
 from decurve.errors import DecurveError
 from decurve.nn import GPNN
 from decurve.progress import status
 from decurve.train.config.layering import flatten, with_defaults
-from decurve.train.config.own_code import as_stored
 from decurve.train.config.schema import Config
-from decurve.train.folder import RunFolder
-from decurve.train.network import About, TaskNetwork
+from decurve.train.config.user_code import as_stored
+from decurve.train.run_folder import RunFolder
+from decurve.train.task_network import About, TaskNetwork
 
 # The weights mean something only with the same network and the same inputs.
 _INHERITED = "model.", "rewire.", "features.", "data.normalize"

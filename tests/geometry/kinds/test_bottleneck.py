@@ -49,7 +49,7 @@ def test_it_equals_the_rational_oracle(seed):
     oracle.assert_exact(of_edges, np.where(weights > 0, expected, np.nan))
 
 
-@pytest.mark.parametrize("method", [None, "labels", "on_graph", "dense"])
+@pytest.mark.parametrize("method", [None, "hub_labels", "on_graph", "dense"])
 def test_every_solver_equals_pot(method):
     ot = pytest.importorskip("ot")
     weights = with_weights(nx.powerlaw_cluster_graph(90, 4, 0.4, seed=0), 0)

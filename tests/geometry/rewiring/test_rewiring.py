@@ -8,8 +8,8 @@ from scipy import sparse
 
 from decurve import DecurveError, curvature, rewire
 from decurve.geometry.rewiring import Borf, Sdrf
+from decurve.geometry.rewiring.editable_graph import Skeleton
 from decurve.geometry.rewiring.sdrf import gains
-from decurve.geometry.rewiring.skeleton import Skeleton
 from decurve.geometry.walk.spectrum import spectral_gap
 from decurve.graph import as_graph
 from decurve.graph.arcs import arcs

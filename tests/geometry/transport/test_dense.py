@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 import decurve
 from decurve.geometry import methods
-from decurve.geometry.entries import ends_of
 from decurve.geometry.methods import using
 from decurve.geometry.options import Options
-from decurve.geometry.subject import as_subject
+from decurve.geometry.prepared_graph import prepare_graph
 from decurve.geometry.transport import problems
+from decurve.graph.csr import ends_of
 from tests import oracle
 from tests.oracle import assert_exact
 from tests.samples import digraph, softmax
@@ -55,7 +55,7 @@ def test_larger_matrices_against_the_simplex_on_the_graph(weights):
 def test_one_very_short_arc_widens_only_its_own_pair():
     weights = softmax(0, (6,), 1)
     weights[0, 1] = 1e12
-    omega = as_subject(weights, "weight", Options()).omega
+    omega = prepare_graph(weights, "weight", Options()).omega
     chosen = {
         (problem.bits, name): len(pairs)
         for problem in problems(omega, *ends_of(omega), Options())
@@ -68,7 +68,7 @@ def test_one_very_short_arc_widens_only_its_own_pair():
 def test_a_large_matrix_with_few_useful_arcs_is_solved_on_them():
     """Attention to the next token leaves a ring, while flat attention keeps most of its arcs."""
     flat, ring = softmax(0, (200,), 0.2), np.roll(np.eye(200), 1, axis=1)
-    omega = as_subject(np.stack([flat, flat + 100 * ring]), "weight", Options()).omega
+    omega = prepare_graph(np.stack([flat, flat + 100 * ring]), "weight", Options()).omega
     (problem,) = problems(omega, *ends_of(omega), Options())
     chosen = methods.for_wasserstein(problem, np.arange(omega.nnz))
     matrices = {name: set(problem.asked[pairs] // (200 * 199)) for name, pairs in chosen.items()}

@@ -13,12 +13,12 @@ from scipy.sparse import csgraph, linalg
 
 import decurve
 from decurve.geometry import mean_transition_kernel, methods, perron_measure
-from decurve.geometry.entries import ends_of
 from decurve.geometry.methods import using
 from decurve.geometry.options import Options
 from decurve.geometry.transport import problems
 from decurve.geometry.transport.solvers import bit_sets, on_graph
 from decurve.graph.arcs import arcs
+from decurve.graph.csr import ends_of
 from tests import oracle
 from tests.oracle import assert_exact
 from tests.samples import digraph, hubs_and_twins
@@ -79,7 +79,7 @@ def test_bit_sets_agree_with_the_simplex_where_some_nodes_get_no_line(seed, idle
     options = {"idleness": idleness, "lengths": "hops"}
     by_flows = decurve.curvature(weights, **options)
     assert by_flows.methods["giants"] == ("masks",)
-    with using(wasserstein="labels"):
+    with using(wasserstein="hub_labels"):
         pairs = np.c_[by_flows.source, by_flows.target][::9].tolist()
         assert_exact(
             by_flows.values[::9], decurve.curvature(weights, pairs=pairs, **options).values

@@ -4,8 +4,8 @@ import numba
 import numpy as np
 import pytest
 
+from decurve.kernels.simd import LANES
 from decurve.kernels.simplex import primal
-from decurve.kernels.simplex.lanes import LANES
 from tests import oracle
 
 
@@ -26,7 +26,7 @@ def test_the_cost_is_the_least(rows, columns, levels):
     cost = rng.integers(0, levels, (rows, LANES * blocks))
     tableau = primal.new_tableau(rows, blocks, rows * blocks, 64)
     tableau.cost[:] = cost.reshape(rows, blocks, LANES).swapaxes(0, 1).ravel()
-    tableau.flow[: rows + columns] = np.r_[demand, supply]
+    tableau.shipped[: rows + columns] = np.r_[demand, supply]
 
     d = np.zeros((rows + columns,) * 2, int)
     d[rows:, :rows] = cost.T[:columns]
@@ -45,7 +45,7 @@ def test_the_cost_is_the_least_where_the_first_guess_has_nothing_to_go_by(seed):
     cost = (1 << rng.integers(0, 57, (rows, columns))) * (seed % 3 > 0) + (seed % 2 << 58)
     tableau = primal.new_tableau(rows, 2, rows * 2, 64)
     tableau.cost[:] = cost.reshape(rows, 2, LANES).swapaxes(0, 1).ravel()
-    tableau.flow[:] = np.r_[demand, supply]
+    tableau.shipped[:] = np.r_[demand, supply]
 
     d = np.zeros((rows + columns,) * 2, int)
     d[rows:, :rows] = cost.T
@@ -57,6 +57,6 @@ def test_the_cost_is_the_least_where_the_first_guess_has_nothing_to_go_by(seed):
 def test_a_saving_just_above_the_tolerance_is_made():
     tableau, far = primal.new_tableau(2, 1, 2, 64), 1 << 50  # too far for floats to see the saving
     for cheap in ([0, LANES + 1], [1, LANES]):
-        tableau.cost[:], tableau.flow[:] = far + 51, np.r_[1, 1, 1, 1, np.zeros(LANES - 2)]
+        tableau.cost[:], tableau.shipped[:] = far + 51, np.r_[1, 1, 1, 1, np.zeros(LANES - 2)]
         tableau.cost[cheap] = far
         assert least_cost(tableau, 2, 1, np.zeros(1, bool), 100) * 2.0**120 == 2 * far

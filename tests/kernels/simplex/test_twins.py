@@ -4,8 +4,8 @@ import numba
 import numpy as np
 import pytest
 
+from decurve.kernels.simd import LANES
 from decurve.kernels.simplex import primal, twins
-from decurve.kernels.simplex.lanes import LANES
 
 
 @numba.njit
@@ -27,5 +27,5 @@ def test_twins_are_merged_and_no_others(second, masses):
     tableau, scratch = primal.new_tableau(3, 1, 3, 64), twins.new_twins(3, 1, 64)
     scratch.line[:], scratch.mass[:3] = range(3), [1, 2, 3]
     _, left_out = fill(tableau, table.ravel(), scratch)
-    assert tableau.flow[3:6].tolist() == masses
+    assert tableau.shipped[3:6].tolist() == masses
     assert left_out * 2.0**120 == 3 * min(second)

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 import pytest
 
+from decurve.kernels.simd import fixed
 from decurve.kernels.simplex import wide
-from decurve.kernels.simplex.lanes import fixed
 
 
 @numba.njit

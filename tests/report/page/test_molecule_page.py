@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from decurve import report, trace
-from decurve.report.page import document
+from decurve.report.page import run_page
 from tests.report.page.reader import data_of, opened
 from tests.trace.recording import attention, dense
 
@@ -51,7 +51,7 @@ def reader(browser, tmp_path_factory):
     graphs = molecules(folder)
     runs = [recorded(folder / "a", graphs, range(5)), recorded(folder / "b", graphs, [7, 9])]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(document, "BUDGET", 2 * 12_000)
+        patch.setattr(run_page, "BUDGET", 2 * 12_000)
         path = report.write_report(runs, folder / "both.html", graph=0)
     with opened(browser, path) as reader:
         yield reader

@@ -10,7 +10,7 @@ from decurve.train.loop import step
 from decurve.train.loop.optimizers import Muon
 from decurve.train.loop.ranks import Ranks
 from decurve.train.model import Model
-from decurve.train.network import About
+from decurve.train.task_network import About
 
 LABELS = {
     "regression": [torch.tensor([[0.5, torch.nan]]), torch.tensor([[1.5, 2]])],

@@ -12,7 +12,7 @@ import torch
 
 from decurve import DecurveError
 from decurve.train import fit, load
-from decurve.train.folder import RunFolder
+from decurve.train.run_folder import RunFolder
 from tests.train.support import ATTENTION, children, outcome, read
 
 

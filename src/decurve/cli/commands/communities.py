@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from decurve.cli.grouping import with_option_groups
+from decurve.cli.option_groups import with_option_groups
 from decurve.cli.output import STANDARD_STREAM, check_outputs, printable, table, write_then_show
-from decurve.cli.reading import GraphFile
-from decurve.cli.study.edges import EdgeChoice
+from decurve.cli.reading_options import GraphFile
+from decurve.cli.study.edge_options import EdgeChoice
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -52,7 +52,7 @@ def communities(
 ) -> None:
     """Find the communities of a network by Ricci flow."""
     from decurve.geometry.flow.communities import partition
-    from decurve.geometry.flow.ricci import Schedule
+    from decurve.geometry.flow.ricci_flow import Schedule
     from decurve.geometry.options import Options
     from decurve.graph.formats.writing import GRAPH_SUFFIXES
     from decurve.tables import TABLE_SUFFIXES, check_format
@@ -64,8 +64,8 @@ def communities(
         check_format(path, TABLE_SUFFIXES + GRAPH_SUFFIXES)
     check_outputs(*out or [], plot, inputs=[file.path])
     if plot is not None:
-        from decurve.report.plots.communities import communities_figure
-        from decurve.report.plots.network import FIGURE_SUFFIXES, write_figure
+        from decurve.report.plots.community_figure import communities_figure
+        from decurve.report.plots.network_figure import FIGURE_SUFFIXES, write_figure
 
         check_format(plot, FIGURE_SUFFIXES)
     err = STANDARD_STREAM in (out or [])

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from decurve.cli.grouping import with_option_groups
+from decurve.cli.option_groups import with_option_groups
 from decurve.cli.output import show
-from decurve.cli.study.cluster import Scheduler, on_cluster
-from decurve.cli.study.definition import Definition
+from decurve.cli.study.cluster_option import Scheduler, on_cluster
+from decurve.cli.study.curvature_options import Definition
 from decurve.cli.study.design_options import DesignOptions
-from decurve.cli.study.edges import EdgeChoice
-from decurve.cli.study.outputs import Outputs
-from decurve.cli.study.sources import Sources
+from decurve.cli.study.edge_options import EdgeChoice
+from decurve.cli.study.input_files import Sources
+from decurve.cli.study.output_files import Outputs
 from decurve.errors import DecurveError
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Test where the curvature of networks differs between groups, or follows a score."""
-    from decurve.cli.study.compared import write_and_print_comparison
+    from decurve.cli.study.compare_output import write_and_print_comparison
 
     if tested.table and design.groups is None:
         design = replace(design, groups=sources.path)
@@ -163,7 +163,7 @@ def _of_graphs(
 
     import decurve
     from decurve.studies.graphs.cohort import check_same_nodes
-    from decurve.studies.significance import write_up
+    from decurve.studies.significance import methods_paragraph
     from decurve.studies.significance.design import Design
 
     labels = None if sources.labels is None else sources.read_labels(tested.system_column)
@@ -191,7 +191,7 @@ def _of_graphs(
         result = decurve.curvature(graphs, **options, threads=drawing["threads"])
         found = decurve.studies.compare(result, **model, **asked)
         weighted = next(iter(graphs.values())).weight is not None
-        origin.append(write_up.measurement(edges.rules(), options, weighted))
+        origin.append(methods_paragraph.measurement(edges.rules(), options, weighted))
     return replace(found, methods=" ".join([*origin, found.methods])), len(graphs)
 
 

@@ -3,14 +3,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from decurve.cli.grouping import with_option_groups
+from decurve.cli.option_groups import with_option_groups
 from decurve.cli.output import show, write_then_show
-from decurve.cli.study.cluster import Scheduler, on_cluster
-from decurve.cli.study.definition import Definition
-from decurve.cli.study.edges import EdgeChoice
-from decurve.cli.study.outputs import Outputs
-from decurve.cli.study.pairs import pairs_file, read_pairs
-from decurve.cli.study.sources import Sources
+from decurve.cli.study.cluster_option import Scheduler, on_cluster
+from decurve.cli.study.curvature_options import Definition
+from decurve.cli.study.edge_options import EdgeChoice
+from decurve.cli.study.input_files import Sources
+from decurve.cli.study.output_files import Outputs
+from decurve.cli.study.pairs_option import pairs_file, read_pairs
 from decurve.errors import DecurveError
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def curvature(
     matrix (.npy), or a page on which to explore the network (.html).
     """
     import decurve
-    from decurve.cli.study.measured import PAGE_SUFFIXES, node_table, summary, write_edges
+    from decurve.cli.study.curvature_output import PAGE_SUFFIXES, node_table, summary, write_edges
     from decurve.geometry.bottlenecks.beside_curc import Measurement, bottleneck_and_curc
     from decurve.graph import Graph
     from decurve.graph.formats.writing import GRAPH_SUFFIXES

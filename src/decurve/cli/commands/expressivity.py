@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from decurve.cli.output import check_outputs, table, write_then_show
-from decurve.cli.reading import EncodingOption
+from decurve.cli.reading_options import EncodingOption
 
 if TYPE_CHECKING:
     from rich.table import Table

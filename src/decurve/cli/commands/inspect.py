@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from decurve.cli import choices
+from decurve.cli import measure_options
 from decurve.cli.output import show, table
 from decurve.errors import DecurveError
 
@@ -37,13 +37,13 @@ def inspect(
         Path | None, Option("--out", "-o", metavar="DIR", help="[default: runs/MODEL]")
     ] = None,
     tokens: Annotated[int | None, Option(help="Keep only this many tokens of a text.")] = None,
-    layers: choices.Layers = None,
-    heads: choices.Heads = None,
-    sample: choices.Sample = None,
-    kind: choices.Kind = None,
-    symmetrize: choices.Symmetrize = None,
-    sinks: choices.Sinks = None,
-    scale_by_values: choices.ScaleByValues = None,
+    layers: measure_options.Layers = None,
+    heads: measure_options.Heads = None,
+    sample: measure_options.Sample = None,
+    kind: measure_options.Kind = None,
+    symmetrize: measure_options.Symmetrize = None,
+    sinks: measure_options.Sinks = None,
+    scale_by_values: measure_options.ScaleByValues = None,
     device: Annotated[str | None, Option(help="Where the model runs. [default: cpu]")] = None,
     jobs: Annotated[int | None, Option(help="Local cores. [default: all]")] = None,
 ) -> None:
@@ -56,8 +56,8 @@ def inspect(
         raise DecurveError("Give the model either --text or --image. A chat is a text too.")
     if len(models) > 2:
         raise DecurveError("Name one model, or two to compare. A text goes in quotes after --text.")
-    options = choices.given_options(layers=layers, heads=heads, sample=sample, sinks=sinks)
-    options |= choices.given_options(
+    options = measure_options.given_options(layers=layers, heads=heads, sample=sample, sinks=sinks)
+    options |= measure_options.given_options(
         kind=kind, symmetrize=symmetrize, scale_by_values=scale_by_values
     )
 
@@ -134,7 +134,7 @@ def _compare(found: list["Inspection"], out: Path) -> Iterator[Any]:
 
     from decurve.report import compare_heads, plot_comparison, write_report
     from decurve.report.finding.wording import number
-    from decurve.report.plots.network import write_figure
+    from decurve.report.plots.network_figure import write_figure
     from decurve.tables import write_table
 
     heads, figure = compare_heads(*found), Figure((6, 5), layout="constrained")

@@ -3,13 +3,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from decurve.cli import choices
+from decurve.cli import measure_options
 from decurve.cli.output import show
 
 
 def measure(
     folder: Annotated[Path, Argument(metavar="DIR", help="A run, or the folder of a Probe.")],
-    kind: choices.Kind = None,
+    kind: measure_options.Kind = None,
     pairs: Annotated[
         str | None, Option(help="'edges' (pairs with a weight) or 'all'. [default: edges]")
     ] = None,
@@ -18,12 +18,12 @@ def measure(
         str | None, Option(help="Arc lengths: 'reciprocal' or 'hops'. [default: reciprocal]")
     ] = None,
     epsilon: Annotated[float | None, Option(help="Cap every distance at 1/epsilon.")] = None,
-    symmetrize: choices.Symmetrize = None,
-    sample: choices.Sample = None,
-    sinks: choices.Sinks = None,
-    scale_by_values: choices.ScaleByValues = None,
-    layers: choices.Layers = None,
-    heads: choices.Heads = None,
+    symmetrize: measure_options.Symmetrize = None,
+    sample: measure_options.Sample = None,
+    sinks: measure_options.Sinks = None,
+    scale_by_values: measure_options.ScaleByValues = None,
+    layers: measure_options.Layers = None,
+    heads: measure_options.Heads = None,
     steps: Annotated[
         str | None, Option(metavar="LIST", help="Only these steps, such as first,8,last.")
     ] = None,
@@ -46,7 +46,7 @@ def measure(
     options = {"kind": kind, "pairs": pairs, "idleness": idleness, "lengths": lengths}
     options |= {"epsilon": epsilon, "symmetrize": symmetrize, "seed": seed, "sample": sample}
     options |= {"sinks": sinks, "scale_by_values": scale_by_values}
-    given = choices.given_options(**options, layers=layers, heads=heads, steps=steps)
+    given = measure_options.given_options(**options, layers=layers, heads=heads, steps=steps)
     path = trace.measure(folder, jobs=jobs, scheduler=scheduler, **given)
     run = RunContents(folder)
     run.repeat_controls(jobs, save=True)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from decurve.cli.output import STANDARD_STREAM, check_outputs, printable, write_then_show
-from decurve.cli.reading import EncodingOption
+from decurve.cli.reading_options import EncodingOption
 from decurve.cli.training import Directed, Imports, Smiles
 from decurve.files import atomic_write
 

@@ -21,7 +21,7 @@ def report(
     """Write the HTML report of a run, or compare several runs side by side."""
     from decurve.report.analysis.run import as_runs
     from decurve.report.analysis.seeds import findings_over_seeds
-    from decurve.report.page.document import report_path, write_report
+    from decurve.report.page.run_page import report_path, write_report
 
     path = report_path(folders, out)
     runs = as_runs(folders, save=True)

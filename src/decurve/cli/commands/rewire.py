@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from decurve.cli.grouping import with_option_groups
+from decurve.cli.option_groups import with_option_groups
 from decurve.cli.output import STANDARD_STREAM, check_outputs, table, write_then_show
-from decurve.cli.reading import GraphFile
+from decurve.cli.reading_options import GraphFile
 from decurve.errors import DecurveError
 
 if TYPE_CHECKING:
@@ -69,8 +69,8 @@ def rewire(
     if edits is not None:
         check_format(edits, TABLE_SUFFIXES)
     if plot is not None:
-        from decurve.report.plots.network import FIGURE_SUFFIXES, write_figure
-        from decurve.report.plots.rewiring import rewiring_figure
+        from decurve.report.plots.network_figure import FIGURE_SUFFIXES, write_figure
+        from decurve.report.plots.rewiring_figure import rewiring_figure
 
         check_format(plot, FIGURE_SUFFIXES)
 

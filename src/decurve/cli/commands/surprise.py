@@ -2,12 +2,12 @@ from typing import Annotated
 
 from typer import Option
 
-from decurve.cli.grouping import with_option_groups
-from decurve.cli.study.cluster import Scheduler, on_cluster
-from decurve.cli.study.definition import Definition
-from decurve.cli.study.edges import EdgeChoice
-from decurve.cli.study.outputs import Outputs
-from decurve.cli.study.sources import Sources
+from decurve.cli.option_groups import with_option_groups
+from decurve.cli.study.cluster_option import Scheduler, on_cluster
+from decurve.cli.study.curvature_options import Definition
+from decurve.cli.study.edge_options import EdgeChoice
+from decurve.cli.study.input_files import Sources
+from decurve.cli.study.output_files import Outputs
 from decurve.errors import DecurveError
 
 
@@ -33,7 +33,7 @@ def surprise(
 ) -> None:
     """Test a network's bottlenecks, or another --kind, against random graphs like it."""
     import decurve
-    from decurve.cli.study.tested import write_and_print
+    from decurve.cli.study.significance_output import write_and_print
     from decurve.studies.significance.surprise import check_null
 
     keywords = definition.keywords(default_kind="bottleneck")

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from decurve.cli.output import show, table
-from decurve.cli.reading import EncodingOption
+from decurve.cli.reading_options import EncodingOption
 from decurve.cli.training import Assignments, Data, Epochs, Imports
 from decurve.errors import DecurveError
 
@@ -35,7 +35,7 @@ def sweep(
     from decurve import train
     from decurve.train.config.layering import assignments
     from decurve.train.summary import OPTIMISTIC
-    from decurve.train.sweeps.tables import summary_as_text
+    from decurve.train.sweeps.score_tables import summary_as_text
 
     out = out or Path("runs", file.stem)
     flags = {"data.path": data, "data.encoding": encoding, "train.epochs": epochs}

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from decurve.cli.reading import EncodingOption
+from decurve.cli.reading_options import EncodingOption
 from decurve.cli.training import (
     Assignments,
     Data,

@@ -9,7 +9,7 @@ import numpy as np
 from decurve.data.dataset import Dataset, Fold, Nodes, Split
 from decurve.data.features.stored import restore
 from decurve.data.packed import PackedGraphs, Ragged
-from decurve.data.sources.folder import open_bytes
+from decurve.data.sources.folder_or_zip import open_bytes
 from decurve.errors import DecurveError
 from decurve.files import StrPath, atomic_write
 

@@ -10,7 +10,7 @@ from decurve.arrays import Ints
 from decurve.data.dataset import Fold
 from decurve.data.features.one_hot import OneHot
 from decurve.data.packed import Array, PackedGraphs, Ragged, offsets
-from decurve.data.sources.folder import File, Folder
+from decurve.data.sources.folder_or_zip import File, Folder
 from decurve.data.sources.source import Labels, Source, class_labels
 from decurve.errors import DecurveError
 from decurve.graph.formats.tagged import read_tagged

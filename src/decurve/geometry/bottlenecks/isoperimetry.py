@@ -16,13 +16,13 @@ from decurve.arrays import Ints
 from decurve.checks import check_amount
 from decurve.errors import DecurveError
 from decurve.geometry.bottlenecks.ratio_cut import least_ratio
-from decurve.geometry.components import strong_labels
-from decurve.geometry.entries import rows_of, with_data
+from decurve.geometry.components import strong_components
 from decurve.geometry.kinds.curc import curc, lly
 from decurve.geometry.options import Options
-from decurve.geometry.subject import Subject, one_graph
+from decurve.geometry.prepared_graph import PreparedGraph, one_graph
 from decurve.geometry.transport.metric import arc_lengths
 from decurve.geometry.walk import sparse_kernel, stationary_measure
+from decurve.graph.csr import rows_of, with_data
 from decurve.graph.graph import position
 
 _ROUNDING = 1e-12
@@ -113,9 +113,9 @@ def boundary_measure(
         0.25
     """
     options = Options(lengths=lengths, symmetrize=symmetrize)
-    subject = one_graph("boundary_measure", graph, weight, options)
-    inside = _members(subject, nodes)
-    leaving = _edge_measure(subject.omega)[inside]
+    prepared = one_graph("boundary_measure", graph, weight, options)
+    inside = _members(prepared, nodes)
+    leaving = _edge_measure(prepared.omega)[inside]
     return float(leaving.data[~np.isin(leaving.indices, inside)].sum())
 
 
@@ -148,8 +148,8 @@ def dirichlet_constant(
         frozenset({0, 1, 2, 3})
     """
     options = Options(lengths=lengths, symmetrize=symmetrize)
-    subject = one_graph("dirichlet_constant", graph, weight, options)
-    return _bottleneck(subject, _members(subject, nodes))
+    prepared = one_graph("dirichlet_constant", graph, weight, options)
+    return _bottleneck(prepared, _members(prepared, nodes))
 
 
 def isoperimetric_bound(
@@ -193,10 +193,10 @@ def isoperimetric_bound(
         raise DecurveError(f"Theorem 3.11 takes its K from 'curc' or 'lly', not from {kind!r}.")
     check_amount("radius", radius)
     options = Options(lengths=lengths, epsilon=epsilon, symmetrize=symmetrize)
-    subject = one_graph("isoperimetric_bound", graph, weight, options)
-    omega, centre = subject.omega, _members(subject, [x])[0]
-    labels = strong_labels(omega)
-    others = np.setdiff1d(np.flatnonzero(labels == labels[centre]), centre)
+    prepared = one_graph("isoperimetric_bound", graph, weight, options)
+    omega, centre = prepared.omega, _members(prepared, [x])[0]
+    component_of = strong_components(omega)
+    others = np.setdiff1d(np.flatnonzero(component_of == component_of[centre]), centre)
     rho = csgraph.dijkstra(arc_lengths(omega, options), indices=centre)
     rho = np.minimum(rho, 1 / epsilon if epsilon else np.inf)
     inradius = float(rho[others].max())
@@ -212,8 +212,8 @@ def isoperimetric_bound(
         radius=float(radius),
         mean_curvature=-float(step.data @ rho[step.indices]),
         inradius=inradius,
-        far=frozenset(subject.nodes[far].tolist()),
-        bottleneck=_bottleneck(subject, far),
+        far=frozenset(prepared.nodes[far].tolist()),
+        bottleneck=_bottleneck(prepared, far),
     )
 
 
@@ -224,29 +224,29 @@ def _edge_measure(omega: sparse.csr_array) -> sparse.csr_array:
     return half + half.T
 
 
-def _bottleneck(subject: Subject, nodes: Ints) -> Bottleneck:
-    flow = _edge_measure(subject.omega)
+def _bottleneck(prepared: PreparedGraph, nodes: Ints) -> Bottleneck:
+    flow = _edge_measure(prepared.omega)
     if (flow.sum(axis=1)[nodes] < np.finfo(float).tiny).any():
         raise DecurveError("The Perron measure of some of these nodes is too small for a float.")
     constant, inside = least_ratio(flow, nodes)
-    return Bottleneck(constant, frozenset(subject.nodes[inside].tolist()))
+    return Bottleneck(constant, frozenset(prepared.nodes[inside].tolist()))
 
 
-def _members(subject: Subject, nodes: Iterable[Hashable]) -> Ints:
+def _members(prepared: PreparedGraph, nodes: Iterable[Hashable]) -> Ints:
     if isinstance(nodes, str) or not isinstance(nodes, Iterable):
         raise DecurveError(f"nodes must be a collection of nodes, such as [{nodes!r}].")
-    members = np.unique([position(subject.nodes, node) for node in nodes])
+    members = np.unique([position(prepared.nodes, node) for node in nodes])
     if not len(members):
         raise DecurveError("The set of nodes is empty.")
-    labels = strong_labels(subject.omega)
-    stray = members[labels[members] != labels[members[0]]]
-    if len(stray) or (labels == labels[members[0]]).sum() == 1:
-        names = subject.nodes[[members[0], *stray[:1]]].tolist()
+    component_of = strong_components(prepared.omega)
+    stray = members[component_of[members] != component_of[members[0]]]
+    if len(stray) or (component_of == component_of[members[0]]).sum() == 1:
+        names = prepared.nodes[[members[0], *stray[:1]]].tolist()
         other = repr(names[1]) if len(stray) else "another node"
         raise DecurveError(
             f"The Perron measure lives on one strongly connected component, and there is no path "
             f"both ways between {names[0]!r} and {other}."
             + " Pass symmetrize=True to use ω + ωᵀ."
-            * subject.directed
+            * prepared.directed
         )
     return members

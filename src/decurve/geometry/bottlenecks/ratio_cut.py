@@ -9,17 +9,17 @@ from decurve.arrays import Ints
 from decurve.progress import track
 
 
-def least_ratio(flow: sparse.csr_array, nodes: Ints) -> tuple[float, Ints]:
+def least_ratio(weights: sparse.csr_array, nodes: Ints) -> tuple[float, Ints]:
     """The least cut(Ω)/volume(Ω) over non-empty Ω within `nodes`, and the largest Ω that has it.
 
-    `flow` is symmetric, and a node's volume is its row sum. This is Dinkelbach's iteration: given
-    the ratio λ of the present set, a minimum cut finds the subset that minimises
+    `weights` is symmetric, and a node's volume is its row sum. This is Dinkelbach's iteration:
+    given the ratio λ of the present set, a minimum cut finds the subset that minimises
     cut − λ·volume, which is either better or the same set. Volumes may differ by more than a float
     can resolve, so all of it is done in whole numbers.
     """
     import networkx as nx
 
-    rows = flow[nodes].tocoo()
+    rows = weights[nodes].tocoo()
     ratios = [value.as_integer_ratio() for value in rows.data.tolist()]
     unit = max(denominator for _, denominator in ratios)
     amounts = [numerator * (unit // denominator) for numerator, denominator in ratios]
@@ -40,7 +40,7 @@ def least_ratio(flow: sparse.csr_array, nodes: Ints) -> tuple[float, Ints]:
             for y in inside:
                 gain = p * volume[y] - q * cut[y]
                 network.add_edge(*(("kept", y) if gain > 0 else (y, "dropped")), weight=abs(gain))
-            # NetworkX puts on the sink's side only the nodes that have to be there.
+            # NetworkX puts on the side of "dropped" only the nodes that have to be there.
             dropped = nx.minimum_cut(network, "kept", "dropped", capacity="weight")[1][1] & inside
             if not dropped:
                 return float(ratio), np.array(sorted(inside))

@@ -9,13 +9,13 @@ import pandas as pd
 
 from decurve.arrays import Ints
 from decurve.checks import check_amount
-from decurve.geometry.components import strong_labels
-from decurve.geometry.entries import rows_of, with_data
-from decurve.geometry.flow.grouping import group, modularity
-from decurve.geometry.flow.ricci import Schedule, flow_lengths
+from decurve.geometry.components import strong_components
+from decurve.geometry.flow.modularity import group, modularity
+from decurve.geometry.flow.ricci_flow import Schedule, flow_lengths
 from decurve.geometry.options import Options
-from decurve.geometry.subject import one_graph
+from decurve.geometry.prepared_graph import one_graph
 from decurve.graph import Changes
+from decurve.graph.csr import rows_of, with_data
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,16 +86,18 @@ def partition(
 ) -> Partition:
     """`communities`, with an account of how they were found."""
     check_amount("resolution", resolution)
-    subject = one_graph("communities", graph, weight, options)
-    omega = with_data(subject.omega, subject.omega.data / subject.omega.data.max(initial=0))
-    strong = strong_labels(omega)
+    prepared = one_graph("communities", graph, weight, options)
+    omega = with_data(prepared.omega, prepared.omega.data / prepared.omega.data.max(initial=0))
+    strong = strong_components(omega)
     one_way = int((strong[rows_of(omega)] != strong[omega.indices]).sum())
     lengths = flow_lengths(omega + omega.T if one_way else omega, schedule, options)
-    labels = _by_size(group(omega, lengths, resolution))
-    community = pd.Series(labels, subject.nodes, name="community")
-    return Partition(community, modularity(omega, labels, resolution), subject.changes, one_way)
+    membership = _by_size(group(omega, lengths, resolution))
+    community = pd.Series(membership, prepared.nodes, name="community")
+    return Partition(
+        community, modularity(omega, membership, resolution), prepared.changes, one_way
+    )
 
 
-def _by_size(labels: Ints) -> Ints:
-    labels = pd.factorize(labels)[0]
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+def _by_size(membership: Ints) -> Ints:
+    membership = pd.factorize(membership)[0]
+    return np.argsort(np.argsort(-np.bincount(membership), kind="stable"))[membership]

@@ -17,15 +17,15 @@ from decurve.geometry.kinds import (
     resistance,
 )
 from decurve.geometry.options import Options
-from decurve.geometry.subject import Subject
+from decurve.geometry.prepared_graph import PreparedGraph
 
-Kind = Callable[[Subject, Ints, Ints, Options], Floats]
+Kind = Callable[[PreparedGraph, Ints, Ints, Options], Floats]
 """From a graph and pairs (x[i], y[i]) to one value for each pair, NaN where it is undefined."""
 
 
 def _of_arcs(definition: Callable[[sparse.csr_array, Ints, Ints, Options], Floats]) -> Kind:
     """A kind that needs nothing of a graph but its matrix of arcs."""
-    return lambda subject, x, y, options: definition(subject.omega, x, y, options)
+    return lambda prepared, x, y, options: definition(prepared.omega, x, y, options)
 
 
 KINDS: dict[str, Kind] = {

@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Floats, Ints
-from decurve.geometry.components import strong_labels
-from decurve.geometry.entries import ends_of, has_unequal_weights, keep_entries, with_data
+from decurve.geometry.components import strong_components
 from decurve.geometry.kinds.curc import curc
 from decurve.geometry.options import Options
+from decurve.graph.csr import ends_of, has_unequal_weights, keep_entries, with_data
 
 # Both were chosen on families of benchmarks/graphs/planted.py, but not on those that it holds out.
 _MOST_WIDTH = 3
@@ -36,8 +36,8 @@ def widths(omega: sparse.csr_array) -> sparse.csr_array:
     """
     if not has_unequal_weights(omega):
         return omega
-    (source, target), labels = ends_of(omega), strong_labels(omega)
-    inner = keep_entries(omega, labels[source] == labels[target])
+    (source, target), component_of = ends_of(omega), strong_components(omega)
+    inner = keep_entries(omega, component_of[source] == component_of[target])
     ends, size = np.stack(ends_of(inner)), omega.shape[0]
     arcs = np.bincount(ends.ravel(), minlength=size)
     # Dividing first keeps the sums of huge weights finite.

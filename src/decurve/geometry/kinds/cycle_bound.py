@@ -5,7 +5,7 @@ from scipy import sparse
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
-from decurve.geometry.kinds.needs import need_defaults, need_edges
+from decurve.geometry.kinds.preconditions import need_defaults, need_edges
 from decurve.geometry.options import Options
 from decurve.geometry.walk import sparse_kernel
 from decurve.kernels.cycles import cycle_masses

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from decurve.arrays import Bools, Floats, Ints
 from decurve.errors import DecurveError
-from decurve.geometry.kinds.needs import need_defaults, need_edges, need_undirected
+from decurve.geometry.kinds.preconditions import need_defaults, need_edges, need_undirected
 from decurve.geometry.options import Options
 from decurve.kernels.cycles import balanced_curvatures, weigh_triangles
 from decurve.kernels.threads import run_in_threads

@@ -4,12 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Floats, Ints
-from decurve.geometry.components import Components, strong_labels
-from decurve.geometry.entries import add_keeping_zeros, ends_of, with_data
+from decurve.geometry.components import Components, strong_components
 from decurve.geometry.options import Options
 from decurve.geometry.transport import distances
 from decurve.geometry.transport.metric import ScaledMetric
 from decurve.geometry.walk import mean_kernel
+from decurve.graph.csr import add_keeping_zeros, ends_of, with_data
 
 
 def lower_bound(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> Floats:
@@ -20,11 +20,11 @@ def lower_bound(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> 
     and D = max(d(x,y), d(y,x)). This is the paper's formula with H(y,x) taken positive, as its
     proof has it, and rearranged so that nothing large cancels.
     """
-    labels, values = strong_labels(omega), np.full(len(x), np.nan)
-    defined = labels[x] == labels[y]
+    component_of, values = strong_components(omega), np.full(len(x), np.nan)
+    defined = component_of[x] == component_of[y]
     if not defined.any():
         return values
-    parts = Components.holding(omega, labels, x[defined])
+    parts = Components.holding(omega, component_of, x[defined])
     x, y = parts.locate(np.stack([x[defined], y[defined]]))
     # One symmetric pattern holds μ and the pairs, so that all below is entry by entry.
     pattern, pair = _holding(mean_kernel(parts, options.threads), x, y)

@@ -6,9 +6,9 @@ from scipy.sparse.csgraph import connected_components
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
-from decurve.geometry.kinds.needs import need_defaults, need_undirected
+from decurve.geometry.kinds.preconditions import need_defaults, need_undirected
 from decurve.geometry.options import Options
-from decurve.geometry.signs import without_dust
+from decurve.geometry.signs import round_tiny_to_zero
 from decurve.kernels.resistance import restore, star_to_mesh
 from decurve.progress import Bar, track
 
@@ -23,24 +23,24 @@ def resistance(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> F
     edges, count = omega.tocoo(), omega.nnz
     both = effective_resistances(omega, np.r_[edges.row, x], np.r_[edges.col, y])
     p = 1 - np.bincount(edges.row, edges.data * both[:count], omega.shape[0]) / 2
-    return 2 * without_dust(p[x] + p[y]) / both[count:]
+    return 2 * round_tiny_to_zero(p[x] + p[y]) / both[count:]
 
 
 def effective_resistances(omega: sparse.csr_array, x: Ints, y: Ints) -> Floats:
     """R(x, y) of each pair; NaN between components."""
-    _, label = connected_components(omega, directed=False)
-    sizes = np.bincount(label)
+    _, component_of = connected_components(omega, directed=False)
+    sizes = np.bincount(component_of)
     if sizes.max() > MOST_NODES:
         raise DecurveError(
             f"'resistance' keeps a number for every pair of connected nodes, so it takes "
             f"components of up to {MOST_NODES:,} nodes, and one here has {sizes.max():,}. "
             "kind='curc' has no such limit."
         )
-    order, starts = np.argsort(label, kind="stable"), np.r_[0, np.cumsum(sizes)]
-    blocks, place = omega[order][:, order], np.argsort(order) - starts[label]
-    inside = np.flatnonzero(label[x] == label[y])
-    inside = inside[np.argsort(label[x[inside]], kind="stable")]
-    components, first = np.unique(label[x[inside]], return_index=True)
+    order, starts = np.argsort(component_of, kind="stable"), np.r_[0, np.cumsum(sizes)]
+    blocks, place = omega[order][:, order], np.argsort(order) - starts[component_of]
+    inside = np.flatnonzero(component_of[x] == component_of[y])
+    inside = inside[np.argsort(component_of[x[inside]], kind="stable")]
+    components, first = np.unique(component_of[x[inside]], return_index=True)
     values = np.full(len(x), np.nan)
     with track("Resistances", 2 * sizes[components].sum()) as task:
         for component, pairs in zip(components, np.split(inside, first)[1:], strict=True):

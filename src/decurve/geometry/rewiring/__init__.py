@@ -11,9 +11,9 @@ from decurve.arrays import Ints
 from decurve.checks import check_choice, check_count
 from decurve.errors import DecurveError
 from decurve.geometry.rewiring.borf import Borf
+from decurve.geometry.rewiring.editable_graph import Skeleton
 from decurve.geometry.rewiring.edits import Edits, edit
 from decurve.geometry.rewiring.sdrf import Sdrf
-from decurve.geometry.rewiring.skeleton import Skeleton
 from decurve.graph import Graph, as_graph
 from decurve.graph.arcs import arcs
 from decurve.graph.many import is_collection, keys_and_members, naming_graph

@@ -11,7 +11,7 @@ from decurve.arrays import Floats, Ints
 from decurve.checks import check_count
 from decurve.geometry.kinds.curc import curc
 from decurve.geometry.options import Options
-from decurve.geometry.rewiring.skeleton import DECIMALS, Skeleton
+from decurve.geometry.rewiring.editable_graph import DECIMALS, Skeleton
 from decurve.geometry.transport import problems
 from decurve.geometry.transport.plans import TransportPlan, plans_of
 

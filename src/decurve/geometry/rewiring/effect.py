@@ -6,8 +6,8 @@ import pandas as pd
 
 from decurve.arrays import Floats
 from decurve.geometry.rewiring import Method
+from decurve.geometry.rewiring.editable_graph import DECIMALS, Skeleton
 from decurve.geometry.rewiring.edits import Edits, edit_graph
-from decurve.geometry.rewiring.skeleton import DECIMALS, Skeleton
 from decurve.geometry.signs import is_negative
 from decurve.geometry.walk.spectrum import spectral_gap
 from decurve.graph import Graph

@@ -8,7 +8,7 @@ import numpy as np
 from decurve.arrays import Floats, Ints
 from decurve.checks import check_amount, check_count
 from decurve.geometry.kinds.forman import balanced_edges
-from decurve.geometry.rewiring.skeleton import Skeleton
+from decurve.geometry.rewiring.editable_graph import Skeleton
 from decurve.kernels.cycles import balanced_gains
 
 

@@ -11,8 +11,8 @@ from decurve.geometry import methods
 from decurve.geometry.kinds import CURC_KINDS, as_curc
 from decurve.geometry.kinds.ollivier import ollivier_problems
 from decurve.geometry.pairs import choose_pairs
+from decurve.geometry.prepared_graph import PreparedGraph
 from decurve.geometry.request import Request
-from decurve.geometry.subject import Subject
 from decurve.geometry.summary import estimates
 from decurve.geometry.summary.lowest import solve_lowest
 from decurve.geometry.summary.population import Population
@@ -43,7 +43,7 @@ class MatrixSummary(NamedTuple):
 
 @dataclass(frozen=True)
 class Summarizer:
-    """The arguments of `summarize`, and the steps from a subject to its summaries."""
+    """The arguments of `summarize`, and the steps from a graph to its summaries."""
 
     request: Request
     sample: int | None
@@ -53,63 +53,63 @@ class Summarizer:
     labels: Ints | None
     bar: Bar  # counts matrices
 
-    def blocks(self, subject: Subject, also: list[Ints]) -> list[MatrixSummary]:
+    def blocks(self, prepared: PreparedGraph, also: list[Ints]) -> list[MatrixSummary]:
         """A summary of each block, with the values of its pairs `also` (2, pairs).
 
         Each thread takes whole blocks, if there are enough of them.
         """
-        sampled = self._worth_sampling(subject)
+        sampled = self._worth_sampling(prepared)
         if not sampled.any():
-            with self.bar.part(subject.count, "Curvature"):
-                return list(self._in_full(subject, also))
+            with self.bar.part(prepared.count, "Curvature"):
+                return list(self._in_full(prepared, also))
         found: dict[int, MatrixSummary] = {}
         threads = thread_count(self.request.options.threads)
-        options = replace(self.request.options, threads=-(-threads // subject.count))
+        options = replace(self.request.options, threads=-(-threads // prepared.count))
         inner = replace(self, request=replace(self.request, options=options))
 
         def work(first: int, stop: int, cancelled: Bools) -> None:
             for block in range(first, stop):
-                stacked = subject.seams is None
-                one = subject.part(block, block + 1) if stacked else subject.member(block)
+                stacked = prepared.seams is None
+                one = prepared.part(block, block + 1) if stacked else prepared.member(block)
                 if sampled[block]:
                     found[block] = inner._from_sample(one, also[block], cancelled)
                 else:
                     (found[block],) = inner._in_full(one, [also[block]])
                     self.bar.advance()
 
-        cells = np.diff(subject.bounds) ** 2
-        run_in_threads(lambda: work, cells, threads, "Matrices", brief=subject.count == 1)
-        return [found[block] for block in range(subject.count)]
+        cells = np.diff(prepared.bounds) ** 2
+        run_in_threads(lambda: work, cells, threads, "Matrices", brief=prepared.count == 1)
+        return [found[block] for block in range(prepared.count)]
 
-    def _worth_sampling(self, subject: Subject) -> Bools:
+    def _worth_sampling(self, prepared: PreparedGraph) -> Bools:
         """The blocks that are dense, and may have more pairs than a summary would solve anyway."""
-        cells, arcs = np.diff(subject.bounds) ** 2, np.diff(subject.omega.indptr[subject.bounds])
+        cells, arcs = np.diff(prepared.bounds) ** 2, np.diff(prepared.omega.indptr[prepared.bounds])
         if self.sample is None or self.request.kind not in (*CURC_KINDS, "ollivier"):
-            return np.zeros(subject.count, np.bool_)
+            return np.zeros(prepared.count, np.bool_)
         dense = (cells <= methods.TABLE_CELLS_PER_ARC * arcs) | (self.request.kind == "ollivier")
         return np.asarray(dense & (cells > 2 * self.sample))
 
-    def _in_full(self, subject: Subject, also: list[Ints]) -> Iterator[MatrixSummary]:
-        x, y = choose_pairs(subject, self.request.pairs)
-        values = self.request.values(subject, x, y)
+    def _in_full(self, prepared: PreparedGraph, also: list[Ints]) -> Iterator[MatrixSummary]:
+        x, y = choose_pairs(prepared, self.request.pairs)
+        values = self.request.values(prepared, x, y)
         further = np.hstack(
-            [ends + first for ends, first in zip(also, subject.bounds, strict=False)]
+            [ends + first for ends, first in zip(also, prepared.bounds, strict=False)]
         )
         seams = np.cumsum([ends.shape[1] for ends in also])
-        more = np.split(self.request.values(subject, *further), seams)
-        firsts = subject.matrix_of(x).searchsorted(np.arange(subject.count + 1))
-        for block, first in enumerate(subject.bounds[:-1]):
+        more = np.split(self.request.values(prepared, *further), seams)
+        firsts = prepared.matrix_of(x).searchsorted(np.arange(prepared.count + 1))
+        for block, first in enumerate(prepared.bounds[:-1]):
             rows = firsts[block] + np.flatnonzero(
                 ~np.isnan(values[slice(*firsts[block : block + 2])])
             )
             known = SolvedPairs(x[rows] - first, y[rows] - first, values[rows])
             statistics = estimates.exact(known.values, self.request.kind)
-            sample = known.only(self._drawn(self._lots(subject, known.x, known.y))[0])
+            sample = known.only(self._drawn(self._lots(prepared, known.x, known.y))[0])
             yield MatrixSummary(
                 len(rows), len(rows), statistics, self._lowest(known), sample, more[block]
             )
 
-    def _from_sample(self, one: Subject, also: Ints, cancelled: Bools) -> MatrixSummary:
+    def _from_sample(self, one: PreparedGraph, also: Ints, cancelled: Bools) -> MatrixSummary:
         assert self.sample is not None
         asked = np.stack(choose_pairs(one, self.request.pairs))
         x, y = np.hstack([asked, also])
@@ -139,7 +139,7 @@ class Summarizer:
             len(members), len(solved.x), statistics, self._lowest(solved), sample, more
         )
 
-    def _problems(self, one: Subject, x: Ints, y: Ints) -> Iterator[Problem]:
+    def _problems(self, one: PreparedGraph, x: Ints, y: Ints) -> Iterator[Problem]:
         kind, options = self.request.kind, self.request.options
         if kind == "ollivier":
             return ollivier_problems(one, x, y, options)
@@ -154,8 +154,8 @@ class Summarizer:
         drawn = np.flatnonzero(lots < chances)
         return estimates.mean(population.solve(population.members[drawn]), bounds, chances, drawn)
 
-    def _lots(self, subject: Subject, x: Ints, y: Ints) -> Floats:
-        x, y = (x, y) if subject.directed else (np.minimum(x, y), np.maximum(x, y))
+    def _lots(self, prepared: PreparedGraph, x: Ints, y: Ints) -> Floats:
+        x, y = (x, y) if prepared.directed else (np.minimum(x, y), np.maximum(x, y))
         return estimates.lots(x, y, self.seed)
 
     def _drawn(self, lots: Floats) -> tuple[Ints, float]:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry.signs import without_dust
+from decurve.geometry.signs import round_tiny_to_zero
 from decurve.geometry.transport import Problem, wasserstein
 from decurve.kernels.simplex import wide
 
@@ -74,7 +74,9 @@ class _Block:
 
     def curvatures(self, places: Ints) -> Floats:
         pairs = self._pairs[places]
-        return without_dust(1 - wasserstein(self._problem, pairs) / self._problem.distance[pairs])
+        return round_tiny_to_zero(
+            1 - wasserstein(self._problem, pairs) / self._problem.distance[pairs]
+        )
 
     def rough_bounds(self) -> Floats:
         mu, d = self._matrices
@@ -95,7 +97,7 @@ class _Block:
         """μ and d on the component, (n, n)."""
         problem, size = self._problem, len(self._nodes)
         parts, masses = problem.metric.parts, problem.mass_table
-        first = parts.cell_bounds[parts.label[self._nodes.start]]
+        first = parts.cell_bounds[parts.component[self._nodes.start]]
         cells = slice(first, first + size**2)
         assert problem.metric.table is not None
         mu, d = masses[cells] / wide.scale(64), problem.metric.table[cells]

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from decurve.arrays import Floats, Ints
 from decurve.checks import check_count
 from decurve.errors import DecurveError
-from decurve.geometry.many.grouping import gather_subjects
+from decurve.geometry.many.batching import gather_graphs
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import PairChoice
+from decurve.geometry.prepared_graph import nothing_defined
 from decurve.geometry.request import Request
-from decurve.geometry.subject import nothing_defined
 from decurve.geometry.summary.estimates import COLUMNS
 from decurve.geometry.summary.matrices import MatrixSummary, SolvedPairs, Summarizer
 from decurve.graph.many import is_collection
@@ -135,27 +135,27 @@ def summarize(
     size = None if sample is None else check_count("sample", sample, least=_LEAST_SAMPLE)
     lowest, seed = check_count("lowest", lowest), check_count("seed", seed)
     if is_collection(graph):
-        gathered = gather_subjects(graph, request)
-        subjects, keys = gathered.subjects, gathered.labels
+        gathered = gather_graphs(graph, request)
+        prepared_graphs, keys = gathered.prepared_graphs, gathered.matrix_names
         order = np.argsort(np.concatenate(gathered.members), kind="stable")
     else:
-        subjects = [request.subject(graph)]
-        request.check_exclude(subjects)
-        keys, order = subjects[0].places(), np.arange(subjects[0].count)
+        prepared_graphs = [request.prepare(graph)]
+        request.check_exclude(prepared_graphs)
+        keys, order = prepared_graphs[0].places(), np.arange(prepared_graphs[0].count)
 
-    sizes = np.concatenate([np.diff(subject.bounds) for subject in subjects])
+    sizes = np.concatenate([np.diff(prepared.bounds) for prepared in prepared_graphs])
     further, places = _by_matrix(also, order, sizes)
     found: list[MatrixSummary] = []
     with track("Summaries", len(keys), hint=_HINT) as bar:
         summarizer = Summarizer(request, size, lowest, seed, tail, _numbered(labels, sizes), bar)
-        for subject in subjects:
-            found += summarizer.blocks(subject, further[len(found) : len(found) + subject.count])
+        for prepared in prepared_graphs:
+            found += summarizer.blocks(prepared, further[len(found) : len(found) + prepared.count])
     if not any(each.pairs for each in found):
-        raise nothing_defined(max(subjects, key=lambda subject: subject.omega.nnz))
+        raise nothing_defined(max(prepared_graphs, key=lambda prepared: prepared.omega.nnz))
 
     rows = [(each.pairs, each.solved, *each.statistics) for each in found]
     statistics = keys.join(pd.DataFrame(rows, columns=["pairs", "solved", *COLUMNS]))
-    first, *others = (subject.all_names() for subject in subjects)
+    first, *others = (prepared.all_names() for prepared in prepared_graphs)
     names, starts = first.append(others), np.cumsum(sizes) - sizes
 
     def table(solved: list[SolvedPairs]) -> pd.DataFrame:

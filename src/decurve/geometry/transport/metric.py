@@ -10,8 +10,8 @@ from scipy.sparse import csgraph
 from decurve.arrays import Bools, Floats, Ints
 from decurve.errors import DecurveError
 from decurve.geometry.components import Components
-from decurve.geometry.entries import keep_entries, transposed, with_data
 from decurve.geometry.options import Options
+from decurve.graph.csr import keep_entries, transposed, with_data
 from decurve.kernels.simplex import wide
 
 TOLERANCE = 5e-10  # of κ, relative to max(1, |κ|), were every rounding to go the worst way
@@ -86,7 +86,7 @@ class ScaledMetric:
         """The metric of the `chosen` components."""
         if chosen.all():
             return self
-        nodes = chosen[self.parts.label]
+        nodes = chosen[self.parts.component]
         rest = self.unit[chosen], self.span[chosen], self.ceiling[chosen]
         table = None if self.table is None else self.table[chosen.repeat(self.parts.sizes**2)]
         return ScaledMetric(self.parts.only(chosen), self.lengths[nodes][:, nodes], *rest, table)

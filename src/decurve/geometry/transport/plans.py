@@ -9,12 +9,12 @@ import numpy as np
 from decurve.arrays import Bools, Floats, Ints
 from decurve.geometry.transport.problem import Problem
 from decurve.kernels.simplex import wide
+from decurve.kernels.simplex.dual import PATIENCE
 from decurve.kernels.simplex.forest import Forest
-from decurve.kernels.simplex.pivots import PATIENCE
-from decurve.kernels.simplex.transport import Measures, transport_costs
+from decurve.kernels.simplex.wasserstein import Measures, transport_costs
 from decurve.kernels.threads import run_in_threads
 
-_DUST = 1e-14
+_TINY = 1e-14
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _solve(problem: Problem, found: list[TransportPlan | None]) -> None:
 def _read_plan(problem: Problem, forest: Forest, pair: int) -> TransportPlan:
     """The plan and the potential of the pair that the forest has just solved."""
     parts, x, one = problem.metric.parts, int(problem.x[pair]), int(wide.scale(problem.bits))
-    unit = float(problem.metric.unit[parts.label[x]])
+    unit = float(problem.metric.unit[parts.component[x]])
     touched = forest.order[1 : forest.touched[0]]
     height = dict(zip(touched.tolist(), wide.to_python(forest.potential[touched]), strict=True))
     supply, demand = (_measure(problem.measures, v, one) for v in (x, int(problem.y[pair])))
@@ -71,7 +71,7 @@ def _read_plan(problem: Problem, forest: Forest, pair: int) -> TransportPlan:
     mass = (parcels[:, 2] / one).astype(float)
     distance = np.array([(height[v] - height[u]) / one for u, v in parcels[:, :2]])
     # Masses that are equal but for rounding leave dust, which is neither heavy nor costly.
-    real = (mass > _DUST) | (mass * distance > _DUST * problem.distance[pair])
+    real = (mass > _TINY) | (mass * distance > _TINY * problem.distance[pair])
     nodes = touched[touched < len(parts.nodes)].tolist()
     dual = sum(height[v] * (demand[v] - supply[v]) for v in nodes)
     return TransportPlan(

@@ -20,7 +20,7 @@ from scipy.sparse import linalg
 from decurve.arrays import Floats
 from decurve.errors import DecurveError
 from decurve.geometry import methods
-from decurve.geometry.entries import rows_of, with_data
+from decurve.graph.csr import rows_of, with_data
 from decurve.kernels.threads import run_in_threads
 from decurve.progress import track
 

@@ -6,8 +6,8 @@ from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
 from decurve.arrays import Floats, Ints
 from decurve.geometry.components import Components
-from decurve.geometry.entries import rows_of
-from decurve.geometry.walk.kernel import mean_kernel
+from decurve.geometry.walk.transition_kernel import mean_kernel
+from decurve.graph.csr import rows_of
 
 _DENSE_UP_TO = 500
 _CELLS_AT_ONCE = 1 << 22

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from decurve.errors import DecurveError
+from decurve.errors import Answer, DecurveError
 from decurve.graph.graph import Graph
 from decurve.graph.options import EDGES, MATRIX, ReadOptions, question
 from decurve.graph.tabular.edge_list import from_edge_list
@@ -14,7 +14,6 @@ from decurve.graph.tabular.vocabulary import is_weight_name, names_ends
 from decurve.tables import Contents, Table, is_number, unnamed
 from decurve.tables.contents import is_entry, looks_like_matrix
 from decurve.tables.names import is_index_name, is_numbering
-from decurve.tables.questions import Answer
 
 CROSSTAB: Answer = {"format": "crosstab"}, "for an edge from a row to a column for each entry"
 EDGE_INDEX: Answer = {"format": "edgeindex"}, "if each column is an edge"

@@ -11,9 +11,9 @@ from decurve.graph.graph import Graph, noted
 from decurve.graph.options import DEFAULT_WEIGHT, READ_GRAPH, ReadOptions
 from decurve.graph.tabular.vocabulary import BOOKKEEPING, LENGTHS, WEIGHTS, meaning
 from decurve.tables import Contents, Role, Table, assign, words
+from decurve.tables.delimited import is_blank
 from decurve.tables.names import Column, is_unnamed
 from decurve.tables.numbers import Locate, parse_numbers
-from decurve.tables.rows import is_blank
 
 _UNIX_SECONDS = (3e8, 4e9)
 # Times, years and dates, and the keys of a multigraph without repeats.

@@ -24,7 +24,7 @@ from decurve.kernels.bit_sets.two_hops import (
     two_steps,
 )
 from decurve.kernels.compile import lean_kernel, step
-from decurve.kernels.simplex.transport import Measures
+from decurve.kernels.simplex.wasserstein import Measures
 from decurve.kernels.simplex.wide import real
 
 CROWDED = -1.0
@@ -62,46 +62,46 @@ def _shaped(_: Any, flat: Any, shape: Any) -> Any:
 
 @step
 def _list_rows(
-    measures: Measures, around: Around, flow: MaxFlow, y: int, nodes: Ints
+    measures: Measures, around: Around, plan: MaxFlow, y: int, nodes: Ints
 ) -> tuple[int, int]:
     """Fill in the rows' nodes and needs, and the columns' room. Gives the rows and their mass."""
     rows, moved = 0, 0
-    for column in range(len(flow.room)):
-        flow.room[column] = around.mass[column]
-    for i in range(np.uint64(list_measure(measures, y, nodes, flow.need))):
-        v, need, column = nodes[i], flow.need[i], around.column[np.uint64(nodes[i])]
+    for column in range(len(plan.room)):
+        plan.room[column] = around.mass[column]
+    for i in range(np.uint64(list_measure(measures, y, nodes, plan.need))):
+        v, need, column = nodes[i], plan.need[i], around.column[np.uint64(nodes[i])]
         if column != NONE:  # mass that both measures have stays put
-            surplus = flow.room[np.uint64(column)] - need
-            flow.room[np.uint64(column)], need = max(surplus, 0), max(-surplus, 0)
+            surplus = plan.room[np.uint64(column)] - need
+            plan.room[np.uint64(column)], need = max(surplus, 0), max(-surplus, 0)
         moved += need
         # The hub is next to every column, so it can take whatever room the other rows leave.
-        nodes[np.uint64(rows)], flow.need[np.uint64(rows)] = v, need
+        nodes[np.uint64(rows)], plan.need[np.uint64(rows)] = v, need
         rows += (need > 0) & (v != around.state[HUB])
     return rows, moved
 
 
 @step
 def _edge_cost(
-    measures: Measures, around: Around, flow: MaxFlow, y: int, nodes: Ints, cancelled: Bools
+    measures: Measures, around: Around, plan: MaxFlow, y: int, nodes: Ints, cancelled: Bools
 ) -> float:
-    rows, moved = _list_rows(measures, around, flow, y, nodes)
-    cost, near = float(real(moved)), flow.seen  # It is free between searches.
-    empty(flow)
+    rows, moved = _list_rows(measures, around, plan, y, nodes)
+    cost, near = float(real(moved)), plan.seen  # It is free between searches.
+    empty(plan)
     for steps in range(1, 3):
         for row in range(np.uint64(rows)):
-            allowed = flow.allowed[row]
+            allowed = plan.allowed[row]
             if steps == 1:
                 one_step(measures, around, nodes[row], allowed)
                 for word in range(len(allowed)):
-                    allowed[word] &= flow.has_room[word]
-            elif flow.visit[row] == STUCK:
+                    allowed[word] &= plan.has_room[word]
+            elif plan.visit[row] == STUCK:
                 two_steps(measures, around, nodes[row], near)
                 for word in range(len(allowed)):
-                    allowed[word] |= near[word] & ~flow.closed[word]
+                    allowed[word] |= near[word] & ~plan.closed[word]
             else:
                 for word in range(len(allowed)):
-                    allowed[word] &= ~flow.closed[word]
-        farther = maximise(flow, rows, cancelled)
+                    allowed[word] &= ~plan.closed[word]
+        farther = maximise(plan, rows, cancelled)
         if farther <= 0:
             return CROWDED if farther else cost
         cost += real(farther)
@@ -136,7 +136,7 @@ def _hub_costs(
         _shaped(tables[0], (lines, words)),
         _shaped(tables[1], (lines, words)),
     )
-    flow = MaxFlow(
+    plan = MaxFlow(
         _shaped(allowed, (rows, words)),
         lists[2],
         lists[3, :size],
@@ -154,7 +154,7 @@ def _hub_costs(
     if hub != small[HUB]:
         move_to(measures, hub, around)
     while edge < len(hubs) and hubs[edge] == hub and not cancelled[0]:
-        costs[edge] = _edge_cost(measures, around, flow, others[edge], lists[11], cancelled)
+        costs[edge] = _edge_cost(measures, around, plan, others[edge], lists[11], cancelled)
         edge += 1
     return edge
 

@@ -46,111 +46,111 @@ def without_lowest(bits: int) -> int:
 
 
 @step
-def empty(flow: MaxFlow) -> None:
-    """Begin with no flow, once `room` has been filled in."""
-    for column in range(len(flow.room)):
-        flow.first_entry[column] = NONE
-    for word in range(len(flow.has_room)):
-        room, bits = flow.room[64 * word : 64 * word + 64], 0
+def empty(plan: MaxFlow) -> None:
+    """Begin with an empty plan, once `room` has been filled in."""
+    for column in range(len(plan.room)):
+        plan.first_entry[column] = NONE
+    for word in range(len(plan.has_room)):
+        room, bits = plan.room[64 * word : 64 * word + 64], 0
         for bit in range(len(room)):
             bits |= int(room[bit] > 0) << bit
-        flow.has_room[word] = bits
-    flow.counters[0] = 0
+        plan.has_room[word] = bits
+    plan.counters[0] = 0
 
 
 @step
-def _fewest_choices_first(flow: MaxFlow, rows: int) -> int:
+def _fewest_choices_first(plan: MaxFlow, rows: int) -> int:
     """Put the rows that need mass in `order`, by their columns with room, and count them.
 
     In this order `_fill` seldom gives away room that a later row needs, which spares most searches.
     """
-    ranks, places, count = flow.open_word, flow.visit, 0
+    ranks, places, count = plan.open_word, plan.visit, 0
     for row in range(rows):
         places[row] = 0
     for row in range(rows):
-        if flow.need[row]:
-            allowed, choices = flow.allowed[row], 0
+        if plan.need[row]:
+            allowed, choices = plan.allowed[row], 0
             for word in range(len(allowed)):
-                choices += _count_ones(allowed[word] & flow.has_room[word])
-            ranks[row] = int(rows * np.sqrt(choices / (len(flow.room) + 1)))
+                choices += _count_ones(allowed[word] & plan.has_room[word])
+            ranks[row] = int(rows * np.sqrt(choices / (len(plan.room) + 1)))
             places[ranks[row]] += 1
             count += 1
     for rank in range(1, rows):
         places[rank] += places[rank - 1]
     for row in range(rows):
-        if flow.need[row]:
+        if plan.need[row]:
             places[ranks[row]] -= 1
-            flow.order[places[ranks[row]]] = row
+            plan.order[places[ranks[row]]] = row
     return count
 
 
 @step
-def _column_with_room(flow: MaxFlow, row: int) -> int:
-    for word in range(flow.open_word[row], len(flow.has_room)):
-        bits = flow.allowed[row, np.uint64(word)] & flow.has_room[np.uint64(word)]
+def _column_with_room(plan: MaxFlow, row: int) -> int:
+    for word in range(plan.open_word[row], len(plan.has_room)):
+        bits = plan.allowed[row, np.uint64(word)] & plan.has_room[np.uint64(word)]
         if bits:
-            flow.open_word[row] = word
+            plan.open_word[row] = word
             return int(64 * word + trailing_zeros(bits))
-    flow.open_word[row] = len(flow.has_room)
+    plan.open_word[row] = len(plan.has_room)
     return NONE
 
 
 @step
-def _fill(flow: MaxFlow, row: int) -> None:
+def _fill(plan: MaxFlow, row: int) -> None:
     """Let a row take what room it finds. That places most of the mass."""
-    entries, entry, need = flow.entries, flow.counters[0], flow.need[row]
-    for word in range(len(flow.has_room)):
-        bits, filled = flow.allowed[row, word] & flow.has_room[word], 0
+    entries, entry, need = plan.entries, plan.counters[0], plan.need[row]
+    for word in range(len(plan.has_room)):
+        bits, filled = plan.allowed[row, word] & plan.has_room[word], 0
         while bits and need and entry < len(entries):
             column = np.uint64(64 * word + trailing_zeros(bits))
-            amount = min(need, flow.room[column])
+            amount = min(need, plan.room[column])
             need -= amount
-            flow.room[column] -= amount
-            filled |= int(flow.room[column] == 0) << trailing_zeros(bits)
+            plan.room[column] -= amount
+            filled |= int(plan.room[column] == 0) << trailing_zeros(bits)
             new = entries[np.uint64(entry)]
             new[_ROW], new[_COLUMN], new[_AMOUNT] = row, column, amount
-            new[_NEXT], flow.first_entry[column] = flow.first_entry[column], entry
+            new[_NEXT], plan.first_entry[column] = plan.first_entry[column], entry
             entry, bits = entry + 1, without_lowest(bits)
-        flow.has_room[word] ^= filled
+        plan.has_room[word] ^= filled
         if not need:
-            flow.open_word[row] = word
+            plan.open_word[row] = word
             break
     else:
-        flow.open_word[row] = len(flow.has_room)
-    flow.need[row], flow.counters[0] = need, entry
+        plan.open_word[row] = len(plan.has_room)
+    plan.need[row], plan.counters[0] = need, entry
 
 
 @step
-def _send(flow: MaxFlow, row: int, column: int, amount: int) -> None:
-    entries = flow.entries
-    entry, spare = flow.first_entry[column], NONE
+def _send(plan: MaxFlow, row: int, column: int, amount: int) -> None:
+    entries = plan.entries
+    entry, spare = plan.first_entry[column], NONE
     while entry != NONE and entries[entry, _ROW] != row:
         spare = spare if entries[entry, _AMOUNT] else entry
         entry = entries[entry, _NEXT]
     if entry == NONE:
         entry = spare
     if entry == NONE:
-        entry = flow.counters[0]
-        flow.counters[0] += 1
+        entry = plan.counters[0]
+        plan.counters[0] += 1
         entries[entry, _COLUMN], entries[entry, _AMOUNT] = column, 0
-        entries[entry, _NEXT], flow.first_entry[column] = flow.first_entry[column], entry
+        entries[entry, _NEXT], plan.first_entry[column] = plan.first_entry[column], entry
     entries[entry, _ROW] = row
     entries[entry, _AMOUNT] += amount
 
 
 @step
-def _augment(flow: MaxFlow, end: int, column: int) -> bool:
+def _augment(plan: MaxFlow, end: int, column: int) -> bool:
     """Move mass along the trail to a column with room. Can all but its last step carry more?"""
-    trail, entries, root = flow.trail, flow.entries, flow.trail[0, 0]
-    most, at = flow.need[root], trail[end, 1]
+    trail, entries, root = plan.trail, plan.entries, plan.trail[0, 0]
+    most, at = plan.need[root], trail[end, 1]
     while at:
         most, at = min(most, entries[trail[at, 2], _AMOUNT]), trail[at, 1]
-    amount = min(most, entries[trail[end, 2], _AMOUNT], flow.room[column])
-    flow.need[root] -= amount
-    flow.room[column] -= amount
-    flow.has_room[column >> 6] ^= int(flow.room[column] == 0) << (column & 63)
+    amount = min(most, entries[trail[end, 2], _AMOUNT], plan.room[column])
+    plan.need[root] -= amount
+    plan.room[column] -= amount
+    plan.has_room[column >> 6] ^= int(plan.room[column] == 0) << (column & 63)
     while True:
-        _send(flow, trail[end, 0], column, amount)
+        _send(plan, trail[end, 0], column, amount)
         if not end:
             return bool(amount < most)
         entry, end = trail[end, 2], trail[end, 1]
@@ -159,66 +159,66 @@ def _augment(flow: MaxFlow, end: int, column: int) -> bool:
 
 
 @step
-def _search(flow: MaxFlow, root: int, rows: int) -> None:
+def _search(plan: MaxFlow, root: int, rows: int) -> None:
     """Augment along the paths that one breadth-first search finds, while its tree is whole.
 
     A search that runs to its end has reached only rows that are stuck.
     """
-    trail, entries = flow.trail, flow.entries
-    flow.counters[1] += 1
-    search = flow.visit[root] = flow.counters[1]
-    for word in range(len(flow.seen)):
-        flow.seen[word] = flow.closed[word]
+    trail, entries = plan.trail, plan.entries
+    plan.counters[1] += 1
+    search = plan.visit[root] = plan.counters[1]
+    for word in range(len(plan.seen)):
+        plan.seen[word] = plan.closed[word]
     trail[0, 0], at, queued = root, 0, 1
     while at < queued:
-        allowed = flow.allowed[trail[at, 0]]
+        allowed = plan.allowed[trail[at, 0]]
         for word in range(len(allowed)):
-            fresh = allowed[word] & ~flow.seen[word]
-            flow.seen[word] |= fresh
+            fresh = allowed[word] & ~plan.seen[word]
+            plan.seen[word] |= fresh
             while fresh:
-                entry = flow.first_entry[np.uint64(64 * word + trailing_zeros(fresh))]
+                entry = plan.first_entry[np.uint64(64 * word + trailing_zeros(fresh))]
                 fresh = without_lowest(fresh)
                 while entry != NONE:
                     held = entries[np.uint64(entry)]
-                    while held[_AMOUNT] and flow.visit[np.uint64(held[_ROW])] < search:
+                    while held[_AMOUNT] and plan.visit[np.uint64(held[_ROW])] < search:
                         row = held[_ROW]
                         trail[queued, 0], trail[queued, 1], trail[queued, 2] = row, at, entry
-                        column = _column_with_room(flow, row)
+                        column = _column_with_room(plan, row)
                         if column == NONE:
-                            flow.visit[row], queued = search, queued + 1
-                        elif not _augment(flow, queued, column) or _is_crowded(flow, rows):
+                            plan.visit[row], queued = search, queued + 1
+                        elif not _augment(plan, queued, column) or _is_crowded(plan, rows):
                             return
                     entry = held[_NEXT]
         at += 1
     for at in range(queued):
-        flow.visit[trail[at, 0]] = STUCK
-    for word in range(len(flow.seen)):
-        flow.closed[word] = flow.seen[word]
+        plan.visit[trail[at, 0]] = STUCK
+    for word in range(len(plan.seen)):
+        plan.closed[word] = plan.seen[word]
 
 
 @step
-def _is_crowded(flow: MaxFlow, rows: int) -> bool:
+def _is_crowded(plan: MaxFlow, rows: int) -> bool:
     """Whether one more path could run out of entries."""
-    return bool(flow.counters[0] + rows > len(flow.entries))
+    return bool(plan.counters[0] + rows > len(plan.entries))
 
 
 @step
-def maximise(flow: MaxFlow, rows: int, cancelled: Bools) -> int:
-    """Raise the flow to its maximum, and give the mass left over; −1 if the lists ran out.
+def maximise(plan: MaxFlow, rows: int, cancelled: Bools) -> int:
+    """Make the plan a maximum flow, and give the mass left over; −1 if the lists ran out.
 
     Afterwards the STUCK rows and the `closed` columns are one side of a minimum cut.
     """
-    needy, left_over = flow.order[: _fewest_choices_first(flow, rows)], 0
-    for word in range(len(flow.closed)):
-        flow.closed[word] = 0
+    needy, left_over = plan.order[: _fewest_choices_first(plan, rows)], 0
+    for word in range(len(plan.closed)):
+        plan.closed[word] = 0
     for row in range(rows):
-        flow.visit[row] = flow.open_word[row] = 0
+        plan.visit[row] = plan.open_word[row] = 0
     for row in needy:
-        _fill(flow, row)
+        _fill(plan, row)
     for row in needy:
-        while flow.need[row] and flow.visit[row] != STUCK:
-            if _is_crowded(flow, rows) or cancelled[0]:
+        while plan.need[row] and plan.visit[row] != STUCK:
+            if _is_crowded(plan, rows) or cancelled[0]:
                 return -1
-            _search(flow, row, rows)
-        left_over += flow.need[row]
+            _search(plan, row, rows)
+        left_over += plan.need[row]
     return left_over

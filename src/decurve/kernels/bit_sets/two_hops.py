@@ -17,7 +17,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from decurve.arrays import Ints
 from decurve.kernels.bit_sets.max_flow import NONE, Bits, without_lowest
 from decurve.kernels.compile import step
-from decurve.kernels.simplex.transport import Measures
+from decurve.kernels.simplex.wasserstein import Measures
 from decurve.kernels.simplex.wide import one
 
 WORDS_PER_NEIGHBOUR = 8  # to join so many words of two lines takes as long as to read one neighbour

@@ -1,7 +1,8 @@
-"""The exact solvers of transport problems: two network simplex methods on integers.
+"""The exact solvers of transport problems: the dual and the primal network simplex.
 
-The dual simplex works on a graph's own arcs. Start with `pivots`, which has the algorithm. `forest`
-is its basis, `growth` and `heap` let it cross large graphs quickly, and `transport` and `gradient`
-pose the problems and read the answers. The `primal` simplex works on a matrix of distances, which
-`dense` or `twins` fills in. `wide` gives both integers of any width, and `lanes` vectors.
+The `dual` simplex works on a graph's own arcs. `forest` is its basis, `growth` and `heap` let it
+cross large graphs quickly, and `wasserstein` and `gradient` set up the problems and read the
+answers. The `primal` simplex works on a matrix of distances, which `dense_costs` or `twins` fills
+in, and starts from the rough plan of `sinkhorn`. `wide` gives both of them integers of any width.
+`warm_start` is a primal simplex for the Ricci flow, which keeps its plans from step to step.
 """

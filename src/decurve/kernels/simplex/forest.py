@@ -20,7 +20,7 @@ UP, DOWN, ROOT = 1, -1, 0
 LANES = 32  # `urgency` is searched in whole vectors
 
 
-class FlowNetwork(NamedTuple):
+class ArcLists(NamedTuple):
     """Row 2v lists the arcs out of v and row 2v + 1 those into v. No distance exceeds 1."""
 
     start: Nodes
@@ -74,20 +74,20 @@ def top(forest: Forest) -> np.uint32:
 
 
 @step
-def own_volume(network: FlowNetwork, v: np.uint32) -> int:
+def own_volume(network: ArcLists, v: np.uint32) -> int:
     """The number of arcs into and out of v."""
     return int(network.start[2 * v + 2]) - int(network.start[2 * v])
 
 
 @step
-def arcs_at(network: FlowNetwork, v: np.uint32, outward: bool) -> range:
+def arcs_at(network: ArcLists, v: np.uint32, outward: bool) -> range:
     """The places in the network of the arcs out of v, or of those into it."""
     row = 2 * v + (not outward)
     return range(network.start[row], network.start[row + 1])
 
 
 @step
-def slack(network: FlowNetwork, forest: Forest, potential: int, arc: int, outward: bool) -> int:
+def slack(network: ArcLists, forest: Forest, potential: int, arc: int, outward: bool) -> int:
     """How much longer an arc is than the rise along it, given the potential at its near end."""
     rise = forest.potential[network.neighbour[np.uint32(arc)]] - potential
     return network.length[np.uint32(arc)] - (rise if outward else negative(rise))  # type: ignore[no-any-return]
@@ -133,7 +133,7 @@ def enrol(forest: Forest, v: np.uint32) -> None:
 
 
 @step
-def touch(network: FlowNetwork, forest: Forest, v: np.uint32) -> bool:
+def touch(network: ArcLists, forest: Forest, v: np.uint32) -> bool:
     """Make an untouched node a tree of its own; False if it was touched before."""
     if forest.volume[v]:
         return False
@@ -232,7 +232,7 @@ def clear(forest: Forest) -> None:
 
 @step
 def cost(forest: Forest) -> float:
-    """Σ flow × length over the arcs of a solved forest."""
+    """Σ mass × length over the arcs of a solved forest."""
     total = 0.0
     for i in range(1, forest.touched[0]):
         v = forest.order[i]

@@ -1,6 +1,6 @@
 """The derivatives of transport costs.
 
-The derivative of a cost by an arc's length is the arc's flow, and by a node's mass its potential.
+The derivative of a cost by an arc's length is the mass on it, and by a node's mass its potential.
 """
 
 from typing import NamedTuple
@@ -9,9 +9,9 @@ import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
 from decurve.kernels.compile import lean_kernel, step
-from decurve.kernels.simplex.forest import UP, FlowNetwork, Forest, clear
-from decurve.kernels.simplex.pivots import solve
-from decurve.kernels.simplex.transport import Measures, pose
+from decurve.kernels.simplex.dual import solve
+from decurve.kernels.simplex.forest import UP, ArcLists, Forest, clear
+from decurve.kernels.simplex.wasserstein import Measures, set_supplies
 from decurve.kernels.simplex.wide import real
 
 
@@ -25,7 +25,7 @@ class Derivatives(NamedTuple):
 
 
 @step
-def _add_flows(forest: Forest, factor: float, sums: Derivatives) -> None:
+def _add_shipped(forest: Forest, factor: float, sums: Derivatives) -> None:
     """Add the cost on each arc of the tree, which is the derivative by the log of its length."""
     for i in range(1, forest.touched[0]):
         v = np.int64(forest.order[i])
@@ -50,7 +50,7 @@ def _add_potentials(
 
 @lean_kernel
 def add_derivatives(
-    network: FlowNetwork,
+    network: ArcLists,
     forest: Forest,
     measures: Measures,
     x: Ints,
@@ -65,10 +65,10 @@ def add_derivatives(
     for run in range(len(runs) - 1):
         clear(forest)
         for pair in range(runs[run], runs[run + 1]):
-            pose(network, forest, measures, x[pair], y[pair])
+            set_supplies(network, forest, measures, x[pair], y[pair])
             solve(network, forest, patience, cancelled)
             if cancelled[0]:
                 return
-            _add_flows(forest, factors[pair], sums)
+            _add_shipped(forest, factors[pair], sums)
             _add_potentials(forest, measures, x[pair], -factors[pair], sums)
             _add_potentials(forest, measures, y[pair], factors[pair], sums)

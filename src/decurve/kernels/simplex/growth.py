@@ -9,7 +9,7 @@ from decurve.kernels.compile import routine
 from decurve.kernels.simplex.forest import (
     DOWN,
     UP,
-    FlowNetwork,
+    ArcLists,
     Forest,
     arcs_at,
     aside,
@@ -23,7 +23,7 @@ from decurve.kernels.simplex.heap import remove_first, sift_up
 
 
 @routine
-def grow(network: FlowNetwork, forest: Forest, size: int, outward: bool) -> tuple[int, int]:
+def grow(network: ArcLists, forest: Forest, size: int, outward: bool) -> tuple[int, int]:
     """Add the nearest untouched nodes to the tree in `order[:size]`, which has been set `aside`.
 
     Its tightest arc must lead to such a node.

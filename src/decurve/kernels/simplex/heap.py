@@ -32,7 +32,7 @@ def sift_up(queue: Queue, v: np.uint32, at: int) -> None:
 
 @step
 def remove_first(queue: Queue, remaining: int) -> None:
-    """The hole sinks to a leaf of the heap, and the last entry fills it."""
+    """The hole descends to a leaf of the heap, and the last entry fills it."""
     heap, slot = queue.heap, queue.slot
     first, last, at = heap[1], heap[remaining + 1], 1
     while 2 * at <= remaining:

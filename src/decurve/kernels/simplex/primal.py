@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 
 from decurve.arrays import Bools, Index, Ints
 from decurve.kernels.compile import step
-from decurve.kernels.simplex import wide
-from decurve.kernels.simplex.lanes import (
+from decurve.kernels.simd import (
     LANES,
     aligned_zeros,
     fixed,
@@ -29,6 +28,7 @@ from decurve.kernels.simplex.lanes import (
     where_below,
     where_set,
 )
+from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.sinkhorn import (
     Guess,
     close,
@@ -51,7 +51,7 @@ class Tableau(NamedTuple):
     """
 
     cost: Exact  # (blocks of columns, rows, LANES), flat
-    flow: Exact  # by node: its mass at first, and then what moves between it and its parent
+    shipped: Exact  # by node: its mass at first, and then what moves between it and its parent
     potential: Exact  # by row
     parent: NDArray[np.uint32]  # by node; NO_PARENT at the root, and at columns without mass
     below: Ints  # (words, nodes), flat: the set of the rows in each node's subtree
@@ -116,7 +116,7 @@ def _choose_rows(tableau: Tableau, rows: int, block: int) -> None:
 @step
 def _attach(tableau: Tableau, rows: int, nodes: int, child: np.uint32, above: np.uint32) -> None:
     tableau.parent[child] = above
-    tableau.flow[above] -= tableau.flow[child]
+    tableau.shipped[above] -= tableau.shipped[child]
     for word in range((rows + 63) >> 6):
         tableau.below[np.uint64(word * nodes + above)] |= tableau.below[
             np.uint64(word * nodes + child)
@@ -126,7 +126,7 @@ def _attach(tableau: Tableau, rows: int, nodes: int, child: np.uint32, above: np
 @step
 def _plant(tableau: Tableau, rows: int, blocks: int) -> None:
     """The first plan: again and again, the likeliest cell that is still open takes all it can."""
-    flow, parent, below, order = tableau.flow, tableau.parent, tableau.below, tableau.path
+    shipped, parent, below, order = tableau.shipped, tableau.parent, tableau.below, tableau.path
     guess, nodes, filled = tableau.guess, rows + LANES * blocks, 0
     for i in range(np.uint64(nodes * ((rows + 63) >> 6))):
         below[i] = 0
@@ -138,7 +138,7 @@ def _plant(tableau: Tableau, rows: int, blocks: int) -> None:
     for block in range(blocks):
         find_likeliest(guess, rows, rows, block)
     for column in range(LANES * blocks):
-        if flow[np.uint64(rows + column)] > 0:
+        if shipped[np.uint64(rows + column)] > 0:
             waiting = enqueue(guess, waiting, column, rank(guess, column))
     while waiting:
         turn = np.int64(trailing_zeros(waiting))
@@ -154,7 +154,7 @@ def _plant(tableau: Tableau, rows: int, blocks: int) -> None:
                     waiting = enqueue(guess, waiting, column, rank(guess, column))
                     break
                 v = likeliest(guess, column)
-                if flow[u] < flow[v] or filled == rows - 1:
+                if shipped[u] < shipped[v] or filled == rows - 1:
                     _attach(tableau, rows, nodes, u, v)
                     break
                 _attach(tableau, rows, nodes, v, u)
@@ -173,25 +173,25 @@ def _plant(tableau: Tableau, rows: int, blocks: int) -> None:
 @step
 def _pivot(tableau: Tableau, rows: int, nodes: int, u: np.uint32, v: np.uint32, gain: int) -> None:
     """Send all that the cycle allows from column u to row v, and drop the arc that empties."""
-    flow, parent, below, path = tableau.flow, tableau.parent, tableau.below, tableau.path
+    shipped, parent, below, path = tableau.shipped, tableau.parent, tableau.below, tableau.path
     # Both sides are listed upward. The arcs at their even places lose mass.
     holds_v, bit = (v >> 6) * nodes, 1 << (v & 63)
-    amount, leaving, split, top = one(flow) + one(flow), 0, 0, u
+    amount, leaving, split, top = one(shipped) + one(shipped), 0, 0, u
     while not below[np.uint64(holds_v + top)] & bit:
         path[np.uint64(split)] = top
-        tighter = (not split & 1) & (flow[top] < amount)
-        amount, leaving = choose(tighter, flow[top], amount), choose(tighter, split, leaving)
+        tighter = (not split & 1) & (shipped[top] < amount)
+        amount, leaving = choose(tighter, shipped[top], amount), choose(tighter, split, leaving)
         top, split = parent[top], split + 1
     end, w = split, v
     while w != top:
         path[np.uint64(end)] = w
-        tighter = (not (end - split) & 1) & (not flow[w] > amount)
-        amount, leaving = choose(tighter, flow[w], amount), choose(tighter, end, leaving)
+        tighter = (not (end - split) & 1) & (not shipped[w] > amount)
+        amount, leaving = choose(tighter, shipped[w], amount), choose(tighter, end, leaving)
         w, end = parent[w], end + 1
     change = negative(amount)
     for i in range(end):
         change = choose(i == split, negative(amount), change)
-        flow[path[np.uint64(i)]] += change
+        shipped[path[np.uint64(i)]] += change
         change = negative(change)
     first, above, shift = (0, v, gain) if leaving < split else (split, u, negative(gain))
     for word in range((rows + 63) >> 6):
@@ -209,7 +209,7 @@ def _pivot(tableau: Tableau, rows: int, nodes: int, u: np.uint32, v: np.uint32, 
     for i in range(first, leaving + 1):
         w = path[np.uint64(i)]
         parent[w], above = above, w
-        flow[w], amount = amount, flow[w]
+        shipped[w], amount = amount, shipped[w]
 
 
 @step
@@ -229,7 +229,7 @@ def optimise(tableau: Tableau, rows: int, blocks: int, tolerance: int, cancelled
     for a unit of mass is passed over. So, for the time being, is one under half of what blocks have
     lately offered, because most small savings vanish once the large ones have been made.
     """
-    estimate(tableau.guess, tableau.cost, tableau.flow, rows, blocks)
+    estimate(tableau.guess, tableau.cost, tableau.shipped, rows, blocks)
     _plant(tableau, rows, blocks)
     block = settled = 0
     bar, rough_bar = tolerance, 0.0
@@ -249,17 +249,17 @@ def optimise(tableau: Tableau, rows: int, blocks: int, tolerance: int, cancelled
             if gain > bar:
                 _pivot(tableau, rows, rows + LANES * blocks, np.uint32(rows + column), v, gain)
         rough_bar += (wide.real(most - tolerance) / 2 - rough_bar) / 4
-        bar = tolerance + fixed(rough_bar, tableau.flow)
+        bar = tolerance + fixed(rough_bar, tableau.shipped)
         block = block + 1 if block + 1 < blocks else 0
 
 
 @step
 def plan_cost(tableau: Tableau, rows: int, blocks: int) -> float:
-    """Σ flow × cost over the tree."""
+    """Σ mass × cost over the tree."""
     total = 0.0
     for node in range(rows + LANES * blocks):
         above: Any = np.int64(tableau.parent[np.uint64(node)])
         if above != NO_PARENT:
             length = cell(tableau, rows, max(node, above) - rows, min(node, above))
-            total += wide.real(tableau.flow[np.uint64(node)]) * wide.real(length)
+            total += wide.real(tableau.shipped[np.uint64(node)]) * wide.real(length)
     return total

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from decurve.arrays import Index
 from decurve.kernels.compile import step
-from decurve.kernels.simplex.lanes import (
+from decurve.kernels.simd import (
     LANES,
     aligned_zeros,
     bits_of,

@@ -10,8 +10,7 @@ import numpy as np
 
 from decurve.arrays import Ints
 from decurve.kernels.compile import step
-from decurve.kernels.simplex import wide
-from decurve.kernels.simplex.lanes import (
+from decurve.kernels.simd import (
     LANES,
     any_below,
     dot,
@@ -23,6 +22,7 @@ from decurve.kernels.simplex.lanes import (
     plus,
     store,
 )
+from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.primal import Tableau
 from decurve.kernels.simplex.wide import Exact, choose, real
 
@@ -130,10 +130,10 @@ def fill_columns(
         if _copy_costs(tableau, table, twins, rows, kept, merged):
             break
     for place in range(kept + LANES - 1 & -LANES):
-        tableau.flow[np.uint64(rows + place)] = 0
+        tableau.shipped[np.uint64(rows + place)] = 0
     for column in range(np.uint64(LANES * blocks)):
         if twins.mass[column] > 0:
-            tableau.flow[np.uint64(rows + twins.place[column])] += twins.mass[column]
+            tableau.shipped[np.uint64(rows + twins.place[column])] += twins.mass[column]
     left_out = 0.0
     for block in range(blocks):
         left_out += dot(load(twins.base, block), load(twins.mass, block))

@@ -9,7 +9,7 @@ from torch.nn.functional import huber_loss
 
 from decurve.errors import DecurveError
 from decurve.nn.blocks import widened
-from decurve.nn.differentiable.watching import Arcs, Regularizer
+from decurve.nn.differentiable.penalty import Arcs, Regularizer
 
 
 class EntropyRegularizer(Regularizer):

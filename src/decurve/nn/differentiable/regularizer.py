@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from decurve.checks import check_count
 from decurve.errors import DecurveError, Undefined
 from decurve.geometry.options import Options
-from decurve.nn.differentiable.curvature import pair_curvature
-from decurve.nn.differentiable.watching import Arcs, Regularizer
+from decurve.nn.differentiable.curc import pair_curvature
+from decurve.nn.differentiable.penalty import Arcs, Regularizer
 
 _PAIRS_PER_GRAPH = 16  # a graph costs about as much to set up as this many of its pairs
 

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from decurve.kernels.attention.softmax import normalise_scores, softmax_gradients
 from decurve.nn.autograd import TensorFunction
-from decurve.nn.pairs.ends import End
 from decurve.nn.pairs.fused import as_arrays
+from decurve.nn.pairs.gather_and_sum import End
 
 
 class SharedSoftmax(TensorFunction):

@@ -17,7 +17,7 @@ from decurve.nn.inputs import AddedPairs, Categories, PairEncoder
 from decurve.nn.layer import Layer, Stream
 from decurve.nn.message import PairValues
 from decurve.nn.pairs import Pairs, fused
-from decurve.nn.pairs.ends import End
+from decurve.nn.pairs.gather_and_sum import End
 from decurve.nn.relation import Modulated, Structural
 from decurve.nn.update import AddNorm, Projected
 

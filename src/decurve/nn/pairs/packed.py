@@ -10,7 +10,7 @@ from torch import Tensor
 from decurve.nn.autograd import TensorFunction
 from decurve.nn.batch.graphs import Graphs
 from decurve.nn.batch.indexing import matches, moved_rows, sent
-from decurve.nn.pairs.ends import End
+from decurve.nn.pairs.gather_and_sum import End
 
 
 class Pairs:

@@ -16,7 +16,7 @@ from decurve.arrays import Bools
 from decurve.checks import check_count
 from decurve.errors import DecurveError
 from decurve.graph import as_graph
-from decurve.probe import statistics
+from decurve.probe import batch_statistics
 from decurve.probe.batches import is_pyg_data
 from decurve.probe.calling import Forward, call_on, copy_to
 from decurve.probe.capturing import runnable, unset_statistics
@@ -27,7 +27,7 @@ from decurve.probe.isolation import attributes_restored, evaluating, generators_
 from decurve.probe.recorder import Recorder, unwrapped
 from decurve.report.diagnosis.diagnosis import Diagnosis, diagnosis_of
 from decurve.report.diagnosis.influence import Influence
-from decurve.report.diagnosis.verdict import Symptoms
+from decurve.report.diagnosis.problems import Symptoms
 
 # How many numbers the backward passes may go through in all. It is a few seconds' worth.
 WORK = 2.5e9
@@ -158,7 +158,7 @@ def _hold_statistics(recorder: Recorder, layers: Mapping[str, nn.Module]) -> Non
     norms = {name: layer for name, layer in layers.items() if isinstance(layer, _BatchNorm)}
     for norm in norms.values():
         norm.register_forward_pre_hook(hold)
-    statistics.refit(recorder, {name: layers[name] for name in layers.keys() - norms.keys()})
+    batch_statistics.refit(recorder, {name: layers[name] for name in layers.keys() - norms.keys()})
 
 
 def _symptoms(

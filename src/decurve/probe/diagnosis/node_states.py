@@ -17,12 +17,12 @@ from torch.autograd.graph import GradientEdge, get_gradient_edge
 from torch.overrides import TorchFunctionMode
 
 from decurve.graph import Graph
+from decurve.probe.cross_attention import tensors_in
 from decurve.probe.diagnosis.node_layout import NodeLayout, features_in, layout_of, named_tensors
-from decurve.probe.lineage import tensors_in
 from decurve.probe.recorder import Call, Recorder, comes_from, mixes_nodes
-from decurve.probe.split import to_numpy
+from decurve.probe.unbatching import to_numpy
 from decurve.tap import Tap, Tapped
-from decurve.trace.companions import collapse
+from decurve.trace.simple_measures import collapse
 
 # What one operation of a backward pass costs beyond its numbers, in numbers.
 _OVERHEAD = 5_000

@@ -67,7 +67,7 @@ def inspect(
         ("'The' (token 0)",)
     """
     require("pretrained", "Inspecting a pretrained model")
-    from decurve.probe.pretrained import adapters, inputs, loading
+    from decurve.probe.pretrained import adapters, inputs, model_loading
 
     if (text is None) == (image is None):
         raise DecurveError("Give the model either a text or an image.")
@@ -83,13 +83,16 @@ def inspect(
         check_room(out, [each for each in several if for_images and isinstance(each, str | Path)])
     # The weights load last, so that a mistake in anything else shows at once.
     model = adapters.without_wrapper(model)
-    config = loading.load_config(model)
-    processor = loading.load_processor(model, for_images) if processor is None else processor
+    config = model_loading.load_config(model)
+    processor = model_loading.load_processor(model, for_images) if processor is None else processor
     if for_images:
         encoded = [inputs.image_input(each, processor) for each in several]
     else:
         encoded = [inputs.text_input(each, processor, config, tokens) for each in several]
-    name, network = loading.checkpoint_name(model), loading.load_model(model, for_images, device)
+    name, network = (
+        model_loading.checkpoint_name(model),
+        model_loading.load_model(model, for_images, device),
+    )
     layers: list[Propagation] = []
     images = {}
     for each in encoded:

@@ -12,12 +12,12 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from decurve.probe.lineage import is_mapped, tensors_in
-from decurve.probe.readers import dense, fused, huggingface
+from decurve.probe.cross_attention import is_mapped, tensors_in
+from decurve.probe.readers import axes_and_masks, fused, huggingface
+from decurve.probe.readers.handwritten import WrittenOutReader
 from decurve.probe.readers.products import PRODUCTS
-from decurve.probe.readers.written_out import WrittenOutReader
 from decurve.probe.recorder import Recorder, comes_from
-from decurve.probe.split import NotAGraphError
+from decurve.probe.unbatching import NotAGraphError
 
 _SOFTMAX = (F.softmax, torch.softmax, Tensor.softmax)
 _GATES = (*_SOFTMAX, torch.sigmoid, Tensor.sigmoid, Tensor.sigmoid_, torch.exp, Tensor.exp)
@@ -96,13 +96,13 @@ class AttentionReader(TorchFunctionMode):
             self._require_same_nodes(query, key, axis=-2, trust=ready_made)
             is_plain = func is F.scaled_dot_product_attention
             found = fused.dot_product(*args, **kwargs) if is_plain else fused.flex(func, *args)
-            reading = dense.reading_of(found, call, self._nodes)
+            reading = axes_and_masks.reading_of(found, call, self._nodes)
         self._recorder.add(call.name, reading)
 
     def _require_same_nodes(
         self, query: Tensor, key: Tensor, axis: int, trust: bool = False
     ) -> None:
-        dense.require_square(query.shape[axis], key.shape[axis])
+        axes_and_masks.require_square(query.shape[axis], key.shape[axis])
         related = self._lineage.of(query) == self._lineage.of(key)
         if not (trust or related or torch.equal(query, key)):
-            raise NotAGraphError(dense.CROSS)
+            raise NotAGraphError(axes_and_masks.CROSS)

@@ -13,9 +13,9 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from decurve.probe.readers.dense import FAINTLY_BLOCKED, Attention, allowed_by, real_nodes
+from decurve.probe.readers.axes_and_masks import FAINTLY_BLOCKED, Attention, allowed_by, real_nodes
 from decurve.probe.recorder import comes_from
-from decurve.probe.split import Reading
+from decurve.probe.unbatching import Reading
 from decurve.tap import Tapped
 
 _MULTI_HEAD = inspect.signature(F.multi_head_attention_forward)

@@ -12,7 +12,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from decurve.probe.recorder import Recorder, comes_from
-from decurve.probe.split import NodeNaming
+from decurve.probe.unbatching import NodeNaming
 
 _RAW_INPUTS = ("input_ids", "pixel_values")
 _MOST_BYTES_OF_A_CHARACTER = 4

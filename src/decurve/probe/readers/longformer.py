@@ -7,7 +7,7 @@ from torch import Tensor
 
 from decurve.probe.readers.huggingface import ModelTokens
 from decurve.probe.recorder import Recorder, comes_from
-from decurve.probe.split import Reading
+from decurve.probe.unbatching import Reading
 from decurve.tap import Tapped
 
 

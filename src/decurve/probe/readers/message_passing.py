@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from decurve.probe.batches import batch_vector, is_node_labelling
-from decurve.probe.lineage import Lineage
+from decurve.probe.cross_attention import Lineage
 from decurve.probe.readers.message_weights import Sent, is_close, message_weights
 from decurve.probe.recorder import Call, Recorder, comes_from
-from decurve.probe.split import NotAGraphError, Reading, UnreadableError
+from decurve.probe.unbatching import NotAGraphError, Reading, UnreadableError
 from decurve.tap import Tapped
 
 _TWO_SETS = "its senders and receivers are different nodes"

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from decurve.probe.recorder import comes_from
-from decurve.probe.split import UnreadableError
+from decurve.probe.unbatching import UnreadableError
 
 # Arguments of `message` that PyG fills with node numbers.
 _POSITIONS = "index", "ptr", "edge_index", "edge_index_i", "edge_index_j"

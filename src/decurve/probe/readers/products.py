@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from decurve.probe.lineage import tensors_in
+from decurve.probe.cross_attention import tensors_in
 
 PRODUCTS = (
     *(torch.matmul, torch.mm, torch.bmm, torch.baddbmm, torch.einsum),

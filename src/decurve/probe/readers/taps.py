@@ -9,7 +9,7 @@ from torch import Tensor
 from decurve.errors import DecurveError
 from decurve.probe.batches import batch_vector
 from decurve.probe.recorder import Recorder, Sighting
-from decurve.probe.split import Reading, UnreadableError
+from decurve.probe.unbatching import Reading, UnreadableError
 from decurve.tap import Tap, Tapped
 
 

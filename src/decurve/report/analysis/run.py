@@ -22,9 +22,9 @@ from decurve.report.finding.sinks import sink_names, sinks_dominate
 from decurve.report.finding.wording import Terms
 from decurve.runs import EMBEDDINGS_FILE, read_metrics, runs_within
 from decurve.tables import unguard
-from decurve.trace.flow import read_results, tables
 from decurve.trace.folder import damage_reported
-from decurve.trace.repeats import repeated_controls
+from decurve.trace.measure_trace import read_results, tables
+from decurve.trace.repeated_controls import repeated_controls
 from decurve.trace.results import Results
 
 

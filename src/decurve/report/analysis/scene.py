@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.attention.kinds import words_of
+from decurve.attention.kind_choice import words_of
 from decurve.errors import unknown
 from decurve.graph import Graph, Propagation
 from decurve.report.analysis.molecule_layout import formula

@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from decurve.report.diagnosis.verdict import COLLAPSED, FAINT
+from decurve.report.diagnosis.problems import COLLAPSED, FAINT
 from decurve.report.style import INK, MUTED, NEGATIVE, SERIES, axes
 
 _LIMIT: dict[str, Any] = {"color": NEGATIVE, "linewidth": 1, "linestyle": "--"}

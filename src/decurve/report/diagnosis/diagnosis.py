@@ -14,9 +14,9 @@ from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.graph import Graph
 from decurve.graph.picture import image_tag
-from decurve.report.diagnosis.blame import blamed_edges, surroundings
+from decurve.report.diagnosis.bottleneck_edges import blamed_edges, surroundings
 from decurve.report.diagnosis.influence import Influence
-from decurve.report.diagnosis.verdict import (
+from decurve.report.diagnosis.problems import (
     SQUASHING,
     Problem,
     Symptoms,

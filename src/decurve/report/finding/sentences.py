@@ -9,8 +9,8 @@ from decurve.report.finding.changes import HeadChange, Span
 from decurve.report.finding.evidence import NO_CHANGE, Evidence
 from decurve.report.finding.intervals import Estimate
 from decurve.report.finding.wording import Terms, adding_up, digits_for, in_a_row, number, percent
-from decurve.trace.companions import PARKED_SHARE
 from decurve.trace.provenance import RUNNING
+from decurve.trace.simple_measures import PARKED_SHARE
 
 _PARTS = "sharpness", "popularity", "structure"
 

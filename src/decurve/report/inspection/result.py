@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from decurve.graph.picture import image_tag
 from decurve.report.analysis.scene import lowest_of_heads
-from decurve.report.inspection.tables import layer_table, pair_table
-from decurve.report.page.document import write_report
+from decurve.report.inspection.tidy_tables import layer_table, pair_table
+from decurve.report.page.run_page import write_report
 from decurve.report.plots.closeups import plot_graph
 from decurve.report.plots.notebook import Run
 from decurve.tables import write_table

@@ -12,13 +12,13 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from decurve.arrays import Floats, Ints
-from decurve.geometry.entries import ends_of, normalise_rows
 from decurve.geometry.kinds import as_curc
 from decurve.geometry.kinds.ollivier import with_loops
 from decurve.geometry.options import Options
-from decurve.geometry.subject import Subject
+from decurve.geometry.prepared_graph import PreparedGraph
 from decurve.geometry.transport.metric import arc_lengths
 from decurve.geometry.walk import sparse_kernel
+from decurve.graph.csr import ends_of, normalise_rows
 
 _MOST_UNSHOWN_ARCS = 1_000_000
 _HEAD_START = 2  # hops
@@ -37,17 +37,19 @@ class TransportData:
     ceiling: float | None
 
     @classmethod
-    def of(cls, kind: str, subject: Subject, options: Options, pairs: Ints) -> "TransportData":
+    def of(
+        cls, kind: str, prepared: PreparedGraph, options: Options, pairs: Ints
+    ) -> "TransportData":
         """What the plans of these `pairs` (2, count) need, for a kind that moves mass."""
-        if subject.metric is None:
-            omega, options = as_curc(kind, subject.omega, options)
+        if prepared.metric is None:
+            omega, options = as_curc(kind, prepared.omega, options)
             mass, ceiling = sparse_kernel(omega), options.epsilon and 1 / options.epsilon
             return cls(mass, arc_lengths(omega, options), options.idleness, ceiling)
-        mass = normalise_rows(with_loops(subject))
+        mass = normalise_rows(with_loops(prepared))
         asked = sparse.csr_array((np.ones(pairs.shape[1], bool), pairs), shape=mass.shape)
         around = mass.astype(bool) + sparse.eye_array(mass.shape[0], dtype=bool)
         needed = (around.T @ (asked + asked.T) @ around).nonzero()
-        distances = subject.metric.distances()[0]
+        distances = prepared.metric.distances()[0]
         # A sparse matrix cannot tell a distance of 0 from no arc.
         lengths = distances[needed].clip(1e-20 * distances.max())
         return cls(mass, sparse.csr_array((lengths, needed), mass.shape), options.idleness, None)

@@ -9,7 +9,7 @@ import pandas as pd
 from decurve.report.analysis.panels import Curve, Panel, run_colour
 from decurve.report.analysis.run import RunContents
 from decurve.report.diagnosis.diagnosis import Verdict, read_diagnosis
-from decurve.report.diagnosis.verdict import COLLAPSED, FAINT
+from decurve.report.diagnosis.problems import COLLAPSED, FAINT
 from decurve.report.page import figures
 
 

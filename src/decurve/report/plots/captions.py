@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from decurve.report.style import INK, MUTED, literal
-from decurve.studies.significance.outcome import LEVEL
+from decurve.studies.significance.result_tables import LEVEL
 
 _USUAL_NAME, _LONGEST_NAME = 12, 32
 _INCHES_PER_LETTER = 0.07

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from decurve.report.analysis import panels
 from decurve.report.analysis.run import RunContents
-from decurve.report.plots import figures
+from decurve.report.plots import run_figures
 
 
 class Run(RunContents):
@@ -37,15 +37,15 @@ class Run(RunContents):
 def _overview(run: Run) -> str:
     plots: list[Callable[..., Axes]]
     if run.flow.empty:
-        plots = [partial(figures.plot_training, metric=m) for m in panels.logged_metrics([run])]
+        plots = [partial(run_figures.plot_training, metric=m) for m in panels.logged_metrics([run])]
     else:
         median = "sinkless_median" if panels.has_sinks(run) else "median"
         by = "step" if run.has_flow else "layer"
-        trend = partial(figures.plot_trend, statistic=median, by=by)
+        trend = partial(run_figures.plot_trend, statistic=median, by=by)
         plots = [
             trend,
-            figures.plot_distributions,
-            partial(figures.plot_heads, statistic="structure"),
+            run_figures.plot_distributions,
+            partial(run_figures.plot_heads, statistic="structure"),
         ]
     figure = Figure((4.2 * max(len(plots), 1), 3.6), layout="constrained")
     for place, plot in enumerate(plots, start=1):

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from decurve.checks import check_choice
-from decurve.errors import DecurveError
+from decurve.errors import DecurveError, question
 from decurve.files import StrPath
 from decurve.graph import Graph, as_graph
 from decurve.graph.formats.reading import read_graph_or_stack
@@ -21,9 +21,8 @@ from decurve.graph.matrix import as_array, from_tensor, is_tensor, node_index
 from decurve.graph.options import ReadOptions
 from decurve.progress import track
 from decurve.studies.readers.folders import named_files
-from decurve.studies.readers.labels import read_labels
+from decurve.studies.readers.node_names import read_labels
 from decurve.tables import has_suffix, listed
-from decurve.tables.questions import question
 
 AXES = ("first", "last")
 

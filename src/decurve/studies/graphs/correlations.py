@@ -9,7 +9,7 @@ import pandas as pd
 from decurve.checks import check_count
 from decurve.errors import DecurveError
 from decurve.studies.graphs.numeric import numeric_table
-from decurve.studies.graphs.spans import bounds, check_spans
+from decurve.studies.graphs.time_spans import bounds, check_spans
 from decurve.tables import listed, tell
 from decurve.tables.dates import spelled
 

@@ -10,8 +10,8 @@ from decurve.arrays import Floats
 from decurve.checks import check_choice, check_count
 from decurve.errors import DecurveError
 from decurve.graph import Graph
+from decurve.studies.graphs.edge_selection import JOINS, select_edges
 from decurve.studies.graphs.numeric import numeric_table
-from decurve.studies.graphs.selection import JOINS, select_edges
 
 DISTANCES = ("euclidean", "cosine", "correlation")
 

@@ -14,7 +14,7 @@ from decurve.graph.convert import from_frame
 from decurve.graph.graph import noted, take_edges
 from decurve.graph.options import ReadOptions
 from decurve.progress import say
-from decurve.studies.graphs.spans import Span, bounds, check_spans
+from decurve.studies.graphs.time_spans import Span, bounds, check_spans
 from decurve.tables import Column, Contents, Role, Table, assign, listed, unnamed
 from decurve.tables.dates import as_dates, is_time_name, parse_times, spelled
 from decurve.tables.names import is_unnamed

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.studies.significance.cheaper import OF_GRAPHS, OF_NODES
-from decurve.studies.significance.correction import usual_size
+from decurve.studies.significance.baseline_measures import OF_GRAPHS, OF_NODES
 from decurve.studies.significance.design import Design
+from decurve.studies.significance.least_squares import centred, orthonormal
 from decurve.studies.significance.linear_model import Family
+from decurve.studies.significance.multiple_testing import usual_size
+from decurve.studies.significance.node_sets import Systems
 from decurve.studies.significance.observations import Observations
-from decurve.studies.significance.outcome import STATISTICS
 from decurve.studies.significance.permutations import Resampling, permutation_tests
-from decurve.studies.significance.projection import centred, orthonormal
-from decurve.studies.significance.systems import Systems
+from decurve.studies.significance.result_tables import STATISTICS
 
 GIVEN = "curvature given them"
 """The `measure` of the rows that test curvature with the cheaper measures as covariates."""

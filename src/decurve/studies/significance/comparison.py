@@ -15,18 +15,18 @@ from decurve.geometry import Curvature, Curvatures
 from decurve.graph import Changes
 from decurve.graph.matrix import node_index
 from decurve.progress import say
+from decurve.studies.graph_tables import by_graph, by_pair
 from decurve.studies.graphs.cohort import check_same_nodes
-from decurve.studies.graphs.selection import Selection
-from decurve.studies.significance import verdict, write_up
+from decurve.studies.graphs.edge_selection import Selection
+from decurve.studies.significance import methods_paragraph, summary_text
 from decurve.studies.significance.baselines import baseline_tests
-from decurve.studies.significance.correction import usual_size
 from decurve.studies.significance.design import Covariates, Design, GroupLabels
 from decurve.studies.significance.linear_model import Family
+from decurve.studies.significance.multiple_testing import usual_size
+from decurve.studies.significance.node_sets import Systems
 from decurve.studies.significance.observations import NODE_CURVATURES, Curves, Observations
-from decurve.studies.significance.outcome import LEVEL, STATISTICS, Outcome
 from decurve.studies.significance.permutations import Resampling, permutation_tests
-from decurve.studies.significance.systems import Systems
-from decurve.studies.tables import by_graph, by_pair
+from decurve.studies.significance.result_tables import LEVEL, STATISTICS, Outcome
 from decurve.tables.names import listed
 
 TABLES = {
@@ -197,7 +197,7 @@ def compare(
         return _of_graphs(seen, edges, sets, design, resampling, node_curvature, baselines)
     seen = Observations.over_densities(result, node_curvature, threads, options)
     found = _of_graphs(seen, None, sets, design, resampling, node_curvature, baselines)
-    measurement = write_up.measurement(result.rules, options, seen.weighted)
+    measurement = methods_paragraph.measurement(result.rules, options, seen.weighted)
     return replace(
         found, methods=" ".join(filter(None, [measurement, result.shortfall, found.methods]))
     )
@@ -249,7 +249,7 @@ def _of_table(table: pd.DataFrame, design: Design, resampling: Resampling) -> Co
         raise DecurveError(f"The column {endless[0]!r} has an infinite value.")
     items = {"measures": _Items(pd.DataFrame({"measure": list(table.columns)}), values)}
     found, bootstrapped = _tested(items, None, table, design, resampling)
-    return _explained(found, write_up.methods(found[0], resampling.seed, bootstrapped), "")
+    return _explained(found, methods_paragraph.methods(found[0], resampling.seed, bootstrapped), "")
 
 
 def _of_graphs(
@@ -288,8 +288,10 @@ def _of_graphs(
         found = [
             replace(f, baselines=t, dropped=dropped) for f, t in zip(found, tests, strict=True)
         ]
-    losses = verdict.losses(np.isnan(of_nodes), design)
-    methods = write_up.methods(found[0], resampling.seed, bootstrapped, node_curvature, checked)
+    losses = summary_text.losses(np.isnan(of_nodes), design)
+    methods = methods_paragraph.methods(
+        found[0], resampling.seed, bootstrapped, node_curvature, checked
+    )
     return _explained(found, " ".join(filter(None, [methods, losses])), losses)
 
 
@@ -342,7 +344,7 @@ def _curves(curves: Curves, nodes: pd.Index, systems: Systems, design: Design) -
 def _explained(found: list[Comparison], methods: str, losses: str) -> Comparison:
     """The first of the contrasts with the others as its pairs, each with its sentences."""
     whole, *pairs = (
-        replace(each, summary=verdict.summary(each), methods=methods) for each in found
+        replace(each, summary=summary_text.summary(each), methods=methods) for each in found
     )
     summary = "\n".join(filter(None, [whole.summary, losses]))
     return replace(whole, pairwise={each.groups: each for each in pairs}, summary=summary)

@@ -12,7 +12,7 @@ import pandas as pd
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError, unknown
 from decurve.graph.matrix import node_index
-from decurve.studies.significance.projection import orthonormal
+from decurve.studies.significance.least_squares import orthonormal
 from decurve.tables.names import listed
 
 # A label for each graph: by the graphs' names, or in their order.

@@ -17,7 +17,7 @@ from scipy import special
 from decurve.arrays import Bools, Floats, Ints
 from decurve.kernels.sandwich import wald_scores
 from decurve.studies.significance.design import Design
-from decurve.studies.significance.projection import centred, orthonormal, residuals
+from decurve.studies.significance.least_squares import centred, orthonormal, residuals
 
 _ROUNDING = 1e-9  # of the values' usual size: a spread below this is none
 _CELLS_AT_ONCE = 1 << 21

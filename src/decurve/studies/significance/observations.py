@@ -10,17 +10,17 @@ from scipy import sparse
 
 from decurve.arrays import Floats
 from decurve.geometry import Curvature, Curvatures, curvature
-from decurve.geometry.entries import diagonal_block
-from decurve.geometry.subject import total_changes
+from decurve.geometry.prepared_graph import total_changes
 from decurve.graph import Changes
+from decurve.graph.csr import diagonal_block
 from decurve.graph.many import naming_graph
 from decurve.graph.matrix import node_index
 from decurve.parallel import configured_pool, is_configured, pool
+from decurve.studies.graph_tables import by_graph
 from decurve.studies.graphs.cohort import check_same_nodes
-from decurve.studies.graphs.selection import Candidates, Selection
-from decurve.studies.significance.cheaper import OF_GRAPHS, OF_NODES, cheaper_measures
-from decurve.studies.significance.outcome import STATISTICS
-from decurve.studies.tables import by_graph
+from decurve.studies.graphs.edge_selection import Candidates, Selection
+from decurve.studies.significance.baseline_measures import OF_GRAPHS, OF_NODES, cheaper_measures
+from decurve.studies.significance.result_tables import STATISTICS
 
 NODE_CURVATURES = ("mean", "sum")
 

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from decurve.arrays import Bools, Floats
 from decurve.kernels.threads import Worker, run_in_threads
 from decurve.progress import track
-from decurve.studies.significance.correction import TIE, corrected, most_extreme
 from decurve.studies.significance.design import Design
-from decurve.studies.significance.differences import Differences, dealings
 from decurve.studies.significance.linear_model import Family, Fit
-from decurve.studies.significance.spreads import spreads_differ
+from decurve.studies.significance.multiple_testing import TIE, corrected, most_extreme
+from decurve.studies.significance.two_groups import Differences, dealings
+from decurve.studies.significance.unequal_variances import spreads_differ
 
 _SCORES_AT_ONCE = 40_000  # few enough to stay in the cache
 _DRAWN_AT_ONCE = 1 << 22  # rows, over all draws

@@ -12,14 +12,14 @@ from decurve.checks import check_choice, check_count
 from decurve.errors import DecurveError
 from decurve.geometry import curvature
 from decurve.geometry.options import Options
-from decurve.geometry.subject import nothing_defined, one_graph
+from decurve.geometry.prepared_graph import nothing_defined, one_graph
 from decurve.graph import Graph
 from decurve.progress import track
-from decurve.studies.significance.correction import corrected, settled
-from decurve.studies.significance.matching import classes, traits
-from decurve.studies.significance.nulls import NULL_MODELS, default_null, with_null_graphs
-from decurve.studies.significance.outcome import STATISTICS, Outcome
-from decurve.studies.significance.scores import Scores
+from decurve.studies.significance.multiple_testing import corrected, settled
+from decurve.studies.significance.null_matching import classes, traits
+from decurve.studies.significance.null_models import NULL_MODELS, default_null, with_null_graphs
+from decurve.studies.significance.result_tables import STATISTICS, Outcome
+from decurve.studies.significance.z_scores import Scores
 
 _MOST_EDGES = 30_000_000  # in all the graphs together
 
@@ -93,26 +93,26 @@ def surprise(
     """
     check_null(null, nulls, seed, kind)
     options = Options(idleness, lengths, epsilon, symmetrize, threads)
-    subject = one_graph("surprise", graph, weight, options)
-    if not subject.omega.nnz:
-        raise nothing_defined(subject)
+    prepared = one_graph("surprise", graph, weight, options)
+    if not prepared.omega.nnz:
+        raise nothing_defined(prepared)
     null = null or default_null(graph)
-    if (total := (nulls + 1) * subject.omega.nnz // (1 if subject.directed else 2)) > _MOST_EDGES:
+    if (total := (nulls + 1) * prepared.omega.nnz // (1 if prepared.directed else 2)) > _MOST_EDGES:
         raise DecurveError(
             f"The null graphs would have {total:,} edges, and the limit is {_MOST_EDGES:,}. Ask "
             "for fewer."
         )
-    drawn, against = with_null_graphs(graph, subject, options, null, nulls, seed)
+    drawn, against = with_null_graphs(graph, prepared, options, null, nulls, seed)
     graphs = []
     with track("Null graphs", nulls + 1) as bar:
         for links in drawn:
-            graphs.append(links.to_graph(subject.nodes, subject.directed))
+            graphs.append(links.to_graph(prepared.nodes, prepared.directed))
             bar.advance()
     _check_variety(graphs, null)
     result = curvature(graphs, kind, "edges", idleness, "weight", lengths, epsilon, False, threads)
     values = _by_graph(result.values, graphs)
     if np.isnan(values[0]).all():
-        raise nothing_defined(subject)
+        raise nothing_defined(prepared)
     levels = [values, result.node_curvature().to_numpy(), _of_graphs(values)]
     edges, nodes, whole = (settled(level, like=values) for level in levels)
     scores = [*_scores(edges, nodes, graphs, null), Scores.of(whole)]
@@ -122,10 +122,10 @@ def surprise(
     pairs = pd.DataFrame({**ends, "weight": first.weight})
     tables = _tables([each[0] for each in levels], scores)
     return Surprise(
-        *Outcome.labelled(pairs, subject.nodes, tables),
+        *Outcome.labelled(pairs, prepared.nodes, tables),
         first.directed,
         kind,
-        subject.changes,
+        prepared.changes,
         nulls,
         null,
         against,

@@ -10,8 +10,8 @@ from torch import nn
 
 from decurve.errors import DecurveError
 from decurve.nn import GPNN, Adjacency, adjacency, preset
-from decurve.train.config.own_code import BARE_LAYER, PARTS, Builder, imported, is_own
 from decurve.train.config.schema import ModelSection
+from decurve.train.config.user_code import BARE_LAYER, PARTS, Builder, imported, is_own
 
 
 def build_network(

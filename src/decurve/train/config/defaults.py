@@ -12,8 +12,8 @@ from decurve.errors import DecurveError
 from decurve.nn import PRESETS
 from decurve.train.config.building import build_network
 from decurve.train.config.layering import FlatConfig, gather, resolved, with_defaults
-from decurve.train.config.own_code import BARE_LAYER
 from decurve.train.config.schema import Config, ModelSection
+from decurve.train.config.user_code import BARE_LAYER
 
 # With fewer graphs than this, the paper's ten layers take long and have too little to learn from.
 _MANY_GRAPHS = 10_000

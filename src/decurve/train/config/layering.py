@@ -12,8 +12,8 @@ from pydantic_core import ErrorDetails
 from decurve.errors import DecurveError, unknown
 from decurve.files import StrPath
 from decurve.nn import PRESETS, keywords
-from decurve.train.config.own_code import BARE_LAYER, as_stored, is_own, require_named
 from decurve.train.config.schema import Config, ModelSection
+from decurve.train.config.user_code import BARE_LAYER, as_stored, is_own, require_named
 
 FlatConfig = dict[str, Any]
 """Values by dotted key, such as {"train.lr": 0.001}."""

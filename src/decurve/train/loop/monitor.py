@@ -15,9 +15,9 @@ from decurve.errors import DecurveError, Undefined
 from decurve.files import skipped_if_in_use
 from decurve.probe import schedule
 from decurve.probe.capturing import NoGraphError, warn_of
-from decurve.probe.observer import Observer
+from decurve.probe.trace_writer import Observer
 from decurve.progress import say
-from decurve.trace.flow import read_results
+from decurve.trace.measure_trace import read_results
 from decurve.trace.provenance import StepOrigin
 from decurve.trace.store import latest_provenance
 from decurve.train.config.schema import Config

@@ -17,8 +17,8 @@ from torch import Tensor
 from decurve.arrays import Ints
 from decurve.data import PackedGraphs
 from decurve.data.batching import MAX_PAIRS
-from decurve.generators import generators_kept
-from decurve.train.network import TaskNetwork
+from decurve.random_state import generators_kept
+from decurve.train.task_network import TaskNetwork
 
 SHARERS = "DECURVE_MEMORY_SHARERS"
 """The environment variable by which a sweep says how many of its runs share one memory."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import cos, pi
 
 from decurve.train.config.schema import TrainSection
-from decurve.train.loop import norms
+from decurve.train.loop import batch_norm
 
 _DEFAULT_WARMUP_SHARE = 0.05
 
@@ -24,7 +24,7 @@ def learning_rate(train: TrainSection, epoch: int, step: int, steps: int) -> flo
     # A recipe that is cut short by a flag must still leave its warm-up.
     if warmup is None or warmup >= train.epochs:
         warmup = _DEFAULT_WARMUP_SHARE * train.epochs
-    peak = train.lr * norms.share_of_rate(train, now, steps)
+    peak = train.lr * batch_norm.share_of_rate(train, now, steps)
     if now < warmup:
         return peak * now / warmup
     passed = (now - warmup) / (train.epochs - warmup)

@@ -9,11 +9,11 @@ from torch import Tensor
 
 from decurve.nn import CurvatureRegularizer, EntropyRegularizer
 from decurve.nn.batch.indexing import sent
-from decurve.nn.differentiable.watching import Regularizer
+from decurve.nn.differentiable.penalty import Regularizer
 from decurve.train.config.schema import RegularizerSection
 from decurve.train.loop.optimizers import optimizers
 from decurve.train.loop.ranks import Ranks
-from decurve.train.network import TaskNetwork
+from decurve.train.task_network import TaskNetwork
 
 
 class StepOutcome(NamedTuple):

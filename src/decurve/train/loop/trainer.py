@@ -16,26 +16,26 @@ from torch.optim.swa_utils import update_bn
 from decurve.arrays import Ints
 from decurve.errors import DecurveError
 from decurve.files import FileInUse, skipped_if_in_use
-from decurve.generators import (
+from decurve.progress import Bar, say, status, track
+from decurve.random_state import (
     generator_states,
     generators_kept,
     restore_generators,
     seed_generators,
 )
-from decurve.progress import Bar, say, status, track
 from decurve.runs import METRICS_FILE, Metrics
 from decurve.train.config.schema import Part
-from decurve.train.folder import RunFolder
 from decurve.train.loading import load_weights
-from decurve.train.loop import averaging, norms
+from decurve.train.loop import batch_norm, weight_averaging
 from decurve.train.loop.batches import Batches
+from decurve.train.loop.global_state import MemoryWatch
 from decurve.train.loop.monitor import Monitor
-from decurve.train.loop.process import MemoryWatch
 from decurve.train.loop.ranks import Ranks
 from decurve.train.loop.schedule import learning_rate
 from decurve.train.loop.step import Stepper
 from decurve.train.model import Model
 from decurve.train.objectives import Scores
+from decurve.train.run_folder import RunFolder
 
 
 @dataclass
@@ -79,7 +79,7 @@ class Trainer:
         self._stepper = Stepper(model, ranks)
         self._optimizers = self._stepper.optimizers
         self._best = self._weights()
-        self._mean: averaging.Weights | None = None
+        self._mean: weight_averaging.Weights | None = None
         self._memory = MemoryWatch(ranks.device)
         self._saved_at = monotonic()
 
@@ -187,14 +187,14 @@ class Trainer:
 
     def _enter_training_mode(self, plan: list[Ints]) -> None:
         self.model.train()
-        frozen_for = self.progress.epoch - norms.first_frozen_epoch(self.config.train)
+        frozen_for = self.progress.epoch - batch_norm.first_frozen_epoch(self.config.train)
         if frozen_for == 0 and not self.tally.steps:
             self._measure_norms(plan)
         if frozen_for >= 0:
-            norms.freeze(self.model)
+            batch_norm.freeze(self.model)
 
     def _measure_norms(self, plan: list[Ints]) -> None:
-        steps = map(self.batches.passes, plan[: norms.MEASURED_STEPS])
+        steps = map(self.batches.passes, plan[: batch_norm.MEASURED_STEPS])
         update_bn(chain.from_iterable(steps), self.model)
         self.ranks.share_buffers(self.model)
 
@@ -202,12 +202,12 @@ class Trainer:
     def _at_scored_weights(self) -> Iterator[None]:
         """End an epoch at the mean of the weights, if they are averaged. Training is unaffected."""
         train, epoch, own = self.config.train, self.progress.epoch, self._weights()
-        self._mean = averaging.with_epoch(self._mean, own, train, epoch)
+        self._mean = weight_averaging.with_epoch(self._mean, own, train, epoch)
         if self._mean is None:
             yield
             return
         self.model.load_state_dict(self._mean)
-        if epoch < norms.first_frozen_epoch(train):
+        if epoch < batch_norm.first_frozen_epoch(train):
             with generators_kept(self.ranks.device):
                 self._measure_norms(self.batches.plan(epoch))
         yield

@@ -13,25 +13,25 @@ import pandas as pd
 from decurve import data
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.generators import generators_kept
 from decurve.parallel import core_count, isolated
 from decurve.progress import say, status, track
+from decurve.random_state import generators_kept
 from decurve.tables import write_table
 from decurve.train.config.defaults import suited
 from decurve.train.config.layering import FlatConfig, configure, with_defaults
-from decurve.train.config.own_code import Builder, name_of
 from decurve.train.config.schema import Config
+from decurve.train.config.user_code import Builder, name_of
 from decurve.train.fitting import fit
-from decurve.train.folder import RunFolder
 from decurve.train.loop.batches import with_chosen_nodes
 from decurve.train.loop.monitor import require_loggers
 from decurve.train.loop.pass_size import SHARERS
 from decurve.train.loop.ranks import gpu_count
 from decurve.train.model import Model
-from decurve.train.network import About
 from decurve.train.preparation import READING_KEYS, read_dataset
+from decurve.train.run_folder import RunFolder
 from decurve.train.sweeps.grid import Job, expand
-from decurve.train.sweeps.tables import run_table, setting_table
+from decurve.train.sweeps.score_tables import run_table, setting_table
+from decurve.train.task_network import About
 from decurve.train.warm_start import with_inherited_model
 
 

@@ -13,7 +13,7 @@ from decurve.data.cache import home
 from decurve.data.sources.archive import read_archive, save
 from decurve.data.sources.benchmarks import citations, pickles, webkb
 from decurve.data.sources.benchmarks.fetch import fetch
-from decurve.data.sources.folder import Folder, open_folder
+from decurve.data.sources.folder_or_zip import Folder, open_folder
 from decurve.data.sources.source import TU_BENCHMARKS, Source
 from decurve.data.sources.tu import read_tagged_folder, read_tu
 from decurve.errors import DecurveError, unknown

@@ -13,7 +13,7 @@ from torch_geometric.data import Data
 
 from decurve.data.packed import Array
 from decurve.data.sources.benchmarks.pickles import InertUnpickler, plain_data
-from decurve.data.sources.folder import Folder, open_bytes
+from decurve.data.sources.folder_or_zip import Folder, open_bytes
 from decurve.data.sources.pyg import read_pyg
 from decurve.data.sources.source import Source
 from decurve.tables import open_text

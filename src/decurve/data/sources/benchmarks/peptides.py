@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from decurve.data.features.ogb import OgbMolecules
-from decurve.data.sources.folder import Folder
+from decurve.data.sources.folder_or_zip import Folder
 from decurve.data.sources.source import Choices, Source
 from decurve.data.sources.tables.labelled import from_table
 from decurve.errors import DecurveError

@@ -15,7 +15,7 @@ from decurve.data.dataset import Split, Task
 from decurve.data.features.ogb import OgbMolecules
 from decurve.data.sources.benchmarks.peptides import FUNCTIONS
 from decurve.data.sources.benchmarks.zinc import ZincGraph, zinc_source
-from decurve.data.sources.folder import File, Folder, open_bytes
+from decurve.data.sources.folder_or_zip import File, Folder, open_bytes
 from decurve.data.sources.pyg import read_pyg
 from decurve.data.sources.source import Source, consecutive
 from decurve.errors import DecurveError

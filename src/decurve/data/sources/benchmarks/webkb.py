@@ -6,7 +6,7 @@ from torch_geometric.data import Data
 
 from decurve.data.packed import Array
 from decurve.data.sources.benchmarks.pickles import plain_data
-from decurve.data.sources.folder import File, Folder, open_bytes
+from decurve.data.sources.folder_or_zip import File, Folder, open_bytes
 from decurve.data.sources.networks.node_splits import MASKS
 from decurve.data.sources.pyg import read_pyg
 from decurve.data.sources.source import Source

@@ -9,7 +9,7 @@ import numpy as np
 from decurve.data.dataset import Split
 from decurve.data.features.zinc_atoms import ZINC_ATOMS, ZINC_BOND_TYPES, ZincMolecules
 from decurve.data.packed import Array, PackedGraphs, Ragged, directed_edges
-from decurve.data.sources.folder import File, Folder
+from decurve.data.sources.folder_or_zip import File, Folder
 from decurve.data.sources.source import Labels, Source, consecutive
 from decurve.errors import DecurveError
 from decurve.tables import open_text

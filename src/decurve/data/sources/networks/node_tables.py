@@ -10,12 +10,12 @@ import pandas as pd
 from decurve.data.dataset import Split
 from decurve.data.features.tensors import FeatureColumn, NodeColumns
 from decurve.data.packed import PackedGraphs, Ragged
-from decurve.data.sources.folder import Folder
+from decurve.data.sources.folder_or_zip import Folder
 from decurve.data.sources.networks import graph_file
 from decurve.data.sources.networks.node_features import feature_columns, read_features
 from decurve.data.sources.networks.node_splits import MASKS, one_network, splits_of_masks
 from decurve.data.sources.source import Choices, Source
-from decurve.data.sources.tables.parts import own_and_folds, part_columns, split_of
+from decurve.data.sources.tables.split_columns import own_and_folds, part_columns, split_of
 from decurve.data.sources.tables.targets import TARGET_NAMES, is_called_target, yes_or_no
 from decurve.data.splits import with_validation_nodes
 from decurve.errors import DecurveError

@@ -15,7 +15,13 @@ from decurve.data.features.one_hot import OneHot
 from decurve.data.packed import PackedGraphs
 from decurve.data.sources.source import Choices, Source
 from decurve.data.sources.tables.cells import graph_column, is_graph6, read_graphs, read_rows
-from decurve.data.sources.tables.parts import FOLD, PARTS, own_and_folds, part_columns, split_of
+from decurve.data.sources.tables.split_columns import (
+    FOLD,
+    PARTS,
+    own_and_folds,
+    part_columns,
+    split_of,
+)
 from decurve.data.sources.tables.targets import read_targets
 from decurve.errors import DecurveError
 from decurve.tables import listed, naming

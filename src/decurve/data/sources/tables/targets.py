@@ -11,7 +11,7 @@ import pandas as pd
 from decurve.arrays import Bools, Floats
 from decurve.data.dataset import Task
 from decurve.data.sources.source import Labels, class_labels
-from decurve.data.sources.tables.parts import PARTS
+from decurve.data.sources.tables.split_columns import PARTS
 from decurve.errors import DecurveError
 from decurve.tables import Contents, Role, Table, assign, listed, unnamed, words
 from decurve.tables.contents import MINUSES, blank_missing

@@ -9,11 +9,11 @@ import numpy as np
 
 from decurve.arrays import Floats, Ints
 from decurve.geometry import methods
-from decurve.geometry.signs import without_dust
+from decurve.geometry.signs import round_tiny_to_zero
 from decurve.geometry.transport.problem import Problem
-from decurve.geometry.transport.solvers import bit_sets, dense, labels, on_graph
+from decurve.geometry.transport.solvers import bit_sets, dense, hub_labels, on_graph
 
-METHODS = {"bit_sets": bit_sets, "dense": dense, "labels": labels, "on_graph": on_graph}
+METHODS = {"bit_sets": bit_sets, "dense": dense, "hub_labels": hub_labels, "on_graph": on_graph}
 
 
 def curvatures(problems: Iterable[Problem], count: int) -> Floats:
@@ -21,7 +21,7 @@ def curvatures(problems: Iterable[Problem], count: int) -> Floats:
     kappa = np.full(count, np.nan)
     for problem in problems:
         kappa[problem.asked] = 1 - wasserstein(problem) / problem.distance
-    return without_dust(kappa)
+    return round_tiny_to_zero(kappa)
 
 
 def wasserstein(problem: Problem, pairs: Ints | None = None) -> Floats:

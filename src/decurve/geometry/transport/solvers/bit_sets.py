@@ -6,7 +6,7 @@ from decurve.arrays import Floats, Ints
 from decurve.geometry import methods
 from decurve.geometry.transport.problem import Problem
 from decurve.kernels.bit_sets.edge_costs import CROWDED, edge_costs, new_scratch
-from decurve.kernels.simplex.transport import Measures
+from decurve.kernels.simplex.wasserstein import Measures
 from decurve.kernels.threads import Worker, run_in_threads
 
 _ENTRIES_PER_COLUMN = 16
@@ -47,7 +47,7 @@ def _remotest_first(measures: Measures, degree: Ints) -> Measures:
     """The same measures, with the neighbours that few others reach listed first.
 
     Rows take the first columns that they can. If those are the ones that no other row wants, the
-    flow needs far less mending.
+    plan needs far less mending.
     """
     owner = np.arange(len(degree)).repeat(degree)
     reach = np.bincount(owner, degree[measures.node], len(degree)).astype(np.int64)

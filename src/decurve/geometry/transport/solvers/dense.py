@@ -7,8 +7,8 @@ import numpy as np
 
 from decurve.arrays import Floats, Ints
 from decurve.geometry.transport.problem import Problem
-from decurve.kernels.simplex.dense import dense_costs
-from decurve.kernels.simplex.lanes import LANES
+from decurve.kernels.simd import LANES
+from decurve.kernels.simplex.dense_costs import dense_costs
 from decurve.kernels.simplex.primal import new_tableau
 from decurve.kernels.threads import Worker, run_in_threads
 

@@ -5,8 +5,8 @@ graphs, and for a few pairs on a grid.
 """
 
 from decurve.arrays import Floats, Ints
+from decurve.geometry.transport.network_simplex import solve_in_runs
 from decurve.geometry.transport.problem import Problem
-from decurve.geometry.transport.runs import solve_in_runs
 
 
 def wasserstein(problem: Problem, pairs: Ints) -> Floats:

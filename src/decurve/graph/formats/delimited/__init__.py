@@ -9,8 +9,8 @@ from decurve.graph.options import READ_GRAPH, ReadOptions
 from decurve.graph.tabular.shapes import from_table
 from decurve.graph.tabular.vocabulary import is_weight_name, named_ends
 from decurve.tables import Layout
+from decurve.tables.delimited import usual_width, without_margin
 from decurve.tables.header import Preview
-from decurve.tables.rows import usual_width, without_margin
 
 _EDGES = Layout(READ_GRAPH, is_weight_name, lambda row: [n[0] for n in named_ends(row) if n])
 

@@ -6,11 +6,17 @@ from itertools import count
 
 from decurve.errors import DecurveError
 from decurve.graph.tabular.vocabulary import names_ends
-from decurve.tables.comments import end_of_top, remove_comments
-from decurve.tables.delimiter import find_delimiter
+from decurve.tables.delimited import (
+    SPACES,
+    end_of_top,
+    find_delimiter,
+    first_lines,
+    remove_comments,
+    split_line,
+    usual_width,
+)
 from decurve.tables.names import recurs, twins
 from decurve.tables.numbers import is_number
-from decurve.tables.rows import SPACES, first_lines, split_line, usual_width
 
 _TAG = re.compile(r"[#%]\w")
 _TAG_IN_LATER_CELL = re.compile(r'^[^#%\n].*[\t,;| ]"?#\w|^#\w[^\s,;|]*[\t,;| ]#\w', re.MULTILINE)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from decurve.errors import DecurveError
+from decurve.errors import Answer, DecurveError
 from decurve.graph.direction import orient
 from decurve.graph.graph import Graph, noted
 from decurve.graph.options import EDGES, MATRIX, ReadOptions, question
@@ -14,9 +14,8 @@ from decurve.graph.tabular.vocabulary import names_ends
 from decurve.graph.tabular.weights import reweigh
 from decurve.tables import Table
 from decurve.tables.contents import is_entry
+from decurve.tables.delimited import SPACES, Row, scan
 from decurve.tables.names import node_names
-from decurve.tables.questions import Answer
-from decurve.tables.rows import SPACES, Row, scan
 
 _ADJACENCY_LIST: Answer = {"format": "adjlist"}, "for a node and then its neighbours in each row"
 _SIF: Answer = {"format": "sif"}, "for a node, a relation and then its neighbours"

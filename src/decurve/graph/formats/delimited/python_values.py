@@ -12,7 +12,7 @@ import pandas as pd
 from decurve.errors import DecurveError
 from decurve.graph.convert import attribute_frame
 from decurve.tables import Table
-from decurve.tables.rows import Row, first_lines
+from decurve.tables.delimited import Row, first_lines
 
 # The attributes of each edge, by the number of its line.
 Dictionaries = dict[int, dict[Any, Any]]

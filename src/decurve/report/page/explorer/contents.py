@@ -13,9 +13,9 @@ from decurve.report.analysis.panels import has_sinks, without_sinks
 from decurve.report.analysis.run import RunContents
 from decurve.report.analysis.scene import step_views, typical_graph
 from decurve.report.analysis.summaries import head_trends, layer_head_maps
-from decurve.report.page.explorer.blocks import MEDIANS, MeasuredLayer
 from decurve.report.page.explorer.budget import BUDGET, Allotment, allot
 from decurve.report.page.explorer.graphs import HeldGraph
+from decurve.report.page.explorer.packed_layers import MEDIANS, MeasuredLayer
 from decurve.report.page.packing import pack
 from decurve.report.style import weight_limit
 from decurve.trace import open_step

@@ -9,7 +9,7 @@ from matplotlib.image import imsave
 from decurve.arrays import Floats
 from decurve.report.analysis.molecule_layout import bond_lines, place_nodes
 from decurve.report.analysis.scene import LayerView, Scene
-from decurve.report.page.explorer.blocks import MeasuredLayer
+from decurve.report.page.explorer.packed_layers import MeasuredLayer
 from decurve.trace import Step
 
 _MOST_TOKENS = 2048

@@ -1,4 +1,4 @@
-// One head on one graph at one step, read from the block that `blocks.py` wrote.
+// One head on one graph at one step, read from the block that `packed_layers.py` wrote.
 
 import { diverging, sequential } from "core/colour";
 import { report } from "core/data";
