@@ -32,16 +32,17 @@ def curvature(omega):
 
 
 def _answer():
+    from numba.core.event import install_timer
+
     import decurve
 
-    omega = sparse.csr_array(sparse.load_npz("omega.npz"))
-    busiest = np.sort(np.argsort(-np.diff(omega.indptr))[:200])
-    decurve.curvature(omega[busiest][:, busiest])  # loads the kernels
-    ring = sparse.eye_array(600, k=1) + sparse.eye_array(600, k=-599)
-    decurve.curvature(sparse.diags_array(1 + np.arange(600.0) % 7) @ ring)
-    start = process_time()
-    values = decurve.curvature(omega).values
-    print(process_time() - start)
+    omega, loading = sparse.csr_array(sparse.load_npz("omega.npz")), []
+    decurve.curvature([[0, 1], [1, 0]])
+    with install_timer("numba:compiler_lock", loading.append):  # compiling does not count
+        start = process_time()
+        values = decurve.curvature(omega).values
+        seconds = process_time() - start
+    print(seconds - sum(loading))
     np.save("values.npy", values)
 
 
