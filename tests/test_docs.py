@@ -1,19 +1,15 @@
-"""Every example in the manual runs: a page's blocks go in order, in an empty folder.
-
-A block under `<!-- not run: why -->` is left out. Where an example reads `data/`, that is the
-folder of real data sets; the README and the tutorials must do without it.
-"""
+"""The manual is short, and its examples run and print what it shows."""
 
 import re
-import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
+from markdown.extensions.toc import slugify
 
-ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"(<!-- not run: .+? -->\n)?```(python|sh)\n(.*?)```", re.DOTALL)
-PAGES = [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/**/*.md"))]
+from docs.site.examples import ROOT, examples, follow, text_of
+
+MANUAL = [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/**/*.md"))]
+EXAMPLES = {page: examples(text_of(page)) for page in [*MANUAL, "README.md"]}
 RELEASE = "b1ed1eb"
 RELEASED_PAGES = [
     *("bottlenecks", "capture", "cluster", "curvature", "data", "expressivity", "extending"),
@@ -21,47 +17,70 @@ RELEASED_PAGES = [
 ]
 
 
-def examples(text):
-    return [(language, code) for left_out, language, code in BLOCK.findall(text) if not left_out]
+def steps_of(page):
+    """A page's own examples, and then those of other pages that need its files."""
+    own = [example for example in EXAMPLES[page] if not example.after]
+    return own + [each for found in EXAMPLES.values() for each in found if each.after == page]
 
 
-def text_of(page):
-    return (ROOT / page).read_text(encoding="utf-8")
+@pytest.fixture(autouse=True)
+def _empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
-def needs_data(text):
-    return any("data/" in code for _, code in examples(text))
+@pytest.mark.parametrize("page", ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"])
+def test_the_links_that_the_site_does_not_check_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text_of(page)):
+        assert (ROOT / path).exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", text_of(path or page), re.MULTILINE)
+            assert anchor in [slugify(heading, "-") for heading in headings]
 
 
-@pytest.fixture
-def follow(tmp_path, monkeypatch, request, cli):
-    """Do what a page says."""
-
-    def run(text):
-        monkeypatch.chdir(tmp_path)
-        if needs_data(text):
-            Path("data").symlink_to(request.getfixturevalue("shared") / "data")
-        namespace = {"__name__": "__main__"}
-        for language, code in examples(text):
-            if language == "python":
-                exec(compile(code, "<example>", "exec"), namespace)
-                continue
-            for line in code.replace("\\\n", " ").splitlines():
-                if line.startswith("decurve "):
-                    outcome = cli(*shlex.split(line, comments=True)[1:])
-                    assert outcome.code == 0, f"{line}\n{outcome.err}"
-
-    return run
+@pytest.mark.parametrize("page", [page for page in EXAMPLES if steps_of(page)])
+def test_examples_run_and_print_what_the_page_shows(page):
+    follow(steps_of(page))
 
 
-@pytest.mark.parametrize("page", [p for p in ["README.md", *PAGES] if examples(text_of(p))])
-def test_examples_run(page, follow):
-    if page == "README.md" or "tutorials/" in page:
-        assert not needs_data(text_of(page))
-    follow(text_of(page))
+def test_no_example_waits_for_a_page_that_does_not_exist():
+    assert {each.after for found in EXAMPLES.values() for each in found} <= {None, *EXAMPLES}
+
+
+def test_no_printed_value_stands_in_a_comment_where_nothing_checks_it():
+    code = "".join(each.code for found in EXAMPLES.values() for each in found)
+    assert re.findall(r"print\(.*#.*\d.*", code) == []
+
+
+@pytest.mark.parametrize(
+    ("language", "code", "right", "wrong"),
+    [
+        ("python", "print('κ =', 1 / 8, 'here')", "κ =\n 0.125 ...", "κ = 0.126 ..."),
+        ("python", "print(1 / 8, 2)", "0.125 2", "0.125"),
+        ("sh", "decurve --help", "... curvature ...", "... torsion ..."),
+    ],
+)
+def test_a_wrong_output_fails(language, code, right, wrong):
+    page = f"```{language}\n{code}\n```\n\nIt prints:\n\n```text\n{{}}\n```\n"
+    follow(examples(page.format(right)))
+    with pytest.raises(AssertionError, match="But it printed"):
+        follow(examples(page.format(wrong)))
+
+
+def test_a_failing_command_fails():
+    with pytest.raises(AssertionError, match="This command failed"):
+        follow(examples("```sh\ndecurve curvature missing.csv\n```"))
+
+
+def test_an_output_that_nothing_would_check_is_refused():
+    with pytest.raises(AssertionError, match="follows no example"):
+        examples("<!-- not run: slow -->\n```python\nprint(1)\n```\n```text\n1\n```")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in RELEASED_PAGES)])
-def test_the_examples_of_the_first_release_run_unchanged(page, follow):
-    follow(subprocess.check_output(["git", "show", f"{RELEASE}:{page}"], cwd=ROOT).decode())
+def test_the_examples_of_the_first_release_run_unchanged(page, tmp_path, request):
+    text = subprocess.check_output(["git", "show", f"{RELEASE}:{page}"], cwd=ROOT).decode()
+    steps = examples(text)
+    if any("data/" in example.code for example in steps):
+        (tmp_path / "data").symlink_to(request.getfixturevalue("shared") / "data")
+    follow(steps)
