@@ -1,18 +1,31 @@
-"""Draw the pictures of the introduction: python docs/site/pictures.py"""
+"""Draw the pictures of the introduction and the tutorials: python -m docs.site.pictures
 
-from pathlib import Path
+`experiments/figures.py` draws those that need a long run.
+"""
+
+from contextlib import chdir
+from tempfile import TemporaryDirectory
 
 import networkx as nx
 import numpy as np
 from matplotlib import pyplot as plt
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
+from matplotlib.transforms import Bbox
+from PIL import Image
 from scipy.special import softmax
 
 import decurve
 from decurve.report.style import CURVATURE_MAP, INK, NEGATIVE, POSITIVE, WEIGHT_MAP
+from docs.site.examples import ROOT, examples, follow, text_of
 
-IMAGES = Path(__file__).parents[1] / "images"
+IMAGES = ROOT / "docs/images"
+
+
+def save(figure, name, **options):
+    """Save with a palette of 256 colours, which makes the file a third of the size."""
+    figure.savefig(IMAGES / name, **options)
+    Image.open(IMAGES / name).convert("RGB").quantize().save(IMAGES / name, optimize=True)
 
 
 def signed(value):
@@ -76,6 +89,32 @@ def three_heads():
     figure.savefig(IMAGES / "three-heads.png", dpi=120)
 
 
+def tutorial(name):
+    """The variables that a tutorial's Python examples leave."""
+    steps = examples(text_of(f"docs/tutorials/{name}.md"))
+    with TemporaryDirectory() as folder, chdir(folder):
+        return follow(step for step in steps if step.language == "python")
+
+
+def novel():
+    figure = decurve.report.network_figure(tutorial("network")["result"])
+    figure.set_size_inches(11, 4.2)
+    save(figure, "novel.png", dpi=110)
+
+
+def diagnosis():
+    save(tutorial("failing")["seen"].figure(), "diagnosis.png", dpi=100)
+
+
+def cohort():
+    """The whole figure, and its first row alone."""
+    figure = tutorial("cohort")["figure"]
+    save(figure, "cohort.png", dpi=90)
+    top_row = Bbox.union([ax.get_tightbbox() for ax in figure.axes[:3]])
+    inches = top_row.transformed(figure.dpi_scale_trans.inverted())
+    save(figure, "cohort-top.png", dpi=90, bbox_inches=inches.padded(0.02))
+
+
 if __name__ == "__main__":
-    three_edges()
-    three_heads()
+    for draw in three_edges, three_heads, novel, diagnosis, cohort:
+        draw()
