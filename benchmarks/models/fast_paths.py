@@ -30,7 +30,7 @@ RUNS = {
 PATHS = {
     "the folded step": ["decurve.nn.gpnn.can_fold"],
     "merging equal pairs": ["decurve.nn.folded.stream._can_merge"],
-    "all fused kernels": ["decurve.nn.pairs.fused.takes"],
+    "all fused kernels": ["decurve.nn.pairs.fused.can_read"],
 }
 
 

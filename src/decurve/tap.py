@@ -1,4 +1,4 @@
-"""The point in a model at which its propagation weights can be seen."""
+"""`Tap`, the module through which a layer shows its propagation weights to a probe."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

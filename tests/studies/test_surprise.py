@@ -10,7 +10,7 @@ import decurve
 from benchmarks.graphs.planted import random_groups
 from decurve import DecurveError
 from decurve.studies import nearest_neighbours, select_edges, surprise
-from decurve.studies.significance.null_matching import classes
+from decurve.studies.significance.null_matching import matching_classes
 from decurve.studies.significance.null_models import Links, null_clouds, null_links
 from decurve.studies.significance.z_scores import Scores
 from tests.studies import samples
@@ -103,10 +103,10 @@ def test_z_and_p_are_those_of_the_textbook():
 
 def test_classes_are_large_and_treat_all_graphs_alike():
     traits = np.random.default_rng(0).normal(size=(2, 20, 200))
-    found = classes(traits)
+    found = matching_classes(traits)
     assert found.max() > 10
     assert np.bincount(found.ravel()).min() > 100
-    assert (classes(traits[:, ::-1])[::-1] == found).all()
+    assert (matching_classes(traits[:, ::-1])[::-1] == found).all()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""How much closer together a head really brings two nodes."""
+"""The contraction of a head: how much closer two nodes' outputs are than their value vectors."""
 
 import numpy as np
 from scipy.spatial import distance

@@ -1,4 +1,4 @@
-"""Which curvature suits a layer, and which of its pairs that curvature says little about."""
+"""Which kind of curvature a layer gets by default, and which of its tokens repeat a word."""
 
 from decurve.graph import Propagation
 

@@ -114,13 +114,17 @@ def find_sinks(layers: Propagation | Iterable[Propagation]) -> pd.DataFrame:
         0      0         0    0   0.75      4
     """
     tables = [
-        each.sinks() for each in tallies([layers] if isinstance(layers, Propagation) else layers)
+        each.sinks()
+        for each in tally_received([layers] if isinstance(layers, Propagation) else layers)
     ]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS)
 
 
-def tallies(layers: Iterable[Propagation]) -> list[Received]:
-    """A tally for each set of nodes. An encoder and its decoder have one each."""
+def tally_received(layers: Iterable[Propagation]) -> list[Received]:
+    """What the nodes receive, summed over the layers that work on the same nodes.
+
+    The result has one entry for each set of nodes, such as those of an encoder and of its decoder.
+    """
     found: dict[object, Received] = {}
     for layer in layers:
         if layer.index is None:

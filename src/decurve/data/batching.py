@@ -1,4 +1,4 @@
-"""Batches that depend on nothing but the seed and the epoch."""
+"""The batches of an epoch. They depend only on the seed and the epoch, so a run can resume."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -104,7 +104,7 @@ class Loader:
         return iter(self.epoch())
 
     def _pack(self, order: Ints) -> list[Ints]:
-        """Cut the order wherever the next graph would pass a bound."""
+        """Cut the shuffled graphs into batches, each as large as the limits allow."""
         cuts, count, load = [], 0, 0
         for position, pairs in enumerate(self._pairs[order].tolist()):
             if count == self.batch_size or (count and load + pairs > self.max_pairs):
@@ -123,7 +123,7 @@ class Loader:
         while len(plan) % self.world_size:
             longest = max(range(len(plan)), key=lambda step: len(plan[step]))
             if len(plan[longest]) == 1:
-                # Only single graphs are left, so the last few sit this epoch out.
+                # Only single graphs are left, so the last few are skipped in this epoch.
                 return plan[: len(plan) - len(plan) % self.world_size]
             plan[longest : longest + 1] = np.array_split(plan[longest], 2)
         return plan

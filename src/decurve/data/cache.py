@@ -25,7 +25,7 @@ _FORMAT = 2
 Fields = dict[str, Ragged]
 
 
-def home() -> Path:
+def cache_folder() -> Path:
     """The folder of caches and downloads."""
     base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(os.environ.get("DECURVE_HOME") or Path(base) / "decurve")
@@ -40,7 +40,7 @@ def join(parts: Iterable[Fields]) -> Fields:
 def cached(key: str, compute: Callable[[], Iterable[Fields]]) -> Fields:
     """The result of `join(compute())`, which only one process computes, once for each key."""
     stamped = f"{_FORMAT} {version('decurve')} {key}"
-    entry = home() / "cache" / hashlib.sha256(stamped.encode()).hexdigest()[:32]
+    entry = cache_folder() / "cache" / hashlib.sha256(stamped.encode()).hexdigest()[:32]
     if (fields := _read(entry)) is not None:
         return fields
     try:

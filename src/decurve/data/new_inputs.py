@@ -171,7 +171,7 @@ def _from_network(raw: PackedGraphs, graph: Graph) -> UnfeaturisedRows:
 
 
 def _once(inputs: UnfeaturisedRows, nodes: Nodes | None) -> UnfeaturisedRows:
-    """A data set holds one network three times, but its nodes are to be predicted once each."""
+    """A network's data set holds it three times, once for each split. This keeps one copy."""
     if nodes is None:
         return inputs
     return replace(inputs, graphs=inputs.graphs[:1], node_names=nodes.names)

@@ -131,7 +131,7 @@ def _with_hold_out(dataset: Dataset, fold: Fold, rng: np.random.Generator) -> Sp
 
 
 def _deal(dataset: Dataset, graphs: Ints, hands: int, rng: np.random.Generator) -> list[Ints]:
-    """Deal graphs into hands at random. Copies of one molecule go to the same hand."""
+    """Divide graphs among parts at random. Copies of one molecule go to the same part."""
     group = graphs if dataset.groups is None else dataset.groups[graphs]
     _, first, member_of = np.unique(group, return_index=True, return_inverse=True)
     strata = np.zeros(len(first), np.int64)
@@ -148,9 +148,10 @@ def _deal_nodes(y: Ints, nodes: Ints, hands: int, seed: int) -> list[Ints]:
 
 
 def _hands(strata: Ints, hands: int, rng: np.random.Generator) -> Ints:
-    """Shuffle, sort by class and deal in turn, so that hands differ by at most one of each class.
+    """A stratified assignment to parts, whose counts of each class differ by at most one.
 
-    Unlike scikit-learn's splitters, this takes classes with fewer members than there are hands.
+    The items are shuffled, sorted by class, and dealt out in turn. Unlike scikit-learn's splitters,
+    this takes classes that have fewer members than there are parts.
     """
     deck = rng.permutation(len(strata))
     return np.argsort(deck[np.argsort(strata[deck], kind="stable")]) % hands

@@ -1,4 +1,4 @@
-"""Which of some graphs refinement tells apart."""
+"""`distinguishes` and `colour_classes`: which graphs colour refinement tells apart."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence

@@ -1,4 +1,8 @@
-"""Curvatures, and what follows from them."""
+"""The curvatures of graphs, and what is built on them: Ricci flow, bottlenecks and rewiring.
+
+`curvature` is the way in. `kinds` has the definitions, `walk` the measures and `transport` the
+solvers. `methods` has the rules that choose a solver for each pair.
+"""
 
 from decurve.geometry.bottlenecks.isoperimetry import (
     Bottleneck,

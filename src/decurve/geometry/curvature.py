@@ -1,4 +1,4 @@
-"""`decurve.curvature`."""
+"""`decurve.curvature`: the exact curvature of the pairs of one graph, a stack or a collection."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""`decurve.explain`: the proof of one curvature."""
+"""`decurve.explain`: the transport plan behind one curvature, and the potential that proves it."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass

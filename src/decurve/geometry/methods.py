@@ -129,9 +129,11 @@ def _suit_all_pairs(metric: ScaledMetric, x: Ints) -> Bools:
 
 
 def _are_worth_labelling(metric: ScaledMetric, x: Ints) -> Bools:
-    """The components in which labels are quicker than the simplex on the graph.
+    """The components in which hub labels are quicker than the simplex on the graph's own arcs.
 
-    They are not for a few pairs on a grid or on roads, where the simplex stays near each pair.
+    They are in a large component that has hubs, or many pairs to measure, as when all edges of a
+    weighted grid are asked for. For a few pairs on a grid or on roads, the simplex is quicker,
+    because it stays near each pair.
     """
     parts, degree = metric.parts, np.diff(metric.parts.omega.indptr)
     many = 4 * np.bincount(parts.component[x], minlength=len(parts.sizes)) >= parts.sizes
@@ -145,7 +147,11 @@ _ARCS_PER_READ_ENTRY = 10
 
 
 def are_swept(arcs: int, reached: float, label: float) -> bool:
-    """Whether the next landmarks sweep the graph, if a search would read so many labels so long."""
+    """Whether the next landmarks of the hub labels come from Bellman-Ford sweeps of the graph.
+
+    The other way is a search from each landmark, which would read `reached` labels of `label`
+    entries.
+    """
     pays = (
         arcs >= _LEAST_SWEPT_ARCS and label >= 4 and _ARCS_PER_READ_ENTRY * reached * label > arcs
     )
@@ -198,10 +204,11 @@ def _suit_bit_sets(problem: Problem) -> Bools:
     return np.asarray(fits & ~star[np.where(degree[y] > degree[x], y, x)])
 
 
-def giants(degree: Ints, rows: int) -> Ints:
-    """The largest hubs, 64 at most, whose lists of neighbours the bit sets do without.
+def giant_hubs(degree: Ints, rows: int) -> Ints:
+    """The largest hubs, 64 at most, which the bit-set solver marks with one bit each.
 
-    A giant's list is read for each of its neighbours, and its mask for each of the `rows` near it.
+    A hub's list of neighbours would be read once for each of them. Its bit is read once for each of
+    the `rows` near it, which is less work if the hub is large enough.
     """
     (large,) = (degree >= max(_LEAST_GIANT, _GIANT_PER_ROW * rows / len(degree))).nonzero()
     if not len(large) or not _either("giants", np.ones(1, np.bool_))[0]:
@@ -241,7 +248,10 @@ _MOST_RENUMBERED_DEGREE = 2000  # SciPy's depth-first search takes the square of
 
 
 def is_renumbered(lengths: sparse.csr_array, effort: int) -> bool:
-    """Whether labels repay new numbers for the nodes, if they will join so many vectors."""
+    """Whether to renumber the nodes so that neighbours lie together in memory.
+
+    That pays on a large graph, if the `effort` of reading the hub labels is great enough.
+    """
     pays = (
         lengths.shape[0] >= _LEAST_RENUMBERED_NODES
         and effort >= _LEAST_EFFORT_PER_ARC * lengths.nnz
@@ -305,7 +315,7 @@ def recorded() -> AbstractContextManager[Used]:
     return _set(_used, {})
 
 
-def united(records: list[Used]) -> Used:
+def merge_records(records: list[Used]) -> Used:
     """The methods that occur in any of the records."""
     found = {step: {name for each in records for name in each.get(step, ())} for step in STEPS}
     return {s: tuple(sorted(names, key=STEPS[s].index)) for s, names in found.items() if names}
@@ -330,7 +340,11 @@ def _is_open(step: str, name: str) -> bool:
 
 
 def _share_out(step: str, count: int, **rules: Callable[[], Bools]) -> dict[str, Ints]:
-    """Which of so many items each method gets. A rule is asked only while some are left."""
+    """The positions, among `count` items, that each method of a step gets.
+
+    Each of the `rules` marks the items that suit its method. They are asked in order, and only
+    while some items are left.
+    """
     left, chosen, forced = np.arange(count), {}, _forced.get().get(step)
     for name, rule in ({} if forced else rules).items():
         if len(left) and _is_open(step, name) and len(mine := left[(suits := rule()[left])]):

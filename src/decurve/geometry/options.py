@@ -1,4 +1,4 @@
-"""The settings of a measurement."""
+"""The options of `decurve.curvature` that a kind of curvature reads, such as the idleness."""
 
 from dataclasses import dataclass
 

@@ -10,7 +10,7 @@ from decurve.checks import check_choice
 from decurve.errors import DecurveError
 from decurve.geometry.prepared_graph import PreparedGraph
 from decurve.graph.csr import ends_of
-from decurve.graph.graph import position
+from decurve.graph.graph import pair_keys, position
 
 PairChoice = str | Iterable[tuple[Hashable, Hashable]]
 
@@ -41,11 +41,6 @@ def choose_pairs(prepared: PreparedGraph, pairs: PairChoice) -> tuple[Ints, Ints
 def _in_every_block(prepared: PreparedGraph, x: Ints, y: Ints) -> tuple[Ints, Ints]:
     firsts = prepared.bounds[:-1, None]
     return (x + firsts).ravel(), (y + firsts).ravel()
-
-
-def pair_keys(x: Ints, y: Ints, size: int, directed: bool) -> Ints:
-    """One number for each pair, the same for both orders where it is not `directed`."""
-    return x * size + y if directed else np.minimum(x, y) * size + np.maximum(x, y)
 
 
 def _edges(prepared: PreparedGraph) -> tuple[Ints, Ints]:

@@ -1,4 +1,4 @@
-"""Measured curvatures, and the forms that they can take."""
+"""`Curvature`, the result for one graph or one stack, and its forms as table, matrix and graph."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
@@ -14,11 +14,12 @@ from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
 from decurve.geometry.components import strong_components
 from decurve.geometry.methods import Used
-from decurve.geometry.pairs import choose_pairs, locate_pair, pair_keys
+from decurve.geometry.pairs import choose_pairs, locate_pair
 from decurve.geometry.prepared_graph import PreparedGraph
 from decurve.graph import Changes, Graph, Propagation, picture
 from decurve.graph.annotate import annotate, node_curvature
 from decurve.graph.csr import has_unequal_weights
+from decurve.graph.graph import pair_keys
 from decurve.graph.propagation import readable_names
 
 _MOST_ENTRIES = 1_000_000_000
@@ -276,9 +277,9 @@ class Curvature(Described):
         return values
 
 
-def as_index(labels: pd.DataFrame) -> pd.Index:
+def as_index(table: pd.DataFrame) -> pd.Index:
     """The rows of a table as an index, with a level for each column."""
-    return labels.set_index(list(labels)).index
+    return table.set_index(list(table)).index
 
 
 def check_entries(entries: int) -> None:

@@ -20,5 +20,5 @@ def is_negative(values: ArrayLike, kind: str = "curc") -> Bools:
 
 
 def round_tiny_to_zero(values: Floats | float) -> Floats:
-    """Zero for what differs from it only by the rounding of floats, so that flat prints as 0."""
+    """Replace values under 1e-13 in size by 0, so that rounding errors do not print."""
     return np.where(np.abs(values) < _TINY, 0.0, values)

@@ -1,7 +1,7 @@
-"""The ingredients of CURC and of its theorems, for any input of `decurve.curvature`.
+"""The public functions that give the parts of CURC: the walk's measure and kernel, and distances.
 
-Arrays follow the order of the graph's nodes and keep a stack's leading axes. Each strongly
-connected component is a graph of its own.
+They take any input of `decurve.curvature`. Arrays follow the order of the graph's nodes and keep a
+stack's leading axes. Each strongly connected component is a graph of its own.
 """
 
 from typing import Any

@@ -93,7 +93,7 @@ def measure_on_workers(
     request: Request, prepared_graphs: list[PreparedGraph], names: Sequence[Name] = ([],)
 ) -> list[Curvature]:
     """`request.measure` of each graph. The list is empty if the work is better done here."""
-    # A molecule must not wait for a look at joblib. Unless that is imported, it is not configured.
+    # Importing joblib takes longer than a molecule. Unless it is imported, it is not configured.
     tiny = len(prepared_graphs) == 1 and prepared_graphs[0].omega.shape[0] ** 4 < _LEAST_EFFORT
     if tiny or "joblib" not in sys.modules:
         return []
@@ -118,7 +118,9 @@ def measure_on_workers(
             with bar.part(effort - sum(piece.effort for piece in large)):
                 _share_graphs(workers, bare, shares)
     return [
-        Curvature(request.kind, w.values, w.x, w.y, w.prepared, methods=methods.united(w.used))
+        Curvature(
+            request.kind, w.values, w.x, w.y, w.prepared, methods=methods.merge_records(w.used)
+        )
         for w in wholes
     ]
 
@@ -138,7 +140,7 @@ def _degrees(prepared: PreparedGraph) -> Floats:
 def _sorted_out(
     wholes: list[_Whole], effort: float, workers: int, kind: str
 ) -> tuple[list[_Piece], list[list[_Piece]]]:
-    """The graphs that are too large for one worker, and the others in shares of like effort."""
+    """The graphs that all workers must share, and the others in tasks of about equal effort."""
     usual = max(effort / (_SHARES_PER_WORKER * workers), _LEAST_EFFORT)
     large, numbered, before = [], [], 0.0
     for whole in wholes:
@@ -158,9 +160,9 @@ def _sorted_out(
 
 
 def _are_large(prepared: PreparedGraph, efforts: Floats, total: float, workers: int) -> Bools:
-    """The blocks for which the others would wait, if one worker did each.
+    """The graphs that are so large that one worker would keep all the others waiting.
 
-    All workers do such a graph together and then go to the next, so each costs them a start.
+    All workers do such a graph together and then go to the next, so each has to prepare it.
     """
     arcs = np.diff(prepared.omega.indptr[prepared.bounds]).astype(float)
     start = _LEAST_EFFORT + _PREPARING_EFFORT_PER_ARC * arcs

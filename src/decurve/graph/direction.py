@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Bools
-from decurve.graph.graph import Graph, noted, take_edges
+from decurve.graph.graph import Graph, take_edges, with_provenance
 from decurve.graph.options import question
 
 
@@ -56,7 +56,7 @@ def both_ways(graph: Graph, chosen: Bools) -> Graph:
 
 
 def _directed(graph: Graph, directed: bool, reason: str) -> Graph:
-    return noted(replace(graph, directed=directed), direction=reason)
+    return with_provenance(replace(graph, directed=directed), direction=reason)
 
 
 def _evident_direction(graph: Graph) -> tuple[bool, str]:

@@ -81,7 +81,7 @@ class Graph:
         )
 
 
-def noted(graph: Graph, remark: str | None = None, **facts: Any) -> Graph:
+def with_provenance(graph: Graph, remark: str | None = None, **facts: Any) -> Graph:
     """The graph with these fields of its provenance set, and with one more remark if given."""
     remarks = graph.provenance.remarks + (() if remark is None else (remark,))
     return replace(graph, provenance=replace(graph.provenance, remarks=remarks, **facts))
@@ -95,11 +95,14 @@ def take_edges(graph: Graph, rows: Ints) -> Graph:
     return replace(graph, source=source, target=target, weight=weight, edge_data=data)
 
 
+def pair_keys(x: Ints, y: Ints, size: int, directed: bool) -> Ints:
+    """One number for each pair, the same for both orders where it is not `directed`."""
+    return x * size + y if directed else np.minimum(x, y) * size + np.maximum(x, y)
+
+
 def pair_numbers(graph: Graph, directed: bool) -> pd.Series:
     """A number for each edge, which is the same for those that join the same pair."""
-    ends = np.array([graph.source, graph.target])
-    x, y = ends if directed else np.sort(ends, axis=0)
-    return pd.Series(x * graph.num_nodes + y)
+    return pd.Series(pair_keys(graph.source, graph.target, graph.num_nodes, directed))
 
 
 def position(nodes: pd.Index, node: Hashable) -> int:

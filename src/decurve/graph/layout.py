@@ -1,4 +1,4 @@
-"""Where to draw the nodes of a graph.
+"""A layout for drawing a graph: the position of each node in the plane.
 
 NetworkX's layouts take time quadratic in the nodes. This is stress majorisation against a fixed
 number of pivots (Brandes and Pich 2006; Ortmann, Klimenta and Brandes 2016), which is linear.
@@ -33,7 +33,7 @@ def _connected_layout(adjacency: sparse.csr_array) -> Floats:
     if n <= 2:
         return np.array([[0.0, 0.0], [1.0, 0.0]])[:n]
     pivots, hops = _pivots(adjacency)
-    # Twins start apart, or they would never part.
+    # Nodes with the same neighbours start apart, or they would stay on top of each other.
     jitter = np.random.default_rng(0).normal(scale=0.05, size=(n, 2))
     points = (_classical_scaling(hops) + jitter) @ np.array([1, 1j])
 

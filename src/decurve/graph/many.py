@@ -14,7 +14,7 @@ from scipy import sparse
 from decurve.arrays import Ints
 from decurve.errors import DecurveError
 from decurve.graph.convert import as_graph, is_networkx
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.matrix import from_tensor, is_tensor, node_index, refuse_anndata
 from decurve.graph.propagation import Propagation
 from decurve.graph.pyg import is_pyg, unmatched_arcs, weight_attribute
@@ -141,7 +141,7 @@ def _union_of(members: Sequence[int], graphs: Sequence[Graph]) -> GraphUnion:
     weight = np.concatenate(weights) if weights else None
     whole = Graph(pd.RangeIndex(bounds[-1]), source, target, weight, graphs[0].directed)
     zeros = (g.provenance.stored_zero for g in graphs if not g.provenance.weights_ignored)
-    whole = noted(whole, stored_zero=next(filter(None, zeros), ()))
+    whole = with_provenance(whole, stored_zero=next(filter(None, zeros), ()))
     names = node_index(name for graph in graphs for name in graph.nodes.tolist())
     return GraphUnion(whole, np.array(members), bounds, names)
 

@@ -113,7 +113,11 @@ def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
         raise DecurveError(f"Expected one graph, but this is a stack of shape {matrix.shape}.")
     check_nodes(matrix.shape[0])
     row, column, values, mirrored = _entries(matrix)
-    evened = None if mirrored is None else even_out(values, mirrored, row == column, matrix.dtype)
+    evened = (
+        None
+        if mirrored is None
+        else nearly_symmetric_weights(values, mirrored, row == column, matrix.dtype)
+    )
     weight, listed = (values, slice(None)) if evened is None else (evened, row <= column)
     rounded = evened is not None and not np.array_equal(evened, values, equal_nan=True)
     reason = "because the matrix is symmetric" + " but for rounding" * rounded
@@ -131,7 +135,7 @@ def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
     )
 
 
-def even_out(
+def nearly_symmetric_weights(
     forward: Floats, backward: Floats, loops: Bools, dtype: np.dtype[Any]
 ) -> Floats | None:
     """The mean weight of each arc and its reverse, or None if they differ beyond rounding.

@@ -1,4 +1,4 @@
-"""What a user can say about how to read a graph, and the questions that ask for it."""
+"""The options of `read_graph`, and the errors that ask a user for one of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

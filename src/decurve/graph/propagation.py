@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -84,15 +84,7 @@ class Propagation:
         """A different label for each node: its position, or its name, as `the#2` if repeated."""
         if self.names is None:
             return pd.RangeIndex(self.num_nodes)
-        labels: dict[str, None] = {}
-        uses: Counter[str] = Counter()
-        for name in self.names:
-            label = name
-            while label in labels:
-                uses[name] += 1
-                label = f"{name}#{uses[name] + 1}"
-            labels[label] = None
-        return pd.Index(list(labels))
+        return pd.Index(number_repeats(self.names))
 
     def to_sparse(self, head: int) -> sparse.coo_array:
         """One head's weights, (n, n)."""
@@ -140,6 +132,19 @@ class Propagation:
             f"Propagation(layer={self.layer!r}, graph={self.graph}, "
             f"{self.heads} heads, {self.num_nodes} nodes, {layout})"
         )
+
+
+def number_repeats(names: Iterable[str]) -> list[str]:
+    """The names made distinct: the second `the` becomes `the#2`, and the third `the#3`."""
+    distinct: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for name in names:
+        numbered = name
+        while numbered in distinct:
+            repeats[name] += 1
+            numbered = f"{name}#{repeats[name] + 1}"
+        distinct[numbered] = None
+    return list(distinct)
 
 
 def readable_names(

@@ -8,7 +8,7 @@ import pandas as pd
 from decurve.arrays import Bools, Ints
 from decurve.errors import DecurveError, unknown
 from decurve.graph.graph import Graph
-from decurve.graph.matrix import even_out, from_tensor, is_tensor
+from decurve.graph.matrix import from_tensor, is_tensor, nearly_symmetric_weights
 from decurve.graph.options import DEFAULT_WEIGHT
 from decurve.graph.provenance import Provenance
 from decurve.tables.limits import check_nodes
@@ -57,7 +57,7 @@ def from_pyg(data: Any, weight: Column | None) -> Graph:
     if np.array_equal(source[forward], target[backward]) and np.array_equal(
         target[forward], source[backward]
     ):
-        evened = even_out(
+        evened = nearly_symmetric_weights(
             weights[forward], weights[backward], (source == target)[forward], given.dtype
         )
     rounded = evened is not None and not np.array_equal(evened, weights[forward], equal_nan=True)

@@ -178,7 +178,7 @@ class OllivierRicci:
                 "of the flow, lower drop_threshold, or use decurve.communities."
             )
         found = (cuts.pieces(lengths, cutoff).tolist() for cutoff in cutoffs)
-        named = (dict(zip(self.G, labels, strict=True)) for labels in found)
+        named = (dict(zip(self.G, piece, strict=True)) for piece in found)
         return list(zip(cutoffs, named, strict=True))
 
     def _spread(self) -> definition.MassRule:

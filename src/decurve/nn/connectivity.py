@@ -15,6 +15,7 @@ from decurve.errors import DecurveError
 from decurve.nn.blocks import xavier
 from decurve.nn.pairs import Pairs, fused
 from decurve.nn.parts import Connectivity, Plan
+from decurve.phrases import counted
 
 LOGIT_LIMIT = 5.0
 
@@ -24,7 +25,7 @@ def require_channels(part: Connectivity, plan: Plan, least: int) -> None:
     if plan.channels < least:
         raise DecurveError(
             f"The connectivity {type(part).__name__} needs an adjacency function with at least "
-            f"{least} pair feature{'s' * (least > 1)}; this one has {plan.channels}."
+            f"{counted(least, 'pair feature')}; this one has {plan.channels}."
         )
 
 

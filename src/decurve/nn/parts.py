@@ -1,4 +1,7 @@
-"""The kinds of part that a layer is made of (Eq. 2). Every part is built from a `Plan`."""
+"""The base classes of a layer's parts (Eq. 2): relation, connectivity, message and update.
+
+Every part is built from a `Plan`, which tells it the sizes of its inputs and outputs.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -45,7 +45,7 @@ class Modulated(Relation):
 
     def forward(self, h: Tensor, f: Tensor, pairs: Pairs) -> Tensor:
         q, k, gain, offset = self.query(h), self.key(h), self.gain(f), self.offset(f)
-        if fused.takes(q, gain) and pairs.indexes(h, f):
+        if fused.can_read(q, gain) and pairs.indexes(h, f):
             return fused.Modulate.apply(pairs.index, q, k, gain, offset)
         return _AddSignedRoot.apply(offset, pairs.add(q, k), gain).relu_()
 

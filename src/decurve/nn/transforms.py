@@ -17,10 +17,10 @@ from decurve.errors import DecurveError
 from decurve.geometry import curvature
 from decurve.geometry.kinds import kind_named
 from decurve.geometry.options import Options
-from decurve.geometry.pairs import pair_keys
 from decurve.geometry.rewiring import Borf, Method, Sdrf, choose_edits_of_each
 from decurve.geometry.rewiring.edits import edit_pyg
 from decurve.graph import Graph, as_graph
+from decurve.graph.graph import pair_keys
 from decurve.graph.pyg import is_pyg, stated_weight
 
 NODE_STATISTICS = ("min", "max", "mean", "std", "median")

@@ -20,7 +20,7 @@ _MOST_UPDATES = 10_000
 _SETTLED = 1e-7
 
 
-def keepers(model: nn.Module) -> dict[str, nn.Module]:
+def statistics_layers(model: nn.Module) -> dict[str, nn.Module]:
     """The layers that may keep running statistics, by name."""
     return {name: module for name, module in model.named_modules() if _may_keep(module)}
 
@@ -48,7 +48,7 @@ def progress_of(layer: nn.Module) -> list[Any]:
     return [b.tolist() for name, b in buffers if name == "num_batches_tracked" or not counted]
 
 
-def refit(recorder: Recorder, layers: Mapping[str, nn.Module]) -> set[str]:
+def use_batch_statistics(recorder: Recorder, layers: Mapping[str, nn.Module]) -> set[str]:
     """Have these layers use the statistics of their input in the coming pass.
 
     Returns:
@@ -97,7 +97,10 @@ def _use_batch(layer: Any, args: Any, kwargs: dict[str, Any]) -> bool:
 
 
 def _settle(layer: nn.Module, args: Any, kwargs: dict[str, Any]) -> bool:
-    """Show any other layer its input until its statistics stand still. Does it keep any?"""
+    """Run a layer of an unknown kind on its input until its running statistics stop changing.
+
+    The result says whether the layer keeps any such statistics.
+    """
 
     def state() -> dict[str, Tensor]:
         return {name: buffer.clone() for name, buffer in layer.named_buffers(recurse=False)}

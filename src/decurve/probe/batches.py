@@ -1,4 +1,4 @@
-"""Which node belongs to which graph, and what the input graphs were."""
+"""Reading a model's batch: which graph each node belongs to, and the input graphs themselves."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress

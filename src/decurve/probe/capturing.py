@@ -1,4 +1,4 @@
-"""One forward pass, and the propagation graphs that it used."""
+"""`decurve.capture`: the propagation graphs that a model uses in one forward pass."""
 
 import copy
 import warnings
@@ -98,7 +98,7 @@ def capture(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Capture:
         module = runnable(owner)
         unset = unset_statistics(module)
         with watching(module, given) as recorder:
-            batch_statistics.refit(recorder, unset)
+            batch_statistics.use_batch_statistics(recorder, unset)
             (module if model is owner else getattr(module, model.__name__))(*args, **kwargs)
     found = collect(recorder)
     warn_of(found.passed_over)
@@ -109,7 +109,7 @@ def unset_statistics(model: nn.Module) -> dict[str, nn.Module]:
     """The layers whose running statistics have seen no data, unless the user has frozen them."""
     return {
         name: layer
-        for name, layer in batch_statistics.keepers(model).items()
+        for name, layer in batch_statistics.statistics_layers(model).items()
         if not (batch_statistics.has_seen_data(layer) or batch_statistics.is_frozen(layer, model))
     }
 
@@ -139,13 +139,13 @@ def watching(model: nn.Module, given: Iterable[Any], name: str = "") -> Iterator
 def collect(recorder: Recorder) -> Capture:
     """What a pass found, or an error if that is nothing."""
     drop_repeats(recorder)
-    sightings = dict(recorder.numbered())
-    passed_over = {layer: str(seen.reason) for layer, seen in sightings.items() if seen.reason}
+    uses = dict(recorder.numbered())
+    passed_over = {layer: str(seen.reason) for layer, seen in uses.items() if seen.reason}
     scripted = [m for m in recorder.names if isinstance(m, torch.jit.ScriptModule)]
     for module in scripted:
         if not any(module in parent.children() for parent in scripted):
             passed_over[recorder.names[module]] = "TorchScript hides it; use the Python module"
-    found = [replace(p, layer=layer) for layer, seen in sightings.items() for p in seen.graphs]
+    found = [replace(p, layer=layer) for layer, seen in uses.items() for p in seen.graphs]
     if not found:
         raise NoGraphError(
             f"Found no propagation graph in {recorder.calls[0].name}. "

@@ -14,7 +14,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 Sources = frozenset[object]
 
 
-class Lineage:
+class InputTracker:
     """For each tensor of a forward pass, the inputs and attention steps that it depends on."""
 
     def __init__(self, modules: Iterable[nn.Module]) -> None:

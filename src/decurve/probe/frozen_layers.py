@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from decurve.probe import batch_statistics
 
 
-class Liveness:
-    """Follows a model from record to record.
+class FrozenLayerTracker:
+    """Works out, from one record of a probe to the next, which norm layers are frozen.
 
     A layer's mode tells little, since many loops record after `model.eval()`. What counts is
     whether its statistics moved while the model trained. Until training has been seen, the modes
@@ -28,13 +28,13 @@ class Liveness:
         self._progress: dict[str, list[Any]] = {}
         self._live = {
             name
-            for name, layer in batch_statistics.keepers(model).items()
+            for name, layer in batch_statistics.statistics_layers(model).items()
             if not batch_statistics.is_frozen(layer, model) and (resumed is None or name in resumed)
         }
 
     def live(self, model: nn.Module) -> list[str]:
         """The layers that should take their statistics from the probed batch at this record."""
-        layers = batch_statistics.keepers(model)
+        layers = batch_statistics.statistics_layers(model)
         progress = {name: batch_statistics.progress_of(layer) for name, layer in layers.items()}
         moved = {name for name, now in progress.items() if now != self._progress.get(name, now)}
         self._progress = progress

@@ -1,4 +1,4 @@
-"""Running a model without leaving a mark on it, or on the process."""
+"""Running a model without changing its state, its hooks or the random generators."""
 
 import copy
 import sys
@@ -75,7 +75,7 @@ def attributes_restored(model: nn.Module, prefixes: tuple[str, ...] = ("",)) -> 
             live.update(before)
 
 
-def lend(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
+def swap_in_weights(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
     """Put other weights in place of the model's, until `attributes_restored` ends."""
     for prefix, module in model.named_modules():
         for own in (module._parameters, module._buffers):

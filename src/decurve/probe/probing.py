@@ -1,4 +1,4 @@
-"""Recording a model's propagation graphs while it trains."""
+"""`Probe`, which records a model's propagation graphs while it trains."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ from decurve.files import StrPath
 from decurve.graph import Graph, Propagation
 from decurve.probe.calling import Forward
 from decurve.probe.capturing import Capture, warn_of
-from decurve.probe.trace_writer import NodeNames, Observer
+from decurve.probe.trace_writer import NodeNames, TraceWriter
 from decurve.progress import say
 from decurve.trace.folder import check_room, set_aside
 from decurve.trace.provenance import StepOrigin
@@ -92,7 +92,7 @@ class Probe:
         self.model, self.out = model, Path(out)
         refuse_trainers_folder(self.out)
         check_room(self.out)
-        self._observer = Observer(
+        self._writer = TraceWriter(
             model, batch, self.out, forward=forward, names=names, inputs=inputs, titles=titles
         )
         self._run: str | None = None
@@ -118,16 +118,16 @@ class Probe:
         latest, is_first = self._continued_by(step), self._run is None
         resumes, restarts = is_first and latest is not None, not is_first and latest is None
         if resumes or restarts:
-            self._observer.begin(latest, modes_are_known=resumes and len(trace.steps(self.out)) > 1)
+            self._writer.begin(latest, modes_are_known=resumes and len(trace.steps(self.out)) > 1)
         if latest is not None:
             self._options = {**latest.options, **self._options}
         run = (latest and latest.run) or uuid4().hex
 
         def make_room() -> None:
             if latest is None:
-                begin_anew(self.out)
+                start_new_trace(self.out)
 
-        found = self._observer.record(step, StepOrigin(run, (), self._options, logged), make_room)
+        found = self._writer.record(step, StepOrigin(run, (), self._options, logged), make_room)
         self._run = run
         if is_first:
             warn_of(found.passed_over)
@@ -163,7 +163,7 @@ class Probe:
     def _diagnose(self) -> None:
         """Another probe may have begun a new run in the folder, which is not this model's."""
         if (latest := latest_provenance(self.out)) and latest.run == self._run:
-            self._observer.diagnose(self._needs)
+            self._writer.diagnose(self._needs)
 
     def _continued_by(self, step: int) -> StepOrigin | None:
         """How the folder's last step was recorded, if `step` belongs to the same run."""
@@ -188,7 +188,7 @@ def refuse_trainers_folder(folder: StrPath) -> None:
         )
 
 
-def begin_anew(folder: StrPath) -> None:
+def start_new_trace(folder: StrPath) -> None:
     """Make room for a new run, without losing the trace that is in the folder."""
     if trace.steps(folder):
         say(f"A new run begins, so the earlier trace is now in {set_aside(folder)}.")

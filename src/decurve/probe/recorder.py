@@ -1,7 +1,6 @@
-"""What one forward pass is doing, and what has been found in it so far."""
+"""`Recorder`, which follows the module calls of one forward pass and collects their graphs."""
 
 import inspect
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from decurve.graph import Propagation
-from decurve.probe.cross_attention import Lineage
+from decurve.graph.propagation import number_repeats
+from decurve.probe.cross_attention import InputTracker
 from decurve.probe.unbatching import NotAGraphError, Reading, UnreadableError, split
 from decurve.tap import Tapped
 
@@ -50,7 +50,7 @@ class Call:
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class LayerUse:
     """One use of a layer: its graphs, or the reason why it gave none.
 
     It is `inferred` if the layer was not a known kind, but did what attention does. A recorder
@@ -74,10 +74,10 @@ class Recorder:
     def __init__(self, model: nn.Module, name: str, given: Iterable[Any]) -> None:
         self.names = {module: path or name for module, path in _paths(model).items()}
         self.calls = [Call(name, nn.Module(), tuple(given))]
-        self.sightings: list[Sighting] = []
+        self.uses: list[LayerUse] = []
         self.keeps_tensors = False  # Whether weights stay as they are, with their gradient.
         self.pooled_batches: list[Tensor] = []
-        self.lineage = Lineage(self.names)
+        self.input_tracker = InputTracker(self.names)
         self.read_apart: set[nn.Module] = set()  # Modules that have a reader of their own.
         self.gates = 0  # How many sigmoids, softmaxes and exponentials have been computed.
         self.factors: list[Tensor] | None = None  # What was multiplied, while a reader asks.
@@ -89,28 +89,26 @@ class Recorder:
 
     def _enter(self, module: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.calls.append(Call(self.names[module], module, args, kwargs, self.calls[-1]))
-        self._seen_before.append(len(self.sightings))
+        self._seen_before.append(len(self.uses))
 
     def _leave(self, module: nn.Module, args: object, output: object) -> None:
         if self.calls[-1].module is not module:
             return
-        if self._seen_before.pop() == len(self.sightings) and mixes_nodes(module):
+        if self._seen_before.pop() == len(self.uses) and mixes_nodes(module):
             reason = UnreadableError(f"{type(module).__name__} exposes no weight for each pair")
             self.pass_over(self.names[module], reason)
         self.calls.pop()
 
     def add(self, layer: str, reading: Reading) -> None:
-        self.sightings.append(self.sighting(layer, self.calls[-1], reading))
+        self.uses.append(self.new_use(layer, self.calls[-1], reading))
 
-    def sighting(
-        self, layer: str, call: Call, reading: Reading, inferred: bool = False
-    ) -> Sighting:
+    def new_use(self, layer: str, call: Call, reading: Reading, inferred: bool = False) -> LayerUse:
         if self.keeps_tensors:
-            return Sighting(layer, call, [], inferred=inferred, tensors=reading.tensors)
-        return Sighting(layer, call, list(split(layer, reading)), inferred=inferred)
+            return LayerUse(layer, call, [], inferred=inferred, tensors=reading.tensors)
+        return LayerUse(layer, call, list(split(layer, reading)), inferred=inferred)
 
     def pass_over(self, layer: str, reason: NotAGraphError) -> None:
-        self.sightings.append(Sighting(layer, self.calls[-1], [], reason))
+        self.uses.append(LayerUse(layer, self.calls[-1], [], reason))
 
     @contextmanager
     def reading(self, layer: str) -> Iterator[None]:
@@ -123,19 +121,15 @@ class Recorder:
     @contextmanager
     def unobserved(self) -> Iterator[None]:
         """Forget what is found while a reader runs part of a layer again."""
-        seen = len(self.sightings)
+        seen = len(self.uses)
         try:
             yield
         finally:
-            del self.sightings[seen:]
+            del self.uses[seen:]
 
-    def numbered(self) -> Iterator[tuple[str, Sighting]]:
-        """The sightings by unique names: a layer's second use is `layer#2`."""
-        uses: Counter[str] = Counter()
-        for sighting in self.sightings:
-            uses[sighting.layer] += 1
-            use = uses[sighting.layer]
-            yield sighting.layer if use == 1 else f"{sighting.layer}#{use}", sighting
+    def numbered(self) -> Iterator[tuple[str, LayerUse]]:
+        """The uses by unique names: a layer's second use is `layer#2`."""
+        return zip(number_repeats(use.layer for use in self.uses), self.uses, strict=True)
 
 
 def comes_from(module: object, package: str) -> bool:

@@ -16,8 +16,8 @@ from decurve.probe.batches import input_graphs, is_pyg_data
 from decurve.probe.calling import Forward, call_on, copy_to, is_function
 from decurve.probe.capturing import Capture, collect, runnable, watching
 from decurve.probe.diagnosis.run_diagnosis import diagnose_step
-from decurve.probe.frozen_layers import Liveness, copy_of_weights
-from decurve.probe.isolation import attributes_restored, lend
+from decurve.probe.frozen_layers import FrozenLayerTracker, copy_of_weights
+from decurve.probe.isolation import attributes_restored, swap_in_weights
 from decurve.trace import write_step
 from decurve.trace.folder import DIAGNOSIS_FILE
 from decurve.trace.provenance import StepOrigin
@@ -25,7 +25,7 @@ from decurve.trace.provenance import StepOrigin
 NodeNames = Sequence[Sequence[object] | None]
 
 
-class Observer:
+class TraceWriter:
     """Runs a model on a batch without leaving a mark on it. `Probe` explains the arguments."""
 
     def __init__(
@@ -54,8 +54,10 @@ class Observer:
 
         With `modes_are_known`, training need not show which layers the user keeps frozen.
         """
-        self._liveness = Liveness(runnable(self._model), None if after is None else after.refitted)
-        self._liveness.has_seen_training = modes_are_known
+        self._frozen_tracker = FrozenLayerTracker(
+            runnable(self._model), None if after is None else after.refitted
+        )
+        self._frozen_tracker.has_seen_training = modes_are_known
         self._before_training: dict[int, StepOrigin] = {}
 
     def record(
@@ -63,14 +65,14 @@ class Observer:
     ) -> Capture:
         """Write one step. `make_room` is called once the model has run without an error."""
         model = self._runnable()
-        found, inputs, refitted = self._run(model, self._liveness.live(model))
+        found, inputs, refitted = self._run(model, self._frozen_tracker.live(model))
         make_room()
         provenance = replace(provenance, refitted=refitted)
         write_step(self._folder, step, found, inputs, provenance, titles=self._titles)
         (self._folder / DIAGNOSIS_FILE).unlink(missing_ok=True)
         if inputs:  # Training goes on, so the diagnosis will need the weights of this step.
             self._undiagnosed = step, {"live": refitted, "weights": copy_of_weights(model)}
-        self._liveness.remember(model, refitted)
+        self._frozen_tracker.remember(model, refitted)
         self._mend_first_steps(model, step, provenance)
         return found
 
@@ -84,9 +86,9 @@ class Observer:
 
     def _mend_first_steps(self, model: nn.Module, step: int, provenance: StepOrigin) -> None:
         """Record the steps before training again, if training shows other layers to be frozen."""
-        first_weights = self._liveness.first_weights
+        first_weights = self._frozen_tracker.first_weights
         self._before_training.pop(step, None)
-        if not self._liveness.has_seen_training:
+        if not self._frozen_tracker.has_seen_training:
             self._before_training[step] = provenance
             return
         for early, stale in self._before_training.items():
@@ -94,7 +96,7 @@ class Observer:
                 found, inputs, refitted = self._run(model, provenance.refitted or (), first_weights)
                 mended = replace(stale, refitted=refitted)
                 write_step(self._folder, early, found, inputs, mended, titles=self._titles)
-        self._before_training, self._liveness.first_weights = {}, {}
+        self._before_training, self._frozen_tracker.first_weights = {}, {}
 
     def _runnable(self) -> nn.Module:
         model = runnable(self._model)
@@ -116,9 +118,9 @@ class Observer:
             inputs.update({} if inputs else input_graphs(recorder.calls[-1].arguments))
 
         with attributes_restored(model):
-            lend(model, weights or {})
+            swap_in_weights(model, weights or {})
             with watching(model, [batch]) as recorder:
-                refitted = batch_statistics.refit(
+                refitted = batch_statistics.use_batch_statistics(
                     recorder, {k: model.get_submodule(k) for k in live}
                 )
                 if self._inputs is None and not isinstance(model, torch.jit.ScriptModule):

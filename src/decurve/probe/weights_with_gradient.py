@@ -17,7 +17,7 @@ from decurve.probe import batch_statistics
 from decurve.probe.calling import with_each_tensor
 from decurve.probe.capturing import watching
 from decurve.probe.readers.taps import drop_repeats
-from decurve.probe.recorder import Sighting
+from decurve.probe.recorder import LayerUse
 from decurve.tap import Tap, Tapped
 
 _is_rereading = ContextVar("is_rereading", default=False)
@@ -26,7 +26,7 @@ _all_tapped: WeakSet[nn.Module] = WeakSet()
 
 
 @contextmanager
-def live_weights(model: nn.Module, keep: Callable[[Tapped], object]) -> Iterator[dict[str, str]]:
+def watch_weights(model: nn.Module, keep: Callable[[Tapped], object]) -> Iterator[dict[str, str]]:
     """Hand `keep` the weights of every layer that `capture` reads, in each pass of the block.
 
     Yields:
@@ -69,10 +69,12 @@ def live_weights(model: nn.Module, keep: Callable[[Tapped], object]) -> Iterator
         yield passed_over
 
 
-def _untapped(model: nn.Module, args: Any, kwargs: Mapping[str, Any]) -> list[Sighting]:
+def _untapped(model: nn.Module, args: Any, kwargs: Mapping[str, Any]) -> list[LayerUse]:
     """What a pass without dropout shows of the layers that have no Tap."""
     has_gradient = torch.is_grad_enabled()
-    norms = [layer for layer in batch_statistics.keepers(model).values() if layer.training]
+    norms = [
+        layer for layer in batch_statistics.statistics_layers(model).values() if layer.training
+    ]
     with ExitStack() as stack:
         stack.callback(_is_rereading.reset, _is_rereading.set(True))
         recorder = stack.enter_context(watching(model, [*args, kwargs]))
@@ -83,4 +85,4 @@ def _untapped(model: nn.Module, args: Any, kwargs: Mapping[str, Any]) -> list[Si
         model(*args, **kwargs)
     drop_repeats(recorder)
     tapped = {name for module, name in recorder.names.items() if isinstance(module, Tap)}
-    return [seen for seen in recorder.sightings if seen.layer not in tapped]
+    return [seen for seen in recorder.uses if seen.layer not in tapped]

@@ -10,6 +10,7 @@ from decurve.errors import DecurveError
 from decurve.geometry import Curvature, Curvatures
 from decurve.geometry.result import as_index
 from decurve.geometry.signs import is_negative
+from decurve.graph.graph import pair_keys
 from decurve.graph.matrix import node_index
 
 
@@ -54,7 +55,7 @@ def by_pair(result: Curvature | Curvatures) -> tuple[pd.DataFrame, Floats, bool]
     """
     (frame, names, rows), size = _laid_out(result), len(result.nodes)
     x, y = (result.nodes.get_indexer(frame[end]) for end in ("source", "target"))
-    keys, column = np.unique(np.minimum(x, y) * size + np.maximum(x, y), return_inverse=True)
+    keys, column = np.unique(pair_keys(x, y, size, directed=False), return_inverse=True)
     values = np.full((2, len(names), len(keys)), np.nan)
     values[1 * (x > y), rows, column] = result.values
     members = _members(result)
@@ -82,11 +83,11 @@ def _laid_out(result: Any) -> tuple[pd.DataFrame, pd.Index, Ints]:
             "graphs first."
         )
     frame = result.to_frame()
-    labels = frame.drop(columns=["source", "target", "curvature"])
-    if not len(labels.columns):
+    matrix_names = frame.drop(columns=["source", "target", "curvature"])
+    if not len(matrix_names.columns):
         return frame, pd.RangeIndex(1, name="graph"), np.zeros(len(frame), np.int64)
-    if isinstance(result, Curvatures) and list(labels) == ["graph"]:
+    if isinstance(result, Curvatures) and list(matrix_names) == ["graph"]:
         names = node_index(result.keys()).rename("graph")
     else:
         names = result.node_curvature().index
-    return frame, names, names.get_indexer(as_index(labels))
+    return frame, names, names.get_indexer(as_index(matrix_names))

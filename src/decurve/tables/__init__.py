@@ -11,7 +11,13 @@ from decurve.tables.numbers import is_number, parse_numbers
 from decurve.tables.opening import has_suffix, naming, open_text, read_text, tell
 from decurve.tables.reading import open_table, read_table
 from decurve.tables.roles import Role, Table, assign
-from decurve.tables.writing import TABLE_SUFFIXES, check_format, guard, unguard, write_table
+from decurve.tables.writing import (
+    TABLE_SUFFIXES,
+    check_format,
+    escape_formula,
+    unescape_formula,
+    write_table,
+)
 
 __all__ = [
     "TABLE_SUFFIXES",
@@ -22,8 +28,8 @@ __all__ = [
     "Table",
     "assign",
     "check_format",
+    "escape_formula",
     "find_column",
-    "guard",
     "has_suffix",
     "is_number",
     "listed",
@@ -34,7 +40,7 @@ __all__ = [
     "read_table",
     "read_text",
     "tell",
-    "unguard",
+    "unescape_formula",
     "unnamed",
     "words",
     "write_table",

@@ -1,4 +1,4 @@
-"""What cells show about their column: gaps, numbers, dates and counters."""
+"""What a column's cells show about it: missing values, numbers, dates and row counters."""
 
 from collections.abc import Sequence
 from functools import cached_property

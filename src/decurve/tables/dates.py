@@ -62,7 +62,7 @@ def parse_times(cells: pd.Series, locate: Locate, format: str | None, call: str 
     first, *others = complete.values()
     if (differing := np.any([first != dates for dates in others], axis=0)).any():
         row = int(differing.argmax())
-        answers = [({"date_format": f}, f"for {spelled(d[row])}") for f, d in complete.items()]
+        answers = [({"date_format": f}, f"for {format_time(d[row])}") for f, d in complete.items()]
         raise question(f"{locate(row)}: {cells.iloc[row]!r} is ambiguous.", *answers, call=call)
     return first
 
@@ -82,7 +82,7 @@ def as_dates(times: pd.Index) -> pd.Index | None:
     return None
 
 
-def spelled(time: Hashable) -> str:
+def format_time(time: Hashable) -> str:
     """A time for people to read. A date at midnight is only its day."""
     return str(time).removesuffix(" 00:00:00")
 

@@ -20,7 +20,7 @@ from decurve.tables.delimited import (
     text_from,
     usual_width,
 )
-from decurve.tables.names import is_numbering, listed, recurs, twins, words
+from decurve.tables.names import is_numbering, listed, occurs_as_cell, paired_names, words
 from decurve.tables.numbers import is_number, numbers_among
 from decurve.tables.roles import Table
 
@@ -180,7 +180,7 @@ class Preview:
     def _has_headings(self, place: int, names: list[str]) -> bool:
         """Whether a row has words above numbers, 0 and 1 above words, or `gene1` and `gene2`."""
         stems = {(), *(tuple(words(cell)[:-1]) for row in self._body for cell in row[:3])}
-        pair = twins(cells := self.cells[place])
+        pair = paired_names(cells := self.cells[place])
         has_words = (pair or len(cells) >= min(3, self.width)) and self._has_words(place)
         is_numbered = names == ["0", "1"] or names == cells == ["0"]
         return has_words or is_numbered or any(tuple(words(n)[:-1]) not in stems for n in pair)
@@ -206,7 +206,9 @@ class Preview:
         below = text_from(self.text, line + 1).strip()
         if is_numbering(cells) and cells[0] == "0":
             # Countless edge lists start with "0 1", and pandas seldom writes spaces.
-            return len(cells) > 2 or not (self._is_spaced and any(recurs(c, below) for c in cells))
+            return len(cells) > 2 or not (
+                self._is_spaced and any(occurs_as_cell(c, below) for c in cells)
+            )
         return len(self.rows) > 4 and len(cells) < 4 and cells[-1] == str(below.count("\n") + 1)
 
     def _continues_header(self, place: int, least: int) -> bool:
@@ -275,4 +277,4 @@ class Preview:
             return [name in seen for name in names]
         own, _, below = text_from(self.text, line).partition("\n")
         below, spaced = f"\n{below}\n".replace(f"\n{own}\n", "\n"), self._is_spaced
-        return [n in seen or (not is_number(n) and recurs(n, below, spaced)) for n in names]
+        return [n in seen or (not is_number(n) and occurs_as_cell(n, below, spaced)) for n in names]

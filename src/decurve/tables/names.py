@@ -7,7 +7,7 @@ from itertools import pairwise
 from unicodedata import normalize
 
 from decurve.errors import unknown
-from decurve.tables.writing import unguard
+from decurve.tables.writing import unescape_formula
 
 # A column as a user gives it: by its name, or by its number from 1.
 Column = str | int
@@ -24,7 +24,7 @@ def words(name: Hashable) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
 
 
-def having(plainest: str, others: str) -> Callable[[Hashable], int]:
+def heading_test(plainest: str, others: str) -> Callable[[Hashable], int]:
     """A test of headings: 2 for the `plainest` word alone, 1 for any of the words, and else 0."""
     known = {plainest, *others.split()}
     return lambda name: (words(name) == [plainest]) + (not known.isdisjoint(words(name)))
@@ -45,7 +45,7 @@ def is_index_name(name: Hashable) -> bool:
     return re.fullmatch(r"Unnamed: [\d.]+|index|level_0|X(\.\d)?|\.\.\.1", str(name)) is not None
 
 
-def twins(names: Sequence[Hashable]) -> list[Hashable]:
+def paired_names(names: Sequence[Hashable]) -> list[Hashable]:
     """The first two neighbours that are named like `gene1` and `gene2`, or like `u` and `v`."""
     for pair in pairwise(names):
         (*stem, first), (*other, second) = (words(name) or [""] for name in pair)
@@ -89,7 +89,7 @@ def distinct_names(header: Sequence[str]) -> list[str]:
 
 def tidy(cell: str) -> str:
     """A cell without spaces around it, with composed accents, and without a formula's guard."""
-    return unguard(normalize("NFC", cell.strip()))
+    return unescape_formula(normalize("NFC", cell.strip()))
 
 
 def node_names(cells: Iterable[str]) -> list[str]:
@@ -101,7 +101,7 @@ def node_names(cells: Iterable[str]) -> list[str]:
     return [str(int(floats[name])) if name in floats else name for name in names]
 
 
-def recurs(cell: str, text: str, spaced: bool = True) -> bool:
+def occurs_as_cell(cell: str, text: str, spaced: bool = True) -> bool:
     """Whether `cell` stands in `text` as a cell. A space ends one only if the text is `spaced`."""
     name, other = re.escape(cell), r'[^\s,;|"]'
     longer = "" if spaced else rf"(?<!{other} {name})(?! +{other})"

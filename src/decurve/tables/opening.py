@@ -50,7 +50,7 @@ def display_name(path: File) -> str:
 
 
 def tell(notice: str) -> None:
-    """Say what is left out of the file or the graph that is being read."""
+    """Tell the user what is left out of the input. The message names the file or the graph."""
     say(_SUBJECT.get() + notice)
 
 

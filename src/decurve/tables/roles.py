@@ -1,4 +1,7 @@
-"""The gate: a reader declares the roles that it needs, and each column gets at most one."""
+"""Which column is which: a reader declares the roles that it needs, and `assign` fills them.
+
+Each column gets at most one role. Where the choice is not clear, the user is asked.
+"""
 
 import re
 from collections.abc import Callable, Hashable

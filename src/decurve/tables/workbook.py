@@ -10,7 +10,7 @@ from decurve.errors import DecurveError
 from decurve.tables import limits
 from decurve.tables.delimited import IsHeader
 from decurve.tables.opening import choose_part, parsing
-from decurve.tables.writing import guard
+from decurve.tables.writing import escape_formula
 
 _SHEET_ROWS = 1_048_576
 _MAX_CELLS = 20_000_000
@@ -36,7 +36,7 @@ def sheet_as_csv(data: bytes, part: str | int | None, is_header: IsHeader) -> tu
             if number > _SHEET_ROWS or cells > _MAX_CELLS:
                 raise DecurveError(f"The sheet is past the limit of {_MAX_CELLS:,} cells.")
             # The reader takes off this guard again, and no apostrophe of the cell's own.
-            writer.writerow([cell if cell is None else guard(_text(cell)) for cell in row])
+            writer.writerow([cell if cell is None else escape_formula(_text(cell)) for cell in row])
             limits.check_size(text.tell(), limits.MAX_FILE_BYTES // 4)
     return text.getvalue(), name
 

@@ -25,15 +25,15 @@ _SHEET_ROWS = 1_048_576
 CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def guard(cell: Any) -> Any:
-    """Text that would run as a formula gets an apostrophe in front; `unguard` undoes it."""
+def escape_formula(cell: Any) -> Any:
+    """Put an apostrophe in front of text that a spreadsheet would run as a formula."""
     if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
         return f"'{cell}"
     return cell
 
 
-def unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and guard(cell[1:]) == cell else cell
+def unescape_formula(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and escape_formula(cell[1:]) == cell else cell
 
 
 def format_suffix(path: StrPath) -> str:
@@ -101,7 +101,7 @@ def write_table(frame: pd.DataFrame, path: StrPath) -> None:
 
 
 def _write_text(frame: pd.DataFrame, destination: Any, delimiter: str) -> None:
-    safe = frame.rename(columns=guard)
+    safe = frame.rename(columns=escape_formula)
     # Unquoted, such a cell would read back as a comment, or split where a locale splits at ";".
     quote_all = False
     for place, dtype in enumerate(frame.dtypes):
@@ -109,8 +109,8 @@ def _write_text(frame: pd.DataFrame, destination: Any, delimiter: str) -> None:
             cells = frame.iloc[:, place].astype(object)
             texts = [cell for cell in set(map(str, cells)) if cell]
             quote_all |= any(text[0] in "#%" or ";" in text or "\r" in text for text in texts)
-            if any(guard(text) != text for text in texts):
-                safe.isetitem(place, cells.map(guard))
+            if any(escape_formula(text) != text for text in texts):
+                safe.isetitem(place, cells.map(escape_formula))
     quoting = csv.QUOTE_NONNUMERIC if quote_all else csv.QUOTE_MINIMAL
     safe.to_csv(destination, sep=delimiter, index=False, quoting=quoting, lineterminator="\n")
 

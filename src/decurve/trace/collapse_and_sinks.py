@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from decurve.attention.sinks import tallies
+from decurve.attention.sinks import tally_received
 from decurve.graph import Graph, Propagation
 from decurve.trace import simple_measures
 from decurve.trace.heads import Heads
@@ -12,7 +12,7 @@ from decurve.trace.partial_results import archive_of
 from decurve.trace.store import Step
 
 
-def survey(recorded: Step) -> bytes:
+def archive_collapse_and_sinks(recorded: Step) -> bytes:
     """An archive of a step, in which the layers are numbered through, graph by graph.
 
     `table-0` holds each layer's Dirichlet energy and collapse, and `sinks` (sinks, 2) a layer's
@@ -34,7 +34,7 @@ def survey(recorded: Step) -> bytes:
 
     sinks = [
         (numbers[tally.graph, layer], position)
-        for tally in tallies(layers())
+        for tally in tally_received(layers())
         for position in tally.positions()
         for layer in tally.layers
     ]

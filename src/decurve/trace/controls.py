@@ -1,4 +1,4 @@
-"""Controls: the same weights dealt out again, so that what a model has learned of pairs is lost.
+"""The two controls of a head: its own weights, permuted so that what it learned of pairs is lost.
 
 Both keep each row's weights and the graph's arcs, so sharpness, masks and sparsity survive.
 """

@@ -10,13 +10,12 @@ from decurve.arrays import Bools, Floats, Ints
 from decurve.attention.contracting import contraction_of_pairs
 from decurve.errors import Undefined
 from decurve.geometry import curvature, summarize
-from decurve.geometry.signs import NEGATIVE_BELOW
+from decurve.geometry.statistics import statistics_of
 from decurve.trace.heads import Heads, PairTable
 from decurve.trace.histogram import Histogram
 
 # The model and its two controls, by the prefix of their columns.
 SERIES = "", "shuffled_", "matched_"
-ESTIMATED = "median", "mean", "negative_share"
 _LOWEST = 10
 
 
@@ -94,22 +93,6 @@ def medians_of(control: Heads, method: Method) -> Floats:
     is_sampled = method.sample is not None
     solved = _on_a_sample(control, method, None) if is_sampled else _on_all_pairs(control, method)
     return np.asarray(solved.statistics["median"])
-
-
-def statistics_of(kappa: Floats) -> dict[str, Any]:
-    """Statistics of each row of `kappa` (heads, pairs) over its defined pairs."""
-    defined = np.count_nonzero(~np.isnan(kappa), axis=1)
-    count = np.where(defined > 0, defined, np.nan)
-    # NaNs sort last; one more lets a row without pairs be indexed.
-    ordered = np.sort(np.column_stack([kappa, np.full(len(kappa), np.nan)]), axis=1)
-    rows = np.arange(len(kappa))
-    return {
-        "mean": np.nansum(kappa, axis=1) / count,
-        "median": (ordered[rows, (defined - 1) // 2] + ordered[rows, defined // 2]) / 2,
-        "min": ordered[:, 0],
-        "negative_share": np.count_nonzero(kappa < NEGATIVE_BELOW, axis=1) / count,
-        "pairs": defined,
-    }
 
 
 def _on_all_pairs(heads: Heads, method: Method) -> Solved:

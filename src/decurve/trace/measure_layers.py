@@ -14,10 +14,12 @@ from decurve.attention.kind_choice import kind_for, words_of
 from decurve.errors import DecurveError, Undefined
 from decurve.geometry import curvature
 from decurve.geometry.kinds import CURC_KINDS
+from decurve.geometry.statistics import statistics_of
+from decurve.geometry.summary.estimates import ESTIMATED
 from decurve.geometry.walk.spectrum import spectral_gap
 from decurve.graph import Graph, Propagation
 from decurve.trace import controls, simple_measures
-from decurve.trace.head_curvature import ESTIMATED, SERIES, Method, View, statistics_of, view_of
+from decurve.trace.head_curvature import SERIES, Method, View, view_of
 from decurve.trace.heads import Heads, PairTable
 from decurve.trace.histogram import Histogram
 from decurve.trace.settings import Settings
@@ -75,7 +77,7 @@ def measure_layers(
 ) -> list[Measurement]:
     """Measure layers of one graph, those that are alike in one call of the engine."""
     of_input = _of_input(input_graph, settings, threads)
-    ready = (prepared(*each, settings, threads) for each in zip(layers, sinks, strict=True))
+    ready = (prepare_layer(*each, settings, threads) for each in zip(layers, sinks, strict=True))
     return [
         measurement
         for _, group in groupby(ready, _likeness)
@@ -83,7 +85,9 @@ def measure_layers(
     ]
 
 
-def prepared(layer: Propagation, sinks: Sinks, settings: Settings, threads: int) -> PreparedLayer:
+def prepare_layer(
+    layer: Propagation, sinks: Sinks, settings: Settings, threads: int
+) -> PreparedLayer:
     """A layer with the kind, the heads and the sample that the settings give it."""
     kind = settings.kind
     if kind == "auto":

@@ -1,4 +1,8 @@
-"""Measuring a whole trace, on local cores or a cluster, and the flow table that comes of it."""
+"""`trace.measure`: the curvature of a whole trace, on local cores or a cluster, as `flow.csv`.
+
+That *flow table* has a row for each step, graph, layer and head. It is named after the decurve
+flow.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -18,7 +22,7 @@ from decurve.overwriting import check_overwriting
 from decurve.parallel import core_count, pool
 from decurve.progress import status, track
 from decurve.runs import recorded_steps, runs_within
-from decurve.tables import guard
+from decurve.tables import escape_formula
 from decurve.trace.folder import damage_reported
 from decurve.trace.measure_layers import SAMPLED_PAST_NODES, measure_layers
 from decurve.trace.partial_results import Part, archived, is_sound
@@ -77,16 +81,16 @@ def measure(
     check_overwriting(implied=[Path(folder, "flow.csv")])
     results = Results(folder, given_settings(folder).changed(**options), save=True)
     _complete(results, jobs, scheduler)
-    settings, flow = results.settings, Path(folder, "flow.csv")
+    settings, path = results.settings, Path(folder, "flow.csv")
     state = {"settings": vars(settings), "key": settings.key(*results.recordings.values())}
-    if json.loads(json.dumps(state)) != _last_state(folder) or not flow.exists():
-        with atomic_write(flow) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            for number, table in enumerate(tables(results)):
-                table["layer"] = table["layer"].map(guard)
+    if json.loads(json.dumps(state)) != _last_state(folder) or not path.exists():
+        with atomic_write(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+            for number, table in enumerate(flow_tables(results)):
+                table["layer"] = table["layer"].map(escape_formula)
                 table.to_csv(file, header=number == 0, index=False, lineterminator="\n")
         with atomic_write(_state_path(folder)) as scratch:
             scratch.write_text(json.dumps(state, indent=2))
-    return flow
+    return path
 
 
 def read_flow(folder: StrPath) -> pd.DataFrame:
@@ -110,7 +114,7 @@ def read_flow(folder: StrPath) -> pd.DataFrame:
         ...     trace.read_flow(folder)[["step", "head", "pairs"]].to_numpy().tolist()
         [[3, 0, 20], [3, 1, 20]]
     """
-    return pd.concat(tables(read_results(folder)), ignore_index=True)
+    return pd.concat(flow_tables(read_results(folder)), ignore_index=True)
 
 
 def read_results(folder: StrPath) -> Results:
@@ -174,7 +178,7 @@ def last_settings(folder: StrPath) -> Settings:
         return Settings(**_OF_FIRST_RELEASE | state["settings"])
 
 
-def tables(results: Results) -> Iterator[pd.DataFrame]:
+def flow_tables(results: Results) -> Iterator[pd.DataFrame]:
     """The flow table, one step at a time. It ends in an error if it held no curvature at all."""
     defined, stranded, finite = False, False, True
     for step in results.recordings:

@@ -23,7 +23,7 @@ class Part(NamedTuple):
     layers: tuple[str, ...]
 
 
-def bundles(sizes: dict[str, int]) -> Iterator[tuple[str, ...]]:
+def layer_batches(sizes: dict[str, int]) -> Iterator[tuple[str, ...]]:
     """Runs of layers, small enough to hold many at once and large enough to be worth a task."""
     bundle: list[str] = []
     held = 0

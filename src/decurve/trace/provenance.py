@@ -1,4 +1,4 @@
-"""What a step keeps about its own making: the run that wrote it, and by which rule."""
+"""How a step was recorded: by which run, and which norm layers used the batch's own statistics."""
 
 import zlib
 from collections.abc import Collection, Mapping

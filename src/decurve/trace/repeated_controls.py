@@ -14,7 +14,7 @@ from decurve.trace import controls
 from decurve.trace.folder import DAMAGE, measurements_path
 from decurve.trace.head_curvature import medians_of
 from decurve.trace.heads import Heads
-from decurve.trace.measure_layers import SAMPLED_KINDS, PreparedLayer, prepared
+from decurve.trace.measure_layers import SAMPLED_KINDS, PreparedLayer, prepare_layer
 from decurve.trace.results import Results
 from decurve.trace.store import open_step
 
@@ -74,7 +74,7 @@ def _measured(
                     recorded.propagation(graph, name),
                     results.sink_nodes(step, graph, name),
                 )
-                yield prepared(layer, sinks, results.settings, threads), seeds, sample
+                yield prepare_layer(layer, sinks, results.settings, threads), seeds, sample
 
     found = {}
     with pool(len(layers), jobs) as workers, track("Repeating the controls", len(layers)) as bar:

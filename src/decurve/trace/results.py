@@ -1,4 +1,4 @@
-"""What one set of settings gives on a trace: the parts that it needs, and what they hold."""
+"""`Results`: a whole trace's measurements under one set of settings, read from their archives."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,13 +13,13 @@ from decurve.arrays import Floats
 from decurve.errors import DecurveError
 from decurve.files import StrPath, atomic_write
 from decurve.runs import recorded_steps
-from decurve.trace.collapse_and_sinks import survey
+from decurve.trace.collapse_and_sinks import archive_collapse_and_sinks
 from decurve.trace.folder import damage_reported, measurements_path
 from decurve.trace.head_curvature import SERIES
 from decurve.trace.heads import PairTable
 from decurve.trace.histogram import Histogram
 from decurve.trace.measure_layers import Sinks
-from decurve.trace.partial_results import Part, bundles, is_sound
+from decurve.trace.partial_results import Part, is_sound, layer_batches
 from decurve.trace.provenance import StepOrigin
 from decurve.trace.selection import Selection
 from decurve.trace.settings import Settings
@@ -68,7 +68,7 @@ class Results:
             with open_step(folder, step) as recorded:
                 self.recordings[step], self._layers[step] = recorded.recording, recorded.layers
                 self.provenance[step] = recorded.provenance
-                self._survey(step, recorded, selection)
+                self._read_collapse_and_sinks(step, recorded, selection)
                 self._homes[step] = dict(self._plan(step, recorded, selection, known))
         if self.recordings:
             selection.refuse_unmatched()
@@ -141,11 +141,11 @@ class Results:
         with self._opened(part.path) as archive:
             yield _View(archive, k, sinkless)
 
-    def _survey(self, step: int, recorded: Step, selection: Selection) -> None:
-        """Learn a step's sinks, and how alike its states are, which no digest of weights tells."""
+    def _read_collapse_and_sinks(self, step: int, recorded: Step, selection: Selection) -> None:
+        """Read a step's sinks and the collapse of its states, or else compute and keep them."""
         path = measurements_path(self.folder, step) / f"survey-2-{recorded.recording}.npz"
         if not is_sound(path):
-            self.keep(path, survey(recorded))
+            self.keep(path, archive_collapse_and_sinks(recorded))
         places = [(graph, layer) for graph in recorded.graphs for layer in recorded.sizes(graph)]
         with self._opened(path) as archive:
             self._of_states[step] = dict(zip(places, archive["table-0"], strict=True))
@@ -157,7 +157,7 @@ class Results:
     def _plan(
         self, step: int, recorded: Step, selection: Selection, known: dict[object, Home]
     ) -> Iterator[tuple[Place, Home]]:
-        """Add parts for the graphs that are not yet `known`, and give each layer's home."""
+        """Add parts for the graphs that are not yet `known`, and give the part of each layer."""
         for graph in recorded.graphs:
             fingerprints, sizes = recorded.fingerprints(graph), recorded.sizes(graph)
             identities = {
@@ -168,7 +168,7 @@ class Results:
             for layer, identity in identities.items():
                 if identity not in known:
                     new.setdefault(identity, layer)
-            for layers in bundles({layer: sizes[layer] for layer in new.values()}):
+            for layers in layer_batches({layer: sizes[layer] for layer in new.values()}):
                 name = f"graph-{graph}-{self.settings.key(recorded.recording, *layers)}.npz"
                 part = Part(measurements_path(self.folder, step) / name, step, graph, layers)
                 self.parts.append(part)

@@ -1,4 +1,4 @@
-"""How a trace is measured."""
+"""The options of `decurve.trace.measure`, and the key under which their results are stored."""
 
 import json
 from collections.abc import Iterable

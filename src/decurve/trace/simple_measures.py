@@ -1,4 +1,4 @@
-"""Simpler measures of the same weights: entropy, sinks and smoothness."""
+"""Measures of a layer that need no curvature: entropy, the share of sinks, and over-smoothing."""
 
 from collections.abc import Sequence
 

@@ -48,7 +48,7 @@ def half_width(errors: Floats) -> float:
     return float(sizes[ceil(COVERAGE * (len(sizes) + 1) - 1e-9) - 1])
 
 
-def why_none(errors: Floats, targets: Sequence[str]) -> list[str]:
+def missing_interval_notes(errors: Floats, targets: Sequence[str]) -> list[str]:
     """A note for each target that has no interval."""
     counts = (~np.isnan(errors)).sum(axis=0)
     return [

@@ -1,4 +1,4 @@
-"""What a finished run leaves: its limits, its test predictions and the map of its embeddings."""
+"""What a finished run writes: its validation errors, test predictions and map of embeddings."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import pandas as pd
 
 from decurve.data.features.molecules import Molecules
 from decurve.runs import EMBEDDINGS_FILE, TEST_PREDICTIONS_FILE
-from decurve.tables import unguard, write_table
+from decurve.tables import unescape_formula, write_table
 from decurve.train.applicability import Domain
 from decurve.train.conformal import ValidationErrors
 from decurve.train.prediction import estimate_columns, node_column, validation_errors
@@ -64,7 +64,7 @@ def join_test_predictions(folds: Sequence[Path], folder: Path) -> None:
     files = [fold / TEST_PREDICTIONS_FILE for fold in folds]
     if all(file.exists() for file in files):
         tables = (pd.read_csv(file, dtype=str, keep_default_na=False) for file in files)
-        table = pd.concat(dict(enumerate(tables, 1)), names=["fold"]).map(unguard)
+        table = pd.concat(dict(enumerate(tables, 1)), names=["fold"]).map(unescape_formula)
         write_table(table.reset_index("fold"), folder / TEST_PREDICTIONS_FILE)
 
 

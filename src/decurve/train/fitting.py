@@ -11,14 +11,14 @@ from decurve.files import StrPath
 from decurve.progress import say, status
 from decurve.runs import EMBEDDINGS_FILE, METRICS_FILE, SCORES, Metrics
 from decurve.train import final_outputs
-from decurve.train.config.defaults import suited
-from decurve.train.config.layering import configure, gather, with_defaults
+from decurve.train.config.defaults import with_data_defaults
+from decurve.train.config.layering import configure, flat_settings, with_defaults
 from decurve.train.config.schema import Config
 from decurve.train.config.user_code import Builder, name_of, references
 from decurve.train.last_diagnosis import diagnose_last_epoch
 from decurve.train.leakage import SPLIT_FILE
 from decurve.train.loop.batches import with_chosen_nodes
-from decurve.train.loop.global_state import borrowed
+from decurve.train.loop.global_state import global_state_for_run
 from decurve.train.loop.monitor import Monitor, require_loggers
 from decurve.train.loop.ranks import Ranks
 from decurve.train.loop.trainer import Trainer
@@ -62,20 +62,20 @@ def fit(
         >>> metrics["metric"], metrics["baseline"]["weighted_accuracy"]
         ('weighted_accuracy', 0.5)
     """
-    overrides = gather(settings) | gather({"model.name": name_of(model)})
+    overrides = flat_settings(settings) | flat_settings({"model.name": name_of(model)})
     overrides |= {} if dataset is None else {"data.path": "default"}
     asked, folder = configure(config, overrides, imports=imports), RunFolder(out)
     require_loggers(asked)
-    own_code = bool(asked.train.start_from) or any(references(gather(asked)))
-    ranks = Ranks(asked.machine, own_code=own_code)
+    has_user_code = bool(asked.train.start_from) or any(references(flat_settings(asked)))
+    ranks = Ranks(asked.machine, has_user_code=has_user_code)
     begun = ranks.lead(lambda: _as_begun(asked, folder, imports))
     asked = configure(begun, {"data.path": asked.data.path})  # Each rank reads its own copy.
-    with borrowed(asked.machine, ranks.device):
+    with global_state_for_run(asked.machine, ranks.device):
         source = read_dataset(asked, dataset)
         status(f"{_described(source)}.")
         for note in source.notes:
             say(note)
-        chosen = suited(asked, source)
+        chosen = with_data_defaults(asked, source)
         ranks.lead(lambda: folder.check(chosen))
         fitting = _Fitting(source, ranks, None if isinstance(model, str) else model)
         if chosen.data.folds and not chosen.data.fold:

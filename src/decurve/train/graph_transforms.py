@@ -1,4 +1,4 @@
-"""What a config asks to be done to each graph, alike in training and in prediction."""
+"""The transforms that a config applies to each graph, alike in training and in prediction."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -23,7 +23,7 @@ _CHUNK = 256
 _NODE_CURVATURES, _EDGE_CURVATURES = 5, 1
 
 
-class Enrichment:
+class GraphTransforms:
     """Reverses edges, normalises features, rewires and adds curvature, in that order.
 
     The `descriptors` of a molecule, as it was before all that, become its `graph_attr`.

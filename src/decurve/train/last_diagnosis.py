@@ -20,7 +20,7 @@ def diagnose_last_epoch(run: Prepared, folder: RunFolder) -> None:
     held_out = batches.parts["test"][:_MOST_GRAPHS]
     pairs = np.cumsum(batches.graphs.pair_counts(batches.dense)[held_out])
     chosen = held_out[: max(np.sum(pairs <= _SHARE_OF_A_PASS * batches.max_pairs), 1)]
-    keepers = () if config.train.frozen_norms else batch_statistics.keepers(model.network)
+    keepers = () if config.train.frozen_norms else batch_statistics.statistics_layers(model.network)
     diagnose_step(
         folder.path,
         config.train.epochs,

@@ -1,4 +1,4 @@
-"""Keeping what an earlier run has learnt out of the test of a run that starts from its weights."""
+"""Preventing leakage in a warm start: no test graph may be one that the earlier run trained on."""
 
 import hashlib
 from collections.abc import Iterable

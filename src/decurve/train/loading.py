@@ -13,7 +13,7 @@ from decurve.progress import say
 from decurve.random_state import generators_kept
 from decurve.train.config.layering import flatten
 from decurve.train.config.schema import Config
-from decurve.train.config.user_code import Builder, as_stored, is_own, name_of, require_named
+from decurve.train.config.user_code import Builder, as_stored, is_user_code, name_of, require_named
 from decurve.train.model import Ensemble, Model
 from decurve.train.run_folder import RunFolder
 from decurve.train.task_network import About
@@ -51,7 +51,9 @@ def load(
         within = [_opened(each, last, model, imports).to(place).eval() for each in _runs(folder)]
         _require_one_setting(folder, within)
         members += within
-    if model is not None and not any(is_own(each.config.model.name or "") for each in members):
+    if model is not None and not any(
+        is_user_code(each.config.model.name or "") for each in members
+    ):
         raise DecurveError(f"The run's model is {members[0].config.model.name}, not one of yours.")
     return members[0] if len(members) == 1 else Ensemble(members)
 
@@ -72,7 +74,7 @@ def _opened(
     assert saved is not None
     config: Config = saved["config"]
     settings, build = as_stored(flatten(config.given())), None
-    if model is not None and is_own(config.model.name or ""):
+    if model is not None and is_user_code(config.model.name or ""):
         # The function may have moved since. Its weights show whether it is still the same.
         name, build = name_of(model), None if isinstance(model, str) else model
         settings["model.name"] = name

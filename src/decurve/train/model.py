@@ -69,7 +69,7 @@ class Model(TaskNetwork, Predictor):
         if len(rows.kept) < len(rows.table):
             row = min(set(range(len(rows.table))) - set(rows.kept))
             raise DecurveError(f"Input {row + 1} gives no graph: {rows.notes[row]}")
-        return self.enrich(rows.graphs).batch(range(len(rows.kept)))
+        return self.transforms(rows.graphs).batch(range(len(rows.kept)))
 
 
 class Ensemble(Predictor):

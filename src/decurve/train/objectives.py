@@ -59,7 +59,7 @@ class Objective(nn.Module, ABC):
         return (~y.isnan()).sum()
 
     def badness(self, scores: Scores) -> list[float]:
-        """The epoch of least badness is kept. The loss breaks ties, which are common."""
+        """The key by which the best epoch is chosen, lowest first. The loss breaks ties."""
         score = scores.get(self.metric, 0.0)
         return [-score if SCORES[self.metric].higher_is_better else score, scores["loss"]]
 

@@ -55,13 +55,15 @@ def predict(
         raise DecurveError(f"No row can be predicted. The first: {next(iter(notes), 'is missing')}")
     graphs = [own.graphs.take(np.flatnonzero(fits)) for own in seen]
     inferred = [
-        member.infer(member.enrich(own), embed=embed)
+        member.infer(member.transforms(own), embed=embed)
         for member, own in zip(members, graphs, strict=True)
     ]
     estimates = torch.stack([each.estimates for each in inferred])
     mean, errors = estimates.mean(dim=0), validation_errors(members)
     added = estimate_columns(first.task, mean, errors)
-    lacking = [] if errors is None else conformal.why_none(errors, first.about.targets)
+    lacking = (
+        [] if errors is None else conformal.missing_interval_notes(errors, first.about.targets)
+    )
     for row, doubts in zip(rows.kept[fits], _doubts(members, graphs, mean), strict=True):
         notes[row] = _joined([notes[row], *doubts, *lacking])
     if len(members) > 1:
@@ -111,9 +113,10 @@ def validation_errors(members: Sequence[TaskNetwork]) -> Floats | None:
 def _doubts(
     members: Sequence[TaskNetwork], graphs: Sequence[data.PackedGraphs], estimates: torch.Tensor
 ) -> list[list[str]]:
-    """For each graph, why to distrust its prediction. `graphs` has each member's view of them.
+    """For each graph, the reasons to distrust its prediction, such as atoms that no model saw.
 
-    What any member has learnt from counts as known.
+    `graphs` has them as each member of the ensemble featurised them. What any member has learnt
+    from counts as known.
     """
     targets = members[0].about.targets
     outside = map(_outside_domain, members, graphs)

@@ -17,7 +17,7 @@ from decurve.random_state import seed_generators
 from decurve.train import leakage, warm_start
 from decurve.train.config.schema import Config, Part
 from decurve.train.config.user_code import Builder
-from decurve.train.graph_transforms import Enrichment
+from decurve.train.graph_transforms import GraphTransforms
 from decurve.train.loop.batches import Batches, choose_parts
 from decurve.train.loop.pass_size import pass_size
 from decurve.train.loop.ranks import Ranks
@@ -107,7 +107,7 @@ def _descriptors(
 def _model_and_graphs(
     config: Config, about: About, dataset: data.Dataset, build: Builder | None
 ) -> tuple[Model, data.PackedGraphs]:
-    graphs = Enrichment(config, about.shape, about.descriptors)(dataset.graphs)
+    graphs = GraphTransforms(config, about.shape, about.descriptors)(dataset.graphs)
     if graphs is not dataset.graphs and config.train.start_from is None:
         # New edges can raise the largest degree, which ExpGNN's fixed transformation is sized by.
         about.shape["max_degree"] = graphs.max_degree(dataset.fitted_on)

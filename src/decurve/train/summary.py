@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from decurve.phrases import counted
 from decurve.runs import SCORES, Metrics
 
 OPTIMISTIC = "optimistic: its epoch is chosen on the test folds themselves"
@@ -102,7 +103,7 @@ def _scored_on(metrics: Metrics) -> str:
         return f"over {len(folds)} folds (each fold's epoch is {chosen})"
     chosen = "the best on validation" if "val" in metrics else "the last"
     count = metrics["graphs"]["test"]
-    graphs = f"{count:,} graph{'s' * (count > 1)}"
+    graphs = counted(count, "graph")
     if metrics["task"] == "node-classification":
         graphs = "the test nodes" + f" of {graphs}" * (count > 1)
     return f"on {graphs}, at epoch {metrics['best_epoch']} of {metrics['epochs']} ({chosen})"

@@ -21,7 +21,7 @@ from decurve.train.config.building import build_network
 from decurve.train.config.schema import Config
 from decurve.train.config.user_code import Builder
 from decurve.train.conformal import ValidationErrors
-from decurve.train.graph_transforms import Enrichment
+from decurve.train.graph_transforms import GraphTransforms
 from decurve.train.objectives import OBJECTIVES
 
 # With no gradients to keep, this many times the pairs of a training pass fit in the same memory.
@@ -71,8 +71,8 @@ class TaskNetwork(nn.Module):
     def __init__(self, config: Config, about: About, build: Builder | None = None) -> None:
         super().__init__()
         self.config, self.about = config, about
-        self.enrich = Enrichment(config, about.shape, about.descriptors)
-        self.network = build_network(config.model, self.enrich.shape, build)
+        self.transforms = GraphTransforms(config, about.shape, about.descriptors)
+        self.network = build_network(config.model, self.transforms.shape, build)
         self.task = OBJECTIVES[about.task](about.targets, about.classes, about.metric, config.train)
 
     @property
@@ -119,7 +119,7 @@ class TaskNetwork(nn.Module):
     def infer(
         self, graphs: data.PackedGraphs, chosen: Ints | None = None, *, embed: bool = False
     ) -> Inferred:
-        """Run the network in evaluation mode on enriched graphs, in their order."""
+        """Run the network in evaluation mode on transformed graphs, in their order."""
         if embed and not self.embeds:
             raise DecurveError("For embeddings, the model needs a method embed(batch).")
         usual = min(self.most_predicted_pairs, _ROOM_WITHOUT_GRADIENTS * MAX_PAIRS)

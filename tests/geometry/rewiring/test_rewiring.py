@@ -8,7 +8,7 @@ from scipy import sparse
 
 from decurve import DecurveError, curvature, rewire
 from decurve.geometry.rewiring import Borf, Sdrf
-from decurve.geometry.rewiring.editable_graph import Skeleton
+from decurve.geometry.rewiring.editable_graph import EditableGraph
 from decurve.geometry.rewiring.sdrf import gains
 from decurve.geometry.walk.spectrum import spectral_gap
 from decurve.graph import as_graph
@@ -33,16 +33,18 @@ def links(edges):
 def test_local_updates_equal_recomputing(method, seed):
     graph, rng = random_graph(seed), np.random.default_rng(seed)
     ring = nx.cycle_graph(101)  # or the graph would be small enough to be measured whole
-    skeleton = Skeleton(adjacency(nx.disjoint_union(graph, ring)), method.measure, method.reach)
+    editable = EditableGraph(
+        adjacency(nx.disjoint_union(graph, ring)), method.measure, method.reach
+    )
     for _ in range(12):
         for _ in range(rng.integers(1, 4)):
             absent = rng.random() < 0.5 or len(graph.edges) < 3
             u, v = rng.permutation(rng.choice(list(nx.non_edges(graph) if absent else graph.edges)))
             (graph.add_edge if absent else graph.remove_edge)(int(u), int(v))
-            (skeleton.add if absent else skeleton.remove)(u, v)
+            (editable.add if absent else editable.remove)(u, v)
         fresh = curvature(adjacency(nx.disjoint_union(graph, ring)), method.kind)
-        assert np.array_equal(skeleton.keys, fresh.source * len(fresh.nodes) + fresh.target)
-        assert skeleton.curvature() == pytest.approx(fresh.values, abs=1e-12)
+        assert np.array_equal(editable.keys, fresh.source * len(fresh.nodes) + fresh.target)
+        assert editable.curvature() == pytest.approx(fresh.values, abs=1e-12)
 
 
 @pytest.mark.parametrize("method", [Sdrf, Borf])
@@ -53,19 +55,19 @@ def test_an_edit_measures_only_nearby_edges(method):
         measured.append(len(x))
         return method.measure(graph, x, y)
 
-    skeleton = Skeleton(adjacency(nx.cycle_graph(500)), measure, method.reach)
-    skeleton.curvature()
-    skeleton.add(10, 13)
-    skeleton.curvature()
+    editable = EditableGraph(adjacency(nx.cycle_graph(500)), measure, method.reach)
+    editable.curvature()
+    editable.add(10, 13)
+    editable.curvature()
     assert measured == [500, 6]
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_gains_equal_adding_each_candidate(seed):
     graph = random_graph(seed)
-    skeleton = Skeleton(adjacency(graph), Sdrf.measure, Sdrf.reach)
+    editable = EditableGraph(adjacency(graph), Sdrf.measure, Sdrf.reach)
     for x, y in list(graph.edges):
-        near_x, near_y, gain = gains(skeleton, x, y)
+        near_x, near_y, gain = gains(editable, x, y)
         now = balanced_forman(graph, x, y)
         for (i, z), (j, w) in itertools.product(enumerate(near_x), enumerate(near_y)):
             if z == w or graph.has_edge(z, w):

@@ -45,7 +45,7 @@ def modulation(width):
 @pytest.mark.parametrize("width", [3, 37])
 def test_modulation_also_where_the_root_is_of_zero(width, kernel, monkeypatch):
     if not kernel:  # as on a GPU
-        monkeypatch.setattr("decurve.nn.pairs.fused.takes", lambda *tensors: False)
+        monkeypatch.setattr("decurve.nn.pairs.fused.can_read", lambda *tensors: False)
     relation, h, f, pairs = modulation(width)
     with torch.no_grad():
         relation.gain.weight[0], relation.gain.bias[0] = 0, 0

@@ -15,7 +15,7 @@ from torch_geometric.utils import to_dense_adj, to_dense_batch, to_undirected
 import decurve
 from decurve import DecurveError, diagnose
 from decurve.nn import PRESETS
-from decurve.probe.diagnosis.diagnosing import examine
+from decurve.probe.diagnosis.diagnosing import measure_model
 from tests.nn.samples import small
 
 
@@ -227,7 +227,7 @@ def test_a_sample_has_the_same_rows_and_says_so():
 
 def test_few_directions_give_unbiased_squares():
     model, data = gnn.GCN(3, 16, 2, act="tanh"), graph(nx.karate_club_graph())
-    found = examine(model, data, (), most_passes=68).influence
+    found = measure_model(model, data, (), most_passes=68).influence
     assert (found.measured, found.directions) == (34, 2)
     exact = block_norms(lambda x: model(x, data.edge_index), data.x)[found.receivers[:, 0]]
     assert np.mean((found.values**2).sum(1) / (exact**2).sum(1)) == pytest.approx(1, abs=0.25)

@@ -11,7 +11,7 @@ from decurve.graph.palette import curvature_norm, tick_label
 from decurve.report.page.packing import pack, quantised
 from decurve.report.page.themes import THEMES
 from decurve.report.style import CURVATURE_MAP
-from decurve.tables import guard
+from decurve.tables import escape_formula
 from tests.report.page.reader import opened
 from tests.report.runs import HOSTILE, trained
 
@@ -61,7 +61,7 @@ def test_cells_are_guarded_as_python_guards_them(reader):
     rows = [{"=name": cell, "value": -0.5} for cell in cells] + [{"=name": "last", "other": None}]
     header, *lines = csv.reader(StringIO(reader.module("figure/csv", "(m, r) => m.csv(r)", rows)))
     assert header == ["'=name", "value", "other"]
-    assert lines == [[guard(cell), "-0.5", ""] for cell in cells] + [["last", "", ""]]
+    assert lines == [[escape_formula(cell), "-0.5", ""] for cell in cells] + [["last", "", ""]]
 
 
 @pytest.mark.parametrize("low", [-1, -27, -3e18])

@@ -7,7 +7,7 @@ import torch
 from decurve import DecurveError
 from decurve.nn import preset
 from decurve.train import configure, recipes
-from decurve.train.config.layering import assignments, resolved
+from decurve.train.config.layering import assignments, with_preset_sizes
 from decurve.train.config.schema import TrainSection
 from decurve.train.loop.schedule import learning_rate
 
@@ -45,8 +45,8 @@ def test_another_model_inherits_only_the_settings_that_it_has():
     ],
 )
 def test_another_model_on_a_runs_config_is_still_that_model(old, new, key, value):
-    saved = resolved(configure({"model.name": old, "model.layers": 3}))
-    model = resolved(configure(saved, {"model.name": new})).model
+    saved = with_preset_sizes(configure({"model.name": old, "model.layers": 3}))
+    model = with_preset_sizes(configure(saved, {"model.name": new})).model
     assert (getattr(model, key), model.layers) == (value, 3)
 
 
@@ -102,9 +102,9 @@ def test_broken_files_are_named(tmp_path):
 
 @pytest.mark.parametrize("name", recipes())
 def test_a_resolved_recipe_reads_back_the_same(name):
-    config = resolved(configure(name))
+    config = with_preset_sizes(configure(name))
     assert None not in (config.model.width, config.model.layers)
-    assert resolved(configure(tomllib.loads(tomlkit.dumps(config.given())))) == config
+    assert with_preset_sizes(configure(tomllib.loads(tomlkit.dumps(config.given())))) == config
 
 
 @pytest.mark.parametrize(

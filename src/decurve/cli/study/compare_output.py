@@ -13,11 +13,11 @@ from decurve.cli.output import STANDARD_STREAM, printable, show, write_then_show
 from decurve.cli.study.significance_output import listing, rows
 from decurve.files import atomic_write
 from decurve.graph import Changes
+from decurve.phrases import joined
 from decurve.studies import Comparison
 from decurve.studies.significance.comparison import TABLES, clearest_first
 from decurve.studies.significance.linear_model import estimate_columns
 from decurve.studies.significance.result_tables import LEVEL
-from decurve.studies.significance.summary_text import joined
 from decurve.tables import write_table
 
 if TYPE_CHECKING:

@@ -167,7 +167,7 @@ class Sources(GraphFile):
 
     def _read_many(self, join: str | None, skip: Path | None) -> "dict[Hashable, Graph]":
         from decurve.graph import as_graph
-        from decurve.graph.graph import noted
+        from decurve.graph.graph import with_provenance
         from decurve.studies import correlations
         from decurve.studies.graphs.cohort import read_files
         from decurve.studies.graphs.correlations import check_size
@@ -190,13 +190,13 @@ class Sources(GraphFile):
             clock = f"; times from {table.index.name!r}" * (table.index.name is not None)
             format = f"Pearson correlations between {listed(table.columns.tolist())}{clock}"
             for key, matrix in (found if self.window else {name: found}).items():
-                graphs[key] = noted(
+                graphs[key] = with_provenance(
                     as_graph(matrix.fillna(0), self._options().weight), format=format
                 )
         return graphs
 
     def _neighbours(self, path: Path, join: str | None) -> "Graph":
-        from decurve.graph.graph import noted
+        from decurve.graph.graph import with_provenance
         from decurve.studies import nearest_neighbours
         from decurve.tables import naming
 
@@ -210,7 +210,7 @@ class Sources(GraphFile):
                 weighted=not self.unweighted,
             )
         columns = points.columns.tolist()
-        return noted(
+        return with_provenance(
             graph,
             f"{len(columns):,} coordinates, from {columns[0]!r} to {columns[-1]!r}"
             + f"; names from {points.index.name!r}" * (points.index.name is not None),

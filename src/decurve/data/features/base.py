@@ -73,8 +73,8 @@ def vocabulary(field: Ragged | None) -> Vocabulary:
     return tuple(tuple(np.unique(column).tolist()) for column in columns)
 
 
-def remark(remarks: Remarks, field: Ragged, rows: Array, text: str) -> None:
-    """Say `text` of each graph that owns one of the marked rows."""
+def add_remark(remarks: Remarks, field: Ragged, rows: Array, text: str) -> None:
+    """Add `text` to the remarks on each graph that owns one of the marked `rows` of a field."""
     for graph in np.unique(np.searchsorted(field.ptr, np.flatnonzero(rows), side="right") - 1):
         if text not in (said := remarks.setdefault(int(graph), [])):
             said.append(text)

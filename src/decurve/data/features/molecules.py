@@ -67,7 +67,7 @@ def element_distance(a: int, b: int) -> tuple[int, int]:
 
 
 def respell(molecule: Any) -> Any:
-    """Some features follow the spelling of a SMILES; those of the canonical one do not."""
+    """The molecule read again from its canonical SMILES, so that no feature follows a spelling."""
     from rdkit import Chem
 
     return Chem.MolFromSmiles(Chem.MolToSmiles(molecule)) or molecule

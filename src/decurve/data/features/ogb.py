@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from decurve.data.features.base import Remarks, Vocabulary, remark, vocabulary
+from decurve.data.features.base import Remarks, Vocabulary, add_remark, vocabulary
 from decurve.data.features.molecules import (
     BOND_TYPES,
     Molecules,
@@ -182,7 +182,7 @@ def _within(field: Ragged, seen: dict[str, tuple[int, ...]], remarks: Remarks) -
             if name == "element":
                 text = f"unseen element {_ogb_symbol(value)} read as {_ogb_symbol(nearest)}"
             if name not in _STEREOCHEMISTRY:  # A model that saw none takes isomers for the same.
-                remark(remarks, field, column == value, text)
+                add_remark(remarks, field, column == value, text)
             column[column == value] = nearest
     return Ragged(values, field.ptr)
 

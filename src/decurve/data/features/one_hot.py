@@ -9,10 +9,10 @@ from decurve.data.features.base import (
     Featuriser,
     Remarks,
     Vocabulary,
+    add_remark,
     column_count,
     constant_feature,
     expect_columns,
-    remark,
     vocabulary,
 )
 from decurve.data.features.tensors import Tensors
@@ -122,5 +122,7 @@ def _join(
         for column, seen in zip(field.values.T, labels, strict=True):
             blocks.append(column[:, None] == np.array(seen))
             for label in np.setdiff1d(column, seen):
-                remark(remarks, field, column == label, f"unseen {part} label {label} left blank")
+                add_remark(
+                    remarks, field, column == label, f"unseen {part} label {label} left blank"
+                )
     return field and Ragged(np.concatenate(blocks, axis=1, dtype=np.float32), field.ptr)

@@ -88,7 +88,7 @@ def _read_chunk(smiles: Sequence[str], scheme: type[Molecules]) -> dict[str, Rag
 def _graph(
     mol: Any, scheme: type[Molecules], atom_width: int, bond_width: int
 ) -> tuple[Array, Array, Array]:
-    """An unreadable molecule has no atoms."""
+    """The graph of one SMILES. It has no atoms if RDKit cannot read the SMILES."""
     atoms, bonds = [], []
     if mol is not None:
         mol = scheme.prepare(mol)

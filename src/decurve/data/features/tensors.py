@@ -9,10 +9,10 @@ from decurve.data.features.base import (
     Featuriser,
     Remarks,
     Vocabulary,
+    add_remark,
     column_count,
     constant_feature,
     expect_columns,
-    remark,
     vocabulary,
 )
 from decurve.data.packed import PackedGraphs, Ragged
@@ -101,7 +101,7 @@ def _as_seen(name: str, field: Ragged, seen: Vocabulary, remarks: Remarks) -> Ra
         for value in np.setdiff1d(column[column >= 0], known):
             nearest = known[np.abs(known - value).argmin()]
             text = f"unseen category {value} of {name} read as {nearest}"
-            remark(remarks, field, column == value, text)
+            add_remark(remarks, field, column == value, text)
             column[column == value] = nearest
     return Ragged(values, field.ptr)
 

@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from decurve.data.features.base import Remarks, remark
+from decurve.data.features.base import Remarks, add_remark
 from decurve.data.features.molecules import (
     BOND_TYPES,
     Molecules,
@@ -113,8 +113,10 @@ class ZincMolecules(Molecules):
             nearest = atom if atom in known else min(known, key=atom.distance)
             types[position] = ZINC_ATOMS.index(nearest)
             if nearest != atom:
-                remark(remarks, atoms, which == position, f"unseen atom {atom} read as {nearest}")
-        remark(remarks, bonds, bonds.values == 0, "unseen bond type read as single")
+                add_remark(
+                    remarks, atoms, which == position, f"unseen atom {atom} read as {nearest}"
+                )
+        add_remark(remarks, bonds, bonds.values == 0, "unseen bond type read as single")
         fields = {
             "x": Ragged(types[which], atoms.ptr),
             "edge_index": raw.fields["edge_index"],

@@ -97,7 +97,7 @@ def _dataset(arrays: Any, path: Path) -> Dataset:
 
 
 def _labels_of_one_network(graphs: PackedGraphs, about: dict[str, Any]) -> np.ndarray | None:
-    """In format 1, one network shows only by being held three times."""
+    """The node labels of an archive of format 1, which only shows a network as three copies."""
     if about["task"] != "node-classification" or about["split"] != [[0], [1], [2]]:
         return None
     if len({graphs.without("y").take([copy]).digest() for copy in range(3)}) > 1:

@@ -1,4 +1,4 @@
-"""What every reader returns, and how it becomes a data set."""
+"""`Source`, which every reader of a data set returns, and how it becomes a `Dataset`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -10,7 +10,7 @@ import pandas as pd
 from decurve.arrays import Ints
 from decurve.checks import check_amount
 from decurve.geometry.components import strong_components
-from decurve.geometry.flow.modularity import group, modularity
+from decurve.geometry.flow.modularity import find_groups, modularity
 from decurve.geometry.flow.ricci_flow import Schedule, flow_lengths
 from decurve.geometry.options import Options
 from decurve.geometry.prepared_graph import one_graph
@@ -91,7 +91,7 @@ def partition(
     strong = strong_components(omega)
     one_way = int((strong[rows_of(omega)] != strong[omega.indices]).sum())
     lengths = flow_lengths(omega + omega.T if one_way else omega, schedule, options)
-    membership = _by_size(group(omega, lengths, resolution))
+    membership = _by_size(find_groups(omega, lengths, resolution))
     community = pd.Series(membership, prepared.nodes, name="community")
     return Partition(
         community, modularity(omega, membership, resolution), prepared.changes, one_way

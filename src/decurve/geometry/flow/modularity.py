@@ -18,16 +18,13 @@ _ROUNDING = 1e-12
 
 def modularity(omega: sparse.csr_array, membership: Ints, resolution: float = 1.0) -> float:
     """Σ_c [ω(c,c) / Σω − resolution · out(c) in(c) / (Σω)²] (Leicht and Newman 2008)."""
-    share, x, y = (
-        omega.data / omega.data.sum(),
-        membership[rows_of(omega)],
-        membership[omega.indices],
-    )
+    share = omega.data / omega.data.sum()
+    x, y = membership[rows_of(omega)], membership[omega.indices]
     leaving, entering = (np.bincount(end, share, len(membership)) for end in (x, y))
     return float(share[x == y].sum() - resolution * leaving @ entering)
 
 
-def group(omega: sparse.csr_array, lengths: sparse.csr_array, resolution: float) -> Ints:
+def find_groups(omega: sparse.csr_array, lengths: sparse.csr_array, resolution: float) -> Ints:
     """Connected groups that neither `_join` nor `_move` can improve."""
     share = with_data(omega, omega.data / omega.data.sum())
     order = np.argsort(lengths.data.round(_DECIMALS), kind="stable")
@@ -61,7 +58,7 @@ def _links(share: sparse.csr_array) -> list[dict[int, float]]:
 
 
 def _join(share: sparse.csr_array, shortest_first: Ints, resolution: float) -> Ints:
-    """Kruskal's algorithm, where it refuses each edge that would lower the modularity."""
+    """Join groups along the edges, shortest first, unless that would lower the modularity."""
     leaving, entering = share.sum(axis=1).tolist(), share.sum(axis=0).tolist()
     between = _links(share)
     group_of, members = list(range(len(between))), {a: [a] for a in range(len(between))}

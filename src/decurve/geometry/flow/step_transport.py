@@ -1,4 +1,7 @@
-"""d(x,y) and W₁(μ_x, μ_y) on every arc, for one walk under lengths that keep changing."""
+"""The distance and the transport cost of every arc at each step of a Ricci flow.
+
+The measures μ_x stay the same from step to step, and only the lengths change.
+"""
 
 import numpy as np
 from scipy import sparse

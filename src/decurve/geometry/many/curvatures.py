@@ -1,4 +1,4 @@
-"""The curvatures of a collection of graphs, and the tables that they make."""
+"""`Curvatures`, the result for a collection of graphs, and the tables that it makes."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import pandas as pd
 from decurve.arrays import Floats, Ints
 from decurve.errors import unknown
 from decurve.geometry.many.batching import Gathered, gather_graphs
-from decurve.geometry.methods import Used, united
+from decurve.geometry.methods import Used, merge_records
 from decurve.geometry.prepared_graph import nothing_defined, total_changes
 from decurve.geometry.request import Request, quicker_way
 from decurve.geometry.result import Curvature, Described, as_index, check_entries
@@ -63,7 +63,7 @@ class Curvatures(Described):
     @property
     def methods(self) -> Used:
         """The exact methods that were taken for each step, on any of the graphs."""
-        return united([part.methods for part in self._parts])
+        return merge_records([part.methods for part in self._parts])
 
     def keys(self) -> list[Hashable]:
         """The dict's keys, or else the positions of the graphs."""

@@ -11,7 +11,7 @@ from decurve.arrays import Ints
 from decurve.checks import check_choice, check_count
 from decurve.errors import DecurveError
 from decurve.geometry.rewiring.borf import Borf
-from decurve.geometry.rewiring.editable_graph import Skeleton
+from decurve.geometry.rewiring.editable_graph import EditableGraph
 from decurve.geometry.rewiring.edits import Edits, edit
 from decurve.geometry.rewiring.sdrf import Sdrf
 from decurve.graph import Graph, as_graph
@@ -100,18 +100,18 @@ def choose_edits(graph: Graph, method: Method, seed: int = 0) -> Edits:
 def choose_edits_of_each(graphs: Sequence[Graph], method: Method, seed: int = 0) -> list[Edits]:
     """`choose_edits` for many graphs, which keep in step so that one call measures them all."""
     check_count("seed", seed)
-    skeletons = [Skeleton(arcs(graph)[0], method.measure, method.reach) for graph in graphs]
+    editables = [EditableGraph(arcs(graph)[0], method.measure, method.reach) for graph in graphs]
     before, generators = (
-        [each.keys for each in skeletons],
+        [each.keys for each in editables],
         [np.random.default_rng(seed) for _ in graphs],
     )
     with track("Rewiring", method.iterations) as bar:
         for _ in range(method.iterations):
-            method.step(skeletons, generators)
+            method.step(editables, generators)
             bar.advance()
     return [
         _edits(graph, old, new.keys)
-        for graph, old, new in zip(graphs, before, skeletons, strict=True)
+        for graph, old, new in zip(graphs, before, editables, strict=True)
     ]
 
 

@@ -11,7 +11,7 @@ from decurve.arrays import Floats, Ints
 from decurve.checks import check_count
 from decurve.geometry.kinds.curc import curc
 from decurve.geometry.options import Options
-from decurve.geometry.rewiring.editable_graph import DECIMALS, Skeleton
+from decurve.geometry.rewiring.editable_graph import DECIMALS, EditableGraph
 from decurve.geometry.transport import problems
 from decurve.geometry.transport.plans import TransportPlan, plans_of
 
@@ -44,12 +44,12 @@ class Borf:
         return replace(self, remove=0)
 
     @staticmethod
-    def measure(graph: Skeleton, x: Ints, y: Ints) -> Floats:
+    def measure(graph: EditableGraph, x: Ints, y: Ints) -> Floats:
         return curc(graph.matrix(), x, y, Options())
 
-    def step(self, graphs: list[Skeleton], generators: list[np.random.Generator]) -> None:
+    def step(self, graphs: list[EditableGraph], generators: list[np.random.Generator]) -> None:
         """One iteration on each graph, with its own generator."""
-        Skeleton.measure_together(graphs)
+        EditableGraph.measure_together(graphs)
         pairs = list(zip(graphs, generators, strict=True))
         surpluses = [graph.most(self.remove, 0.0, rng) for graph, rng in pairs]
         plans = _plans(graphs, [graph.least(self.add, rng) for graph, rng in pairs])
@@ -65,10 +65,10 @@ class Borf:
 
 
 def _plans(
-    graphs: list[Skeleton], edges: list[list[tuple[int, int]]]
+    graphs: list[EditableGraph], edges: list[list[tuple[int, int]]]
 ) -> Iterator[tuple[int, list[TransportPlan]]]:
     """For each graph, the number of its first node among all, and the plans of its `edges`."""
-    whole, firsts = Skeleton.side_by_side(graphs)
+    whole, firsts = EditableGraph.side_by_side(graphs)
     ends = np.array([edge for mine in edges for edge in mine], np.int64).reshape(-1, 2)
     x, y = ends.T + firsts[:-1].repeat([len(mine) for mine in edges])
     plans = iter(plans_of(problems(whole.matrix(), x, y, Options()), len(x)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry.pairs import pair_keys
+from decurve.graph.graph import pair_keys
 from decurve.kernels.cycles import adjacent
 
 # Equal curvatures can differ in their last digits, and the seed, not rounding, breaks ties.
@@ -17,10 +17,10 @@ DECIMALS = 12
 _ALWAYS_MEASURED_UP_TO = 100  # edges; to measure so few again is quicker than to find which changed
 
 
-class Skeleton:
+class EditableGraph:
     """Which nodes are joined, whatever the direction or weight, in sorted CSR form.
 
-    `measure(skeleton, x, y)` gives the curvature of edges. It must depend only on the cycles
+    `measure(editable, x, y)` gives the curvature of edges. It must depend only on the cycles
     through an edge of at most `reach` + 3 edges, and on the degrees of its ends. Then editing
     (u, v) changes only the edges at u or v, and those from a neighbour of one of the two to within
     `reach` hops of the other. `keys` lists the edges x < y in order, as x · num_nodes + y.
@@ -29,7 +29,7 @@ class Skeleton:
     def __init__(
         self,
         omega: sparse.csr_array,
-        measure: Callable[["Skeleton", Ints, Ints], Floats],
+        measure: Callable[["EditableGraph", Ints, Ints], Floats],
         reach: int,
     ) -> None:
         joined = sparse.csr_array(omega + omega.T).sorted_indices()
@@ -48,7 +48,7 @@ class Skeleton:
         return self._values
 
     @staticmethod
-    def side_by_side(graphs: Sequence["Skeleton"]) -> tuple["Skeleton", Ints]:
+    def side_by_side(graphs: Sequence["EditableGraph"]) -> tuple["EditableGraph", Ints]:
         """Several graphs as one, to be read but not edited; and the first node of each."""
         firsts = np.cumsum([0, *(graph.num_nodes for graph in graphs)])
         if len(graphs) == 1:
@@ -62,12 +62,12 @@ class Skeleton:
         return whole, firsts
 
     @staticmethod
-    def measure_together(graphs: Sequence["Skeleton"]) -> None:
+    def measure_together(graphs: Sequence["EditableGraph"]) -> None:
         """Bring the curvature of many graphs up to date in one call."""
         stale = [np.flatnonzero(np.isnan(graph._values)) for graph in graphs]
         if not sum(counts := [len(edges) for edges in stale]):
             return
-        whole, firsts = Skeleton.side_by_side(graphs)
+        whole, firsts = EditableGraph.side_by_side(graphs)
         keys = np.concatenate([g.keys[edges] for g, edges in zip(graphs, stale, strict=True)])
         x, y = np.divmod(keys, np.diff(firsts).repeat(counts)) + firsts[:-1].repeat(counts)
         values = np.split(whole._measure(whole, x, y), np.cumsum(counts))

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from decurve.arrays import Bools, Ints
 from decurve.errors import DecurveError
-from decurve.geometry.pairs import pair_keys
 from decurve.graph import Graph, as_graph
 from decurve.graph.convert import is_networkx
+from decurve.graph.graph import pair_keys
 from decurve.graph.matrix import from_tensor, is_tensor
 from decurve.graph.pyg import is_pyg
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from decurve.arrays import Floats
 from decurve.geometry.rewiring import Method
-from decurve.geometry.rewiring.editable_graph import DECIMALS, Skeleton
+from decurve.geometry.rewiring.editable_graph import DECIMALS, EditableGraph
 from decurve.geometry.rewiring.edits import Edits, edit_graph
 from decurve.geometry.signs import is_negative
 from decurve.geometry.walk.spectrum import spectral_gap
@@ -23,9 +23,9 @@ class State:
 
     @classmethod
     def of(cls, graph: Graph, method: Method) -> "State":
-        skeleton = Skeleton(arcs(graph)[0], method.measure, method.reach)
-        (gap,) = spectral_gap(skeleton.matrix())
-        return cls(skeleton.curvature().round(DECIMALS) + 0.0, float(gap))
+        editable = EditableGraph(arcs(graph)[0], method.measure, method.reach)
+        (gap,) = spectral_gap(editable.matrix())
+        return cls(editable.curvature().round(DECIMALS) + 0.0, float(gap))
 
     def summary(self) -> dict[str, float]:
         values = pd.Series(self.curvature)

@@ -8,7 +8,7 @@ import numpy as np
 from decurve.arrays import Floats, Ints
 from decurve.checks import check_amount, check_count
 from decurve.geometry.kinds.forman import balanced_edges
-from decurve.geometry.rewiring.editable_graph import Skeleton
+from decurve.geometry.rewiring.editable_graph import EditableGraph
 from decurve.kernels.cycles import balanced_gains
 
 
@@ -41,21 +41,21 @@ class Sdrf:
         return replace(self, remove_above=None)
 
     @staticmethod
-    def measure(graph: Skeleton, x: Ints, y: Ints) -> Floats:
+    def measure(graph: EditableGraph, x: Ints, y: Ints) -> Floats:
         return balanced_edges(graph.indptr, graph.indices, x, y)
 
-    def step(self, graphs: list[Skeleton], generators: list[np.random.Generator]) -> None:
+    def step(self, graphs: list[EditableGraph], generators: list[np.random.Generator]) -> None:
         """One iteration on each graph, with its own generator."""
-        Skeleton.measure_together(graphs)
+        EditableGraph.measure_together(graphs)
         going = [pair for pair in zip(graphs, generators, strict=True) if self._add(*pair)]
         if self.remove_above is not None:
-            Skeleton.measure_together(graphs)
+            EditableGraph.measure_together(graphs)
             for graph, rng in going:
                 # A bridge never has positive curvature, so the graph cannot come apart.
                 for x, y in graph.most(1, self.remove_above, rng):
                     graph.remove(x, y)
 
-    def _add(self, graph: Skeleton, rng: np.random.Generator) -> bool:
+    def _add(self, graph: EditableGraph, rng: np.random.Generator) -> bool:
         """Add an edge beside the least curved one. False if there is no room for any."""
         for x, y in graph.least(1, rng):
             near_x, near_y, gain = gains(graph, x, y)
@@ -68,7 +68,7 @@ class Sdrf:
         return True
 
 
-def gains(graph: Skeleton, x: int, y: int) -> tuple[Ints, Ints, Floats]:
+def gains(graph: EditableGraph, x: int, y: int) -> tuple[Ints, Ints, Floats]:
     """The nodes within a hop of x, those within a hop of y, and how much an edge between each two
     would raise the curvature of (x, y). That is NaN where they are joined already, or the same.
     """

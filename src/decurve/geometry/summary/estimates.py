@@ -5,12 +5,10 @@ from scipy import special
 
 from decurve.arrays import Floats, Ints
 from decurve.geometry.signs import is_negative
+from decurve.geometry.statistics import statistics_of
 
-COLUMNS = [
-    statistic + end
-    for statistic in ("median", "mean", "negative_share")
-    for end in ("", "_low", "_high")
-]
+ESTIMATED = "median", "mean", "negative_share"
+COLUMNS = [statistic + end for statistic in ESTIMATED for end in ("", "_low", "_high")]
 _TAIL = 0.025  # the chance on either side of an interval
 _Z = float(special.ndtri(1 - _TAIL))
 
@@ -18,7 +16,7 @@ WithInterval = tuple[float, float, float]
 """A value, and the low and the high end of its interval."""
 
 
-def lots(x: Ints, y: Ints, seed: int) -> Floats:
+def random_keys(x: Ints, y: Ints, seed: int) -> Floats:
     """A random number from 0 to 1 for each pair, which depends only on its nodes and the seed.
 
     The pairs with the least numbers are the sample. Two matrices on the same nodes thus share their
@@ -33,10 +31,8 @@ def lots(x: Ints, y: Ints, seed: int) -> Floats:
 
 def exact(values: Floats, kind: str) -> list[float]:
     """The `COLUMNS` of a matrix whose pairs have all been solved."""
-    if not len(values):
-        return [np.nan] * len(COLUMNS)
-    found = np.median(values), values.mean(), is_negative(values, kind).mean()
-    return [float(each) for each in found for _ in range(3)]
+    found = statistics_of(values[None], kind)
+    return [float(found[name][0]) for name in ESTIMATED for _ in range(3)]
 
 
 def of_sample(sample: Floats, total: int, mean: WithInterval | None) -> list[float]:
@@ -62,11 +58,11 @@ def negative_share(sample: Floats, total: int) -> WithInterval:
     return share, float(np.clip(low, 0, share)), float(np.clip(high, share, 1))
 
 
-def chances(ranges: Floats, size: int, floor: float) -> Floats:
-    """Each pair's chance of being solved for the mean: at least `floor`, and at most 1.
+def inclusion_chances(ranges: Floats, size: int, floor: float) -> Floats:
+    """Each pair's chance of being in the sample for the mean: at least `floor`, and at most 1.
 
     A curvature lies between its bound and 1, and the chance is in proportion to that range. So the
-    far tail is solved for certain, and no pair that is left to luck can move the mean by much.
+    far tail is certain to be solved, and no pair that may be missed can move the mean by much.
     """
     parted = np.partition(ranges, -size)
     largest = np.sort(parted[-size:])[::-1]
@@ -79,7 +75,7 @@ def chances(ranges: Floats, size: int, floor: float) -> Floats:
 def mean(values: Floats, bounds: Floats, chance: Floats, drawn: Ints) -> WithInterval:
     """The mean of all pairs, from the `values` of those `drawn` with these chances.
 
-    The pairs that were left to luck are predicted by a line through their bounds, which are all
+    The pairs with a chance below 1 are predicted by a line through their bounds, which are all
     known. This is the regression estimator of Särndal, Swensson and Wretman (1992, chapter 6).
     """
     lucky, rest = chance[drawn] < 1, bounds[chance < 1]

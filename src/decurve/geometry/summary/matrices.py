@@ -104,7 +104,7 @@ class Summarizer:
             )
             known = SolvedPairs(x[rows] - first, y[rows] - first, values[rows])
             statistics = estimates.exact(known.values, self.request.kind)
-            sample = known.only(self._drawn(self._lots(prepared, known.x, known.y))[0])
+            sample = known.only(self._drawn(self._keys(prepared, known.x, known.y))[0])
             yield MatrixSummary(
                 len(rows), len(rows), statistics, self._lowest(known), sample, more[block]
             )
@@ -116,13 +116,13 @@ class Summarizer:
         factor = 2 if self.request.kind == "lly" else 1
         population = Population(self._problems(one, x, y), len(x), asked.shape[1], factor)
         members = population.members
-        lots = self._lots(one, x[members], y[members])
-        drawn, cut = self._drawn(lots)
+        keys = self._keys(one, x[members], y[members])
+        drawn, cut = self._drawn(keys)
         sample = SolvedPairs(x[members[drawn]], y[members[drawn]], population.solve(members[drawn]))
         if len(members) <= 2 * self.sample:
             statistics = estimates.exact(population.solve(members), self.request.kind)
         else:
-            mean = self._mean(population, lots, cut) if self.tail else None
+            mean = self._mean(population, keys, cut) if self.tail else None
             statistics = estimates.of_sample(sample.values, len(members), mean)
         left = 1.0
         searches = self._searches(x[members], y[members])
@@ -146,23 +146,23 @@ class Summarizer:
         omega, options = as_curc(kind, one.omega, options)
         return weighted_problems(omega, x, y, options, tabulated=True)
 
-    def _mean(self, population: Population, lots: Floats, cut: float) -> estimates.WithInterval:
-        """The sample's pairs are drawn again by the same lots, so they are solved only once."""
+    def _mean(self, population: Population, keys: Floats, cut: float) -> estimates.WithInterval:
+        """The same random keys draw the sample's pairs again, so they are solved only once."""
         assert self.sample is not None
         bounds = population.rough_bounds[population.members]
-        chances = estimates.chances(1 - bounds / population.factor, self.sample, cut)
-        drawn = np.flatnonzero(lots < chances)
+        chances = estimates.inclusion_chances(1 - bounds / population.factor, self.sample, cut)
+        drawn = np.flatnonzero(keys < chances)
         return estimates.mean(population.solve(population.members[drawn]), bounds, chances, drawn)
 
-    def _lots(self, prepared: PreparedGraph, x: Ints, y: Ints) -> Floats:
+    def _keys(self, prepared: PreparedGraph, x: Ints, y: Ints) -> Floats:
         x, y = (x, y) if prepared.directed else (np.minimum(x, y), np.maximum(x, y))
-        return estimates.lots(x, y, self.seed)
+        return estimates.random_keys(x, y, self.seed)
 
-    def _drawn(self, lots: Floats) -> tuple[Ints, float]:
-        """The pairs that have the least lots, and the least lot of the others."""
-        everything = self.sample is None or len(lots) <= self.sample
-        cut = 1.0 if everything else float(np.partition(lots, self.sample or 0)[self.sample or 0])
-        return np.flatnonzero(lots < cut), cut
+    def _drawn(self, keys: Floats) -> tuple[Ints, float]:
+        """The pairs that have the least random keys, and the least key of the others."""
+        everything = self.sample is None or len(keys) <= self.sample
+        cut = 1.0 if everything else float(np.partition(keys, self.sample or 0)[self.sample or 0])
+        return np.flatnonzero(keys < cut), cut
 
     def _lowest(self, solved: SolvedPairs) -> SolvedPairs:
         ordered = solved.only(np.argsort(solved.values, kind="stable"))

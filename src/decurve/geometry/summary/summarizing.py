@@ -1,4 +1,4 @@
-"""`decurve.summarize`."""
+"""`decurve.summarize`: the distribution of curvature and the lowest pairs, from a sample."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass

@@ -1,8 +1,10 @@
-"""Transport at distances that are read from labels, in rounds, until every cost is proved.
+"""Transport costs at the distances that hub labels give, solved in rounds until all are proved.
 
-All balls first grow until they prove most pairs of a small sample. Then the pairs are solved, and
-those that are left unproved are solved again, with larger balls at the nodes that they blame. Each
-choice depends on counts alone, so the last bits of an answer are the same on every run.
+A node's hub label holds a *ball* of its nearest nodes. If a ball is too small, a shorter path may
+have been missed, and the kernel *blames* that node instead of proving the cost. All balls first
+grow until they prove most pairs of a small sample. Then the pairs are solved, and those that are
+left unproved are solved again with larger balls at the blamed nodes. Each choice depends on counts
+alone, so the last bits of an answer are the same on every run.
 """
 
 from collections.abc import Iterator
@@ -31,7 +33,7 @@ _TABLE_BYTES = 16_000_000  # of the distances that a hub's pairs share
 _BRIEF_EFFORT = 20_000  # vectors of distances
 
 
-def labelled_costs(
+def costs_by_hub_labels(
     metric: ScaledMetric,
     measures: tuple[Measures, Measures],
     x: Ints,
@@ -131,7 +133,7 @@ class _Rounds:
         return int(np.sum(self.costs[pairs] == UNPROVED))
 
     def _waves(self, near: _End, far: _End, pairs: Ints) -> Iterator[Ints]:
-        """Stretches of the pairs, each at a time when the labels that it needs are ready."""
+        """Consecutive groups of the pairs, each yielded once the labels that it needs are made."""
         if not len(pairs):
             return
         needs = {near.side: near.around(self._hubs[pairs])}

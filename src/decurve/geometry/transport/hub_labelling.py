@@ -28,7 +28,7 @@ _BRIEF_EFFORT = 5000  # entries
 
 
 class Labelling:
-    """The outgoing or the incoming labels. A node's is made when needed, and grows when blamed."""
+    """The outgoing or the incoming hub labels. Each is made when needed, and can be enlarged."""
 
     def __init__(self, arcs: Arcs, landmarks: Labels, facing: Labels) -> None:
         self.arcs, self.landmarks, self._facing = arcs, landmarks, facing

@@ -70,7 +70,7 @@ def _read_plan(problem: Problem, forest: Forest, pair: int) -> TransportPlan:
     source, target = parcels[:, :2].T.astype(np.int64)
     mass = (parcels[:, 2] / one).astype(float)
     distance = np.array([(height[v] - height[u]) / one for u, v in parcels[:, :2]])
-    # Masses that are equal but for rounding leave dust, which is neither heavy nor costly.
+    # Masses that are equal but for rounding leave tiny moves, of no weight or cost.
     real = (mass > _TINY) | (mass * distance > _TINY * problem.distance[pair])
     nodes = touched[touched < len(parts.nodes)].tolist()
     dual = sum(height[v] * (demand[v] - supply[v]) for v in nodes)

@@ -79,7 +79,9 @@ def by_hub_labels(
     )
 
     def find(x: Ints, y: Ints) -> Floats:
-        return hub_label_costs.labelled_costs(metric, (points, points), x, y, threads, "Distances")
+        return hub_label_costs.costs_by_hub_labels(
+            metric, (points, points), x, y, threads, "Distances"
+        )
 
     return _with_arcs(metric, x, y, find)
 

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from decurve.errors import DecurveError
 from decurve.graph.formats.markup import Attributes, Listing, name_by_label, parse_xml, typed
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import DEFAULT_WEIGHT, ReadOptions
 from decurve.tables.opening import parsing
 
@@ -38,7 +38,7 @@ def read_gexf(data: bytes, options: ReadOptions) -> Graph:
             listing.add_edge(edge, is_arc, _attributes(edge, of_edges))
     graph = name_by_label(listing.to_graph("GEXF", default == "directed", options))
     is_dynamic = top.get("mode") == "dynamic"
-    return noted(
+    return with_provenance(
         graph, "dynamic: the edges of all times are taken together" if is_dynamic else None
     )
 

@@ -1,4 +1,4 @@
-"""GML, which NetworkX parses once its known refusals are put aside."""
+"""GML. NetworkX parses it, once the text is rid of what NetworkX is known to refuse."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,7 @@ from decurve.errors import DecurveError
 from decurve.graph.convert import from_networkx
 from decurve.graph.direction import redirect
 from decurve.graph.formats.markup import name_by_label
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import ReadOptions
 from decurve.graph.tabular.weights import weigh
 from decurve.tables.opening import parsing
@@ -29,5 +29,5 @@ def read_gml(text: str, options: ReadOptions) -> Graph:
     graph = replace(graph, nodes=graph.nodes.map(str))
     if graph.nodes.has_duplicates:
         raise DecurveError(f"Two nodes have the id {graph.nodes[graph.nodes.duplicated()][0]!r}.")
-    graph = noted(name_by_label(graph), format="GML", direction="as the file states")
+    graph = with_provenance(name_by_label(graph), format="GML", direction="as the file states")
     return redirect(weigh(graph, options), options.directed)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from decurve.errors import DecurveError
 from decurve.graph.convert import from_networkx
 from decurve.graph.direction import redirect
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import ReadOptions
 from decurve.graph.tabular.weights import reweigh
 from decurve.tables import limits
@@ -40,5 +40,5 @@ def read_graph6(data: bytes, options: ReadOptions) -> Graph:
         if min(lines[part].removeprefix(b">>graph6<<")) < ord("?"):
             raise ValueError("it has a character outside ? to ~")
         graph = from_networkx(nx.from_graph6_bytes(lines[part]))
-    graph = noted(graph, format="graph6", part=f"graph {part} of {len(lines):,}")
+    graph = with_provenance(graph, format="graph6", part=f"graph {part} of {len(lines):,}")
     return redirect(reweigh(graph, options.weight), options.directed)

@@ -12,7 +12,7 @@ import pandas as pd
 from decurve.errors import DecurveError
 from decurve.graph.convert import attribute_frame
 from decurve.graph.direction import as_stated
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import ReadOptions
 from decurve.graph.tabular.weights import weigh
 from decurve.tables.opening import decode
@@ -58,7 +58,7 @@ class Listing:
             node_data=attribute_frame([self.nodes.get(name, {}) for name in nodes]),
             edge_data=attribute_frame([edge[3] for edge in self.edges]),
         )
-        graph = weigh(noted(graph, format=format), options)
+        graph = weigh(with_provenance(graph, format=format), options)
         stated = np.array([edge[2] for edge in self.edges], bool)
         return as_stated(graph, stated, options.directed, empty=directed)
 
@@ -91,9 +91,9 @@ def name_by_label(graph: Graph) -> Graph:
         return graph
     labels = pd.Index(data["label"].map(str)).rename(None)
     if data["label"].isna().any() or labels.has_duplicates:
-        return noted(graph, "nodes named by id, since some labels repeat or are missing")
+        return with_provenance(graph, "nodes named by id, since some labels repeat or are missing")
     data = data.drop(columns="label")
     if labels.tolist() != graph.nodes.tolist():
         data["id"] = graph.nodes
     named = replace(graph, nodes=labels, node_data=data if data.shape[1] else None)
-    return noted(named, "nodes named by label")
+    return with_provenance(named, "nodes named by label")

@@ -13,7 +13,7 @@ from scipy import sparse
 from decurve.arrays import Reals
 from decurve.errors import DecurveError
 from decurve.graph.formats.numpy_files import graph_of_matrix, stack_as_asked
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.matrix import as_array
 from decurve.graph.options import MATRIX, ReadOptions, question
 from decurve.tables import limits
@@ -45,7 +45,7 @@ def read_matlab(data: bytes, options: ReadOptions) -> Graph | Reals:
         raise question(doubt, MATRIX)
     nodes = pd.RangeIndex(1, matrix.shape[0] + 1)
     graph = graph_of_matrix(matrix, "MATLAB matrix", options, nodes)
-    return noted(graph, "nodes numbered from 1", part=f"array {name!r}")
+    return with_provenance(graph, "nodes numbered from 1", part=f"array {name!r}")
 
 
 def _may_list_edges(matrix: Any) -> bool:

@@ -13,7 +13,7 @@ from scipy import sparse
 from decurve.arrays import Reals
 from decurve.errors import DecurveError, unknown
 from decurve.graph.direction import redirect
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.matrix import as_array, from_matrix
 from decurve.graph.options import DEFAULT_WEIGHT, ReadOptions
 from decurve.graph.tabular.weights import reweigh
@@ -61,7 +61,7 @@ def graph_of_matrix(
     matrix: Any, format: str, options: ReadOptions, nodes: pd.Index | None = None
 ) -> Graph:
     """The graph of a matrix that a file of this format holds, with the options applied."""
-    graph = noted(from_matrix(matrix, nodes), format=format)
+    graph = with_provenance(from_matrix(matrix, nodes), format=format)
     return redirect(reweigh(graph, options.weight), options.directed)
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from decurve.errors import DecurveError
 from decurve.graph.direction import as_stated
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import DEFAULT_WEIGHT, ReadOptions
 from decurve.graph.tabular.weights import weigh
 from decurve.tables import limits
@@ -64,7 +64,9 @@ def read_pajek(text: str, options: ReadOptions) -> Graph:
     nodes, node_data = _nodes(vertices, count)
     source, target = table["x"].to_numpy(np.int64), table["y"].to_numpy(np.int64)
     weights = table[[DEFAULT_WEIGHT]].dropna(axis=1, how="all")
-    graph = noted(Graph(nodes, source, target, None, True, node_data, weights), format="Pajek")
+    graph = with_provenance(
+        Graph(nodes, source, target, None, True, node_data, weights), format="Pajek"
+    )
     graph = weigh(graph, options, lambda row: f"Line {table['line'][row]}")
     return as_stated(graph, table["arc"].to_numpy(bool), options.directed)
 

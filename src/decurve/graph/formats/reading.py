@@ -23,7 +23,7 @@ from decurve.graph.formats.graphml import read_graphml
 from decurve.graph.formats.matlab import read_matlab
 from decurve.graph.formats.matrix_market import read_matrix_market
 from decurve.graph.formats.pajek import read_pajek
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import DEFAULT_WEIGHT, TABLE_FORMATS, ReadOptions
 from decurve.graph.tabular.vocabulary import names_ends
 from decurve.tables.names import Column
@@ -189,7 +189,9 @@ def read_array(path: StrPath, part: str | None = None) -> Reals:
 
 def _read_workbook(data: bytes, options: ReadOptions) -> Graph:
     text, sheet = sheet_as_csv(data, options.part, names_ends)
-    return noted(read_delimited(text, options, ","), part=f"Excel sheet {sheet!r}", delimiter=None)
+    return with_provenance(
+        read_delimited(text, options, ","), part=f"Excel sheet {sheet!r}", delimiter=None
+    )
 
 
 _OF_BYTES: dict[str | None, Callable[[bytes, ReadOptions], Graph | Reals]] = {
@@ -215,7 +217,9 @@ def _read(data: bytes, suffix: str, options: ReadOptions) -> Graph | Reals:
         options = replace(options, format=format)
     text, encoding = decode(data, options.encoding)
     graph = _OF_TEXT.get(format, read_delimited)(text, options)
-    return noted(graph, encoding=None if encoding.startswith(("utf", "ascii")) else encoding)
+    return with_provenance(
+        graph, encoding=None if encoding.startswith(("utf", "ascii")) else encoding
+    )
 
 
 def recognise(data: bytes, suffix: str) -> str | None:

@@ -13,13 +13,13 @@ import pandas as pd
 from decurve.arrays import Bools, Ints
 from decurve.errors import Answer, DecurveError
 from decurve.graph.direction import orient
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import DEFAULT_WEIGHT, EDGES, ReadOptions, question
 from decurve.graph.tabular import vocabulary
-from decurve.graph.tabular.vocabulary import meaning, names_ends
+from decurve.graph.tabular.vocabulary import names_ends, telling_words
 from decurve.graph.tabular.weights import weigh
 from decurve.tables import Contents, Role, Table, assign, find_column, listed, unnamed
-from decurve.tables.names import is_index_name, is_total, is_unnamed, node_names, twins
+from decurve.tables.names import is_index_name, is_total, is_unnamed, node_names, paired_names
 from decurve.tables.numbers import Locate
 
 _DIRECTION_COLUMNS = {
@@ -67,7 +67,9 @@ def from_edge_list(
     graph = Graph(nodes, source, target, None, True, edge_data=attributes)
     graph = weigh(graph, options, table.locate, columns[: max(map(columns.index, ends))])
     graph = orient(graph, options.directed, directed if stated is None else stated)
-    return noted(graph, format="edge list", ends=ends, unused=(*index, *graph.provenance.unused))
+    return with_provenance(
+        graph, format="edge list", ends=ends, unused=(*index, *graph.provenance.unused)
+    )
 
 
 def _with_cytoscape_ends(table: Table) -> Table:
@@ -156,7 +158,9 @@ def _choose(table: Table, readings: Sequence[Answer], free: list[Contents]) -> l
     possible = [name for name in names if _may_be_end(name, table)]
     sources, targets = vocabulary.named_ends(names)
     columns = [table.columns[name] for name in possible[:_COLUMNS_COMPARED]]
-    alike = twins([name for name in possible if not (is_unnamed(name) or is_index_name(name))])
+    alike = paired_names(
+        [name for name in possible if not (is_unnamed(name) or is_index_name(name))]
+    )
     named = [*sources[:1], *targets[:1]] or alike
     proposed = named or (possible if len(possible) > 1 else names)
     pair = table.columns[proposed[0]], table.columns[proposed[1]]
@@ -185,7 +189,7 @@ def _objection(ends: Ends, columns: list[Contents]) -> str | None:
             return f"This may be no list of edges: {end.name!r} holds fractions, not names"
         if others and rows > 1 and len(end.names) == 1:
             return f"{end.name!r} is the same in every row, so it may hold no nodes"
-        if meaning(end.name) and meaning(end.name) <= wrong:
+        if telling_words(end.name) and telling_words(end.name) <= wrong:
             return f"{end.name!r} stands where the other end of an edge is expected"
     loops = sum(a == b for a, b in zip(x.first, y.first, strict=False))
     if rows > 3 and (2 * loops > len(x.first) or len(x.names | y.names) < 3):
@@ -211,13 +215,13 @@ def _objection_to_named(ends: Ends, columns: list[Contents]) -> str | None:
     for end in ends:
         if end.has_fractions and end.is_unique and not x.overlap(y):
             return f"This may be no list of edges: {end.name!r} holds fractions that never repeat"
-    if meaning(x.name) == {"x"} and len(x.cells) > 4 and x.is_numeric and x.overlap(y) < 0.2:
+    if telling_words(x.name) == {"x"} and len(x.cells) > 4 and x.is_numeric and x.overlap(y) < 0.2:
         return f"This may be no list of edges: {x.name!r} and {y.name!r} may be coordinates"
     # Source may name a database, and start and end may be times.
     texts = [other for other in others if not other.is_numeric]
     if texts and not x.overlap(y) and (rivals := _holding_nodes(ends, texts)):
         return f"{x.name!r} and {y.name!r} share no name, but there are nodes in {listed(rivals)}"
-    is_weak = not any(meaning(x.name) & sources for sources, _ in vocabulary.ENDS[:-1])
+    is_weak = not any(telling_words(x.name) & sources for sources, _ in vocabulary.ENDS[:-1])
     if is_weak and others[:2] == columns[:2] and len(others) > 1 and others[0].overlap(others[1]):
         return f"{others[0].name!r} and {others[1].name!r} may hold the nodes as well"
     return None
@@ -241,7 +245,10 @@ def _holding_nodes(ends: Ends, others: list[Contents]) -> list[Hashable]:
 
 
 def _is_plain(ends: Ends, columns: list[Contents]) -> bool:
-    """Whether a pair may be taken unasked: it is text, or all that it passes over is one word."""
+    """Whether two columns may be taken as the ends without asking the user.
+
+    They may if they hold text, or if all that is passed over for them is one word.
+    """
     passed = [column for column in columns[: columns.index(ends[1])] if column is not ends[0]]
     if all(len(column.names) == 1 and not column.is_numeric for column in passed):
         return True
@@ -250,7 +257,7 @@ def _is_plain(ends: Ends, columns: list[Contents]) -> bool:
 
 
 def _may_be_end(name: Hashable, table: Table) -> bool:
-    said, column = meaning(name), table.columns[name]
+    said, column = telling_words(name), table.columns[name]
     # pandas calls the two levels of an index of pairs level_0 and level_1.
     if column.is_index and not (name == "level_0" and "level_1" in table.cells):
         return not (column.is_numeric and (column.is_unique or column.ticks))

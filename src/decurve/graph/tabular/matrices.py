@@ -11,7 +11,7 @@ import pandas as pd
 from decurve.arrays import Bools, Floats
 from decurve.errors import DecurveError
 from decurve.graph.direction import orient, redirect
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.matrix import find_holes, from_matrix, node_index
 from decurve.graph.options import ReadOptions
 from decurve.graph.tabular.weights import reweigh
@@ -98,7 +98,9 @@ def from_square(block: Block, options: ReadOptions) -> Graph:
             values = np.where(half & (values == 0), values.T, values)
     if set(block.entries.dtypes) == {np.dtype(np.float32)}:
         values = values.astype(np.float32)  # so that its rounding is judged as that of float32
-    graph = noted(from_matrix(values, nodes), remark, format="labelled " * bool(names) + "matrix")
+    graph = with_provenance(
+        from_matrix(values, nodes), remark, format="labelled " * bool(names) + "matrix"
+    )
     return redirect(reweigh(graph, options.weight), options.directed)
 
 
@@ -118,7 +120,9 @@ def from_crosstab(table: Table, options: ReadOptions) -> Graph:
     x, y = values.nonzero()
     weight = None if (values[x, y] == 1).all() else values[x, y]
     graph = Graph(nodes, x, nodes.get_indexer(node_index(columns))[y], weight, True)
-    return orient(reweigh(noted(graph, format="cross table"), options.weight), options.directed)
+    return orient(
+        reweigh(with_provenance(graph, format="cross table"), options.weight), options.directed
+    )
 
 
 def _has_totals(values: Floats, label: Any) -> bool:

@@ -1,4 +1,4 @@
-"""What the name of a column says about its part in a graph."""
+"""What a column's name says about its role in a graph: source, target, weight or length."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -32,14 +32,14 @@ _HAS_WORD = re.compile("[A-Za-z]{2}").search  # which spares the work on rows of
 _FILLERS = _set("node vertex id name edge")
 
 
-def meaning(name: Hashable) -> set[str]:
+def telling_words(name: Hashable) -> set[str]:
     """The words of a name, without those that any column of a graph may carry."""
     return set(words(name)) - _FILLERS
 
 
 def is_weight_name(name: Hashable) -> bool:
     """Whether a name has a word for a weight. The letter in n/a or in w7 is none."""
-    said = meaning(name)
+    said = telling_words(name)
     return any(len(word) > 1 or len(said) == 1 for word in said & WEIGHTS)
 
 
@@ -56,7 +56,7 @@ def names_ends(names: Sequence[Hashable]) -> bool:
 
 def named_ends(names: Sequence[Hashable]) -> tuple[list[Hashable], list[Hashable]]:
     """The columns whose names fit the source best, and the target. Both or neither are empty."""
-    meanings = {name: meaning(name) for name in names if _HAS_WORD(str(name))}
+    meanings = {name: telling_words(name) for name in names if _HAS_WORD(str(name))}
     single = [name for name, said in meanings.items() if len(said) == 1]
     for fit in single, [name for name, said in meanings.items() if not said & TIMES]:
         for start, end in ENDS:

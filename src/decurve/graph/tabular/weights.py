@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import DEFAULT_WEIGHT, READ_GRAPH, ReadOptions
-from decurve.graph.tabular.vocabulary import BOOKKEEPING, LENGTHS, WEIGHTS, meaning
+from decurve.graph.tabular.vocabulary import BOOKKEEPING, LENGTHS, WEIGHTS, telling_words
 from decurve.tables import Contents, Role, Table, assign, words
 from decurve.tables.delimited import is_blank
 from decurve.tables.names import Column, is_unnamed
@@ -46,7 +46,7 @@ def weigh(
             del attributes[name]
         elif locate is not None and not filled:
             attributes[name] = weight
-    return noted(
+    return with_provenance(
         replace(graph, weight=weight, edge_data=attributes if attributes.shape[1] else None),
         weight=name,
         weights_filled=filled,
@@ -69,7 +69,7 @@ def reweigh(graph: Graph, weight: Column | None) -> Graph:
 def _role(table: Table, weight: Column | None, leading: Container[Any]) -> Role:
     def heading(name: Hashable) -> int:
         is_only = name == DEFAULT_WEIGHT and "weight (column" not in str(list(table.columns))
-        return is_only + (meaning(name) in ({"weight"}, {"weights"}))
+        return is_only + (telling_words(name) in ({"weight"}, {"weights"}))
 
     def fits(column: Contents) -> bool:
         said = set(words(column.name))

@@ -1,1 +1,1 @@
-"""Curvature with a gradient, and the penalty that steers a model by it."""
+"""Curvature with a gradient, and the regularisers that penalise a model's attention."""

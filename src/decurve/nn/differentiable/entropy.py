@@ -1,4 +1,4 @@
-"""A penalty that holds the sharpness of a model's attention at a level."""
+"""A penalty that keeps the entropy of a model's attention near a given level."""
 
 from math import inf
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from decurve.errors import DecurveError
 from decurve.probe.capturing import describe_passed_over
-from decurve.probe.weights_with_gradient import live_weights
+from decurve.probe.weights_with_gradient import watch_weights
 from decurve.tap import Tapped
 
 
@@ -41,7 +41,7 @@ class Regularizer(ABC):
         dropout, and without a mark on its statistics or on the random generators.
         """
         self._seen = []
-        with live_weights(model, self._keep) as self._passed_over:
+        with watch_weights(model, self._keep) as self._passed_over:
             yield
 
     def penalty(self) -> Tensor:

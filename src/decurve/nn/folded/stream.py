@@ -1,4 +1,4 @@
-"""The stream of pair states that takes the quicker route, and when it may be used."""
+"""`FoldedStream`, which carries the pair states through the fast path, and when it applies."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -37,7 +37,7 @@ def can_fold(layers: Sequence[Layer], pairs: Pairs, h: Tensor) -> bool:
     It reads the parts' parameters without calling the parts, so they must be the stock ones, with
     no hook on them.
     """
-    if not fused.takes(h, pairs.features) or torch.is_autocast_enabled("cpu") or len(pairs) < 2:
+    if not fused.can_read(h, pairs.features) or torch.is_autocast_enabled("cpu") or len(pairs) < 2:
         return False
     if any(getattr(nn.modules.module, f"_global{hooks}") for hooks in _HOOKS):
         return False

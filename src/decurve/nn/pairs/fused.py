@@ -17,7 +17,7 @@ from decurve.nn.autograd import TensorFunction
 WIDEST_ROW = 512
 
 
-def takes(*tensors: Tensor) -> bool:
+def can_read(*tensors: Tensor) -> bool:
     """Whether the kernels can read these tensors."""
     return not torch.compiler.is_compiling() and all(
         tensor.is_cpu and tensor.dtype == torch.float32 for tensor in tensors
@@ -27,7 +27,7 @@ def takes(*tensors: Tensor) -> bool:
 def can_weigh(weights: Tensor, values: Tensor) -> bool:
     """Whether the kernels can weigh `values` (rows, heads, c) by `weights` (pairs, heads)."""
     return (
-        takes(weights, values)
+        can_read(weights, values)
         and weights.shape[1] == values.shape[1]
         and 0 < values.shape[1:].numel() <= WIDEST_ROW
     )

@@ -1,4 +1,4 @@
-"""The pairs that a layer propagates over, and the sums that parts take along them."""
+"""`Pairs`: a list of the pairs that a layer propagates over, with sums and softmax along it."""
 
 from copy import copy
 from functools import cached_property

@@ -1,6 +1,8 @@
-"""`decurve.diagnose`."""
+"""`decurve.diagnose`: measuring a model's over-smoothing, gradients, reach and over-squashing.
 
-from collections import Counter
+The rules that turn these measurements into problems are in `report.diagnosis.problems`.
+"""
+
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -16,6 +18,7 @@ from decurve.arrays import Bools
 from decurve.checks import check_count
 from decurve.errors import DecurveError
 from decurve.graph import as_graph
+from decurve.graph.propagation import number_repeats
 from decurve.probe import batch_statistics
 from decurve.probe.batches import is_pyg_data
 from decurve.probe.calling import Forward, call_on, copy_to
@@ -23,7 +26,12 @@ from decurve.probe.capturing import runnable, unset_statistics
 from decurve.probe.diagnosis.jacobian import Jacobian, Sample, gradient_lengths
 from decurve.probe.diagnosis.node_layout import NodeLayout, named_tensors
 from decurve.probe.diagnosis.node_states import State, StateTracker
-from decurve.probe.isolation import attributes_restored, evaluating, generators_restored, lend
+from decurve.probe.isolation import (
+    attributes_restored,
+    evaluating,
+    generators_restored,
+    swap_in_weights,
+)
 from decurve.probe.recorder import Recorder, unwrapped
 from decurve.report.diagnosis.diagnosis import Diagnosis, diagnosis_of
 from decurve.report.diagnosis.influence import Influence
@@ -90,11 +98,13 @@ def diagnose(
             with generators_restored(model), torch.no_grad():
                 (forward or call_on)(model.eval(), _beside(model, batch))
     live, seed = unset_statistics(model), check_count("seed", seed)
-    symptoms = examine(model, batch, live, forward=forward, inputs=inputs, sample=sample, seed=seed)
+    symptoms = measure_model(
+        model, batch, live, forward=forward, inputs=inputs, sample=sample, seed=seed
+    )
     return diagnosis_of(symptoms, needs)
 
 
-def examine(
+def measure_model(
     model: nn.Module,
     batch: Any,
     live: Collection[str],
@@ -113,7 +123,7 @@ def examine(
     """
     with torch.inference_mode(False), attributes_restored(model), ExitStack() as undo:
         batch = _beside(model, batch)
-        lend(model, weights or {})
+        swap_in_weights(model, weights or {})
         undo.enter_context(evaluating(model))
         undo.enter_context(torch.enable_grad())
         _detach_from_weights(model)
@@ -158,7 +168,9 @@ def _hold_statistics(recorder: Recorder, layers: Mapping[str, nn.Module]) -> Non
     norms = {name: layer for name, layer in layers.items() if isinstance(layer, _BatchNorm)}
     for norm in norms.values():
         norm.register_forward_pre_hook(hold)
-    batch_statistics.refit(recorder, {name: layers[name] for name in layers.keys() - norms.keys()})
+    batch_statistics.use_batch_statistics(
+        recorder, {name: layers[name] for name in layers.keys() - norms.keys()}
+    )
 
 
 def _symptoms(
@@ -203,7 +215,7 @@ def _symptoms(
         jacobian.width,
     )
     table = {
-        "layer": _numbered([state.name for state in layers]),
+        "layer": number_repeats(state.name for state in layers),
         "collapse": [state.collapse for state in layers],
         "signal": [signal.get(id(state), 0.0) for state in layers],
     }
@@ -301,9 +313,3 @@ def _last_state(
         "pools nodes between its layers, diagnose the part before that, as in "
         "`forward=lambda model, batch: model.conv1(batch.x, batch.edge_index)`."
     )
-
-
-def _numbered(names: list[str]) -> list[str]:
-    """As in a capture, a layer's second use is `layer#2`."""
-    uses: Counter[str] = Counter()
-    return [uses.update([name]) or name + f"#{uses[name]}" * (uses[name] > 1) for name in names]

@@ -7,7 +7,7 @@ from torch import nn
 
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.probe.diagnosis.diagnosing import WORK, examine
+from decurve.probe.diagnosis.diagnosing import WORK, measure_model
 from decurve.report.diagnosis.diagnosis import Verdict, diagnosis_of, write_diagnosis
 
 _MOST_PASSES = 32
@@ -16,13 +16,13 @@ _MOST_PASSES = 32
 def diagnose_step(
     folder: StrPath, step: int, needs: int | None, model: nn.Module, batch: Any, **options: Any
 ) -> None:
-    """Store a quick diagnosis, or the reason why there is none. `options` are those of `examine`.
+    """Store a quick diagnosis, or the reason why there is none. `options` go to `measure_model`.
 
     No error gets out, since a finished run must not fail for the sake of a second opinion.
     """
     found: Verdict | str
     try:
-        symptoms = examine(model, batch, work=WORK / 5, most_passes=_MOST_PASSES, **options)
+        symptoms = measure_model(model, batch, work=WORK / 5, most_passes=_MOST_PASSES, **options)
         found = diagnosis_of(symptoms, needs)
     except DecurveError as error:
         found = str(error)

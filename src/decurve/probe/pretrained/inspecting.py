@@ -1,4 +1,4 @@
-"""`decurve.inspect`."""
+"""`decurve.inspect`: measuring a pretrained model's attention on some texts or images."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from decurve.graph import Propagation
 from decurve.parallel import core_count
 from decurve.probe.calling import copy_to
 from decurve.probe.capturing import capture
-from decurve.probe.probing import begin_anew, refuse_trainers_folder, stored_options
+from decurve.probe.probing import refuse_trainers_folder, start_new_trace, stored_options
 from decurve.report.inspection.result import Inspection
 from decurve.trace.folder import check_room
 from decurve.trace.provenance import StepOrigin
@@ -89,10 +89,8 @@ def inspect(
         encoded = [inputs.image_input(each, processor) for each in several]
     else:
         encoded = [inputs.text_input(each, processor, config, tokens) for each in several]
-    name, network = (
-        model_loading.checkpoint_name(model),
-        model_loading.load_model(model, for_images, device),
-    )
+    name = model_loading.checkpoint_name(model)
+    network = model_loading.load_model(model, for_images, device)
     layers: list[Propagation] = []
     images = {}
     for each in encoded:
@@ -102,7 +100,7 @@ def inspect(
         if each.pixels is not None and found[0].patches is not None:
             images[first] = each.pixels
     folder = Path(mkdtemp(prefix="decurve-") if out is None else out)
-    begin_anew(folder)
+    start_new_trace(folder)
     trace.write_step(folder, 0, layers, (), StepOrigin(uuid4().hex, (), options), images)
     del network, layers, found
     trace.measure(folder, jobs=jobs)

@@ -14,7 +14,7 @@ from torch.overrides import TorchFunctionMode
 
 from decurve.probe.cross_attention import is_mapped, tensors_in
 from decurve.probe.readers import axes_and_masks, fused, huggingface
-from decurve.probe.readers.handwritten import WrittenOutReader
+from decurve.probe.readers.handwritten import HandwrittenReader
 from decurve.probe.readers.products import PRODUCTS
 from decurve.probe.recorder import Recorder, comes_from
 from decurve.probe.unbatching import NotAGraphError
@@ -29,9 +29,9 @@ _FUSED = (F.scaled_dot_product_attention, F.multi_head_attention_forward)
 class AttentionReader(TorchFunctionMode):
     def __init__(self, recorder: Recorder) -> None:
         super().__init__()
-        self._recorder, self._lineage = recorder, recorder.lineage
+        self._recorder, self._input_tracker = recorder, recorder.input_tracker
         self._nodes = huggingface.ModelTokens(recorder)
-        self._written_out = WrittenOutReader(recorder, self._nodes)
+        self._handwritten = HandwrittenReader(recorder, self._nodes)
 
     def __torch_function__(
         self,
@@ -42,7 +42,7 @@ class AttentionReader(TorchFunctionMode):
     ) -> Any:
         kwargs = kwargs or {}
         operands = [*args, *kwargs.values()]
-        if func is F.dropout and self._written_out.softmaxes_in(operands):
+        if func is F.dropout and self._handwritten.softmaxes_in(operands):
             return operands[0]  # Some code drops weights whatever the model's mode.
         result = func(*args, **kwargs)
         attended = False
@@ -58,7 +58,9 @@ class AttentionReader(TorchFunctionMode):
                 self._read_fused(func, args, kwargs)
         elif self._recorder.calls[-1].module not in self._recorder.read_apart:
             attended = self._note(func, operands, kwargs, result)
-        self._lineage.follow(operands, args[0] if func is Tensor.__setitem__ else result, attended)
+        self._input_tracker.follow(
+            operands, args[0] if func is Tensor.__setitem__ else result, attended
+        )
         return result
 
     def _note(
@@ -71,12 +73,12 @@ class AttentionReader(TorchFunctionMode):
         if func in _SOFTMAX:
             axis = kwargs.get("dim", operands[1] if len(operands) > 1 else None)
             scores = next(tensors_in(operands))
-            return self._written_out.note_softmax(scores, result, -1 if axis is None else axis)
+            return self._handwritten.note_softmax(scores, result, -1 if axis is None else axis)
         if func in PRODUCTS:
-            return self._written_out.note_product(operands, result)
+            return self._handwritten.note_product(operands, result)
         if func in _SUMS:
-            self._written_out.note_sum(operands, result)
-        self._written_out.follow(operands, result)
+            self._handwritten.note_sum(operands, result)
+        self._handwritten.follow(operands, result)
         return False
 
     def _read_fused(self, func: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
@@ -91,7 +93,7 @@ class AttentionReader(TorchFunctionMode):
         else:
             # Three tensors that the model was handed ready-made have no history to compare.
             ready_made = key is not given["value"] and all(
-                map(self._lineage.is_input, (query, key))
+                map(self._input_tracker.is_input, (query, key))
             )
             self._require_same_nodes(query, key, axis=-2, trust=ready_made)
             is_plain = func is F.scaled_dot_product_attention
@@ -103,6 +105,6 @@ class AttentionReader(TorchFunctionMode):
         self, query: Tensor, key: Tensor, axis: int, trust: bool = False
     ) -> None:
         axes_and_masks.require_square(query.shape[axis], key.shape[axis])
-        related = self._lineage.of(query) == self._lineage.of(key)
+        related = self._input_tracker.of(query) == self._input_tracker.of(key)
         if not (trust or related or torch.equal(query, key)):
             raise NotAGraphError(axes_and_masks.CROSS)

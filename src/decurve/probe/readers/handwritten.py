@@ -13,7 +13,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 from decurve.probe.cross_attention import Sources, tensors_in
 from decurve.probe.readers import axes_and_masks, huggingface
 from decurve.probe.readers.products import as_average
-from decurve.probe.recorder import Call, Recorder, Sighting
+from decurve.probe.recorder import Call, LayerUse, Recorder
 from decurve.probe.unbatching import NotAGraphError, UnreadableError
 
 _UNREAD = "its attention is written out by hand, in a way that cannot be followed"
@@ -39,12 +39,12 @@ class _Softmax:
     sources: Sources
     scores: _Scores | None
     allowed: Tensor
-    stand_in: list[Sighting] = field(default_factory=list)
+    stand_in: list[LayerUse] = field(default_factory=list)
     is_read: bool = False
 
 
-class WrittenOutReader:
-    """Is told of the operations of a forward pass, and records the attention among them."""
+class HandwrittenReader:
+    """Records the attention among the torch operations that it is told of."""
 
     def __init__(self, recorder: Recorder, nodes: huggingface.ModelTokens) -> None:
         self._recorder, self._nodes = recorder, nodes
@@ -67,7 +67,7 @@ class WrittenOutReader:
         if (scores := self._scores.get(self._recorder.calls[-1])) is None:
             return
         for term in tensors_in(operands):
-            is_constant = term.is_floating_point() and not self._recorder.lineage.of(term)
+            is_constant = term.is_floating_point() and not self._recorder.input_tracker.of(term)
             if is_constant and (faint := term <= axes_and_masks.FAINTLY_BLOCKED).any():
                 scores.faint = faint.expand(result.shape)
 
@@ -79,11 +79,11 @@ class WrittenOutReader:
             return product is not None
         # GPT-OSS appends one key that is no node, and cuts it off after the softmax.
         n = weights.shape[axis] - (weights.shape[-1] == weights.shape[-2] + 1 and axis == -1)
-        sources = self._recorder.lineage.of(scores)
+        sources = self._recorder.input_tracker.of(scores)
         softmax = _Softmax(call, n, sources, product, axes_and_masks.allowed_by(scores))
         if product is not None:
             softmax.stand_in = self._stand_in(softmax, weights)
-            self._recorder.sightings += softmax.stand_in
+            self._recorder.uses += softmax.stand_in
         if _has_pairs(weights, softmax):
             self._made_of[weights] = [softmax]
         return product is not None
@@ -91,7 +91,9 @@ class WrittenOutReader:
     def note_product(self, operands: list[Any], result: Any) -> bool:
         """Whether the product is that of weights and values."""
         factors = list(tensors_in(operands))
-        sources = [found for tensor in factors if (found := self._recorder.lineage.of(tensor))]
+        sources = [
+            found for tensor in factors if (found := self._recorder.input_tracker.of(tensor))
+        ]
         weights = [tensor for tensor in factors if self.softmaxes_in(tensor)]
         if len(sources) < 2:
             self.follow(operands, result)
@@ -106,23 +108,23 @@ class WrittenOutReader:
         first = softmaxes[0]
         if average is None or average[0].shape[-2:] != (first.n, first.n):
             return
-        seen = self._sighting(first, *average)
-        stand_ins = [sighting for softmax in softmaxes for sighting in softmax.stand_in]
-        kept = [sighting for sighting in self._recorder.sightings if sighting not in stand_ins]
-        self._recorder.sightings[:] = [*kept, seen]
+        seen = self._use(first, *average)
+        stand_ins = [use for softmax in softmaxes for use in softmax.stand_in]
+        kept = [use for use in self._recorder.uses if use not in stand_ins]
+        self._recorder.uses[:] = [*kept, seen]
         for softmax in softmaxes:
             softmax.is_read = True
 
-    def _stand_in(self, softmax: _Softmax, weights: Tensor) -> list[Sighting]:
+    def _stand_in(self, softmax: _Softmax, weights: Tensor) -> list[LayerUse]:
         """The softmax of a Hugging Face layer is its attention, whatever becomes of it."""
         call, is_square = softmax.call, weights.shape[-2] == weights.shape[-1]
         if huggingface.is_attention(call.module):
-            return [self._sighting(softmax, weights, None)]
+            return [self._use(softmax, weights, None)]
         if is_square and softmax.scores and not softmax.scores.is_cross:
-            return [Sighting(call.name, call, [], UnreadableError(_UNREAD), inferred=True)]
+            return [LayerUse(call.name, call, [], UnreadableError(_UNREAD), inferred=True)]
         return []
 
-    def _sighting(self, softmax: _Softmax, weights: Tensor, values: Tensor | None) -> Sighting:
+    def _use(self, softmax: _Softmax, weights: Tensor, values: Tensor | None) -> LayerUse:
         call, scores = softmax.call, softmax.scores
         try:
             if scores is not None and scores.is_cross:
@@ -131,17 +133,17 @@ class WrittenOutReader:
             if (
                 scores is None
                 and values is not None
-                and softmax.sources != self._recorder.lineage.of(values)
+                and softmax.sources != self._recorder.input_tracker.of(values)
             ):
                 raise UnreadableError("its weights and its values may belong to different nodes")
         except NotAGraphError as reason:
-            return Sighting(call.name, call, [], reason, inferred=True)
+            return LayerUse(call.name, call, [], reason, inferred=True)
         faint = scores.faint if scores else None
         masks = (_fitted(mask, weights) for mask in (softmax.allowed, faint))
         reading = axes_and_masks.reading_of(
             axes_and_masks.Attention(weights, values, *masks), call, self._nodes
         )
-        return self._recorder.sighting(call.name, call, reading, inferred=True)
+        return self._recorder.new_use(call.name, call, reading, inferred=True)
 
 
 def _has_pairs(tensor: Tensor, softmax: _Softmax) -> bool:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from decurve.probe.batches import batch_vector, is_node_labelling
-from decurve.probe.cross_attention import Lineage
+from decurve.probe.cross_attention import InputTracker
 from decurve.probe.readers.message_weights import Sent, is_close, message_weights
 from decurve.probe.recorder import Call, Recorder, comes_from
 from decurve.probe.unbatching import NotAGraphError, Reading, UnreadableError
@@ -64,7 +64,7 @@ class MessagePassingReader:
         states = call.features if first_hop else given.get("x")
         self._propagated.add(call)
         with self._recorder.reading(name):
-            _require_one_node_set(layer, call, size, given, self._recorder.lineage)
+            _require_one_node_set(layer, call, size, given, self._recorder.input_tracker)
             num_nodes = next((n for n in size if n is not None), None)
             num_nodes = output.shape[layer.node_dim] if num_nodes is None else num_nodes
             with self._recorder.unobserved():
@@ -76,11 +76,11 @@ class MessagePassingReader:
             tensors = Tapped(weights, index[0], index[1], batch, states=states if known else None)
             self._recorder.add(name, Reading(tensors))
         if isinstance(output, Tensor):
-            self._recorder.lineage.mark(output)
+            self._recorder.input_tracker.mark(output)
 
 
 def _require_one_node_set(
-    layer: Any, call: Call, size: Any, given: Mapping[str, Any], lineage: Lineage
+    layer: Any, call: Call, size: Any, given: Mapping[str, Any], input_tracker: InputTracker
 ) -> None:
     """Two sides are the same nodes only if their states descend from the same inputs."""
     if len(set(size) - {None}) > 1 or any(
@@ -91,14 +91,14 @@ def _require_one_node_set(
     if _is_pair(x) and x[0] is not x[1] and not (_are_states(*x) and torch.equal(*x)):
         raise NotAGraphError(_TWO_SETS)
     for sides in filter(_is_pair, [x, *given.values()]):
-        if _are_states(*sides) and lineage.of(sides[0]) != lineage.of(sides[1]):
+        if _are_states(*sides) and input_tracker.of(sides[0]) != input_tracker.of(sides[1]):
             raise NotAGraphError(_TWO_SETS)
 
     def sources(end: str) -> set[object]:
         lifted: list[Any] = [
             given.get(name[:-2]) for name in layer._user_args if name.endswith(end)
         ]
-        return {source for x in lifted if _are_states(x) for source in lineage.of(x)}
+        return {source for x in lifted if _are_states(x) for source in input_tracker.of(x)}
 
     if sources("_i") and sources("_j") and sources("_i").isdisjoint(sources("_j")):
         raise NotAGraphError(_TWO_SETS)

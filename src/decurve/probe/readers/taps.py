@@ -8,7 +8,7 @@ from torch import Tensor
 
 from decurve.errors import DecurveError
 from decurve.probe.batches import batch_vector
-from decurve.probe.recorder import Recorder, Sighting
+from decurve.probe.recorder import LayerUse, Recorder
 from decurve.probe.unbatching import Reading, UnreadableError
 from decurve.tap import Tap, Tapped
 
@@ -102,15 +102,15 @@ def _expect(layer: str, name: str, given: Tensor | None, **sizes: int | None) ->
 def drop_repeats(recorder: Recorder) -> None:
     """Where a layer shows its weights to a Tap, forget what other readers made of them."""
     tap_names = {name for module, name in recorder.names.items() if isinstance(module, Tap)}
-    tapped = [sighting for sighting in recorder.sightings if sighting.layer in tap_names]
-    recorder.sightings = [
-        sighting
-        for sighting in recorder.sightings
-        if sighting.layer in tap_names or not any(_repeats(sighting, tap) for tap in tapped)
+    tapped = [use for use in recorder.uses if use.layer in tap_names]
+    recorder.uses = [
+        use
+        for use in recorder.uses
+        if use.layer in tap_names or not any(_repeats(use, tap) for tap in tapped)
     ]
 
 
-def _repeats(other: Sighting, tap: Sighting) -> bool:
+def _repeats(other: LayerUse, tap: LayerUse) -> bool:
     if other.call is tap.call and (other.inferred or hasattr(other.call.module, "propagate")):
         return True
     if tap.call not in (other.call, other.call.caller):

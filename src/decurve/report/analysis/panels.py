@@ -11,7 +11,7 @@ from decurve.arrays import Floats
 from decurve.errors import unknown
 from decurve.graph.palette import powers_of_ten, tick_label
 from decurve.report.analysis.run import RunContents
-from decurve.report.finding.evidence import learned, second_view
+from decurve.report.finding.evidence import learned, sinkless_column
 from decurve.report.finding.intervals import student_mean
 from decurve.report.style import CONTROLS, MUTED, SERIES, Line
 from decurve.runs import SCORES
@@ -113,7 +113,7 @@ def has_sinks(run: RunContents) -> bool:
 def without_sinks(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of the flow table, with the curvatures of the view without sinks where it has them."""
     names = [name.removeprefix("sinkless_") for name in rows if name.startswith("sinkless_")]
-    return rows.assign(**{name: second_view(rows, name) for name in names if name in rows})
+    return rows.assign(**{name: sinkless_column(rows, name) for name in names if name in rows})
 
 
 def run_colour(place: int) -> str:

@@ -1,4 +1,4 @@
-"""A run folder, read for drawing."""
+"""`RunContents`: a run's folder, read into the tables that its figures and its finding need."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -16,14 +16,14 @@ from decurve.report.analysis.fixed_layers import fixed_layers, sparse_layers
 from decurve.report.analysis.naming import input_noun, short_names
 from decurve.report.analysis.notes import notes
 from decurve.report.finding.bottlenecks import narrowest_bottlenecks
-from decurve.report.finding.evidence import Evidence, comparable, for_averages, learned
+from decurve.report.finding.evidence import Evidence, comparable, learned, without_outliers
 from decurve.report.finding.finding import Finding, find
 from decurve.report.finding.sinks import sink_names, sinks_dominate
 from decurve.report.finding.wording import Terms
 from decurve.runs import EMBEDDINGS_FILE, read_metrics, runs_within
-from decurve.tables import unguard
+from decurve.tables import unescape_formula
 from decurve.trace.folder import damage_reported
-from decurve.trace.measure_trace import read_results, tables
+from decurve.trace.measure_trace import flow_tables, read_results
 from decurve.trace.repeated_controls import repeated_controls
 from decurve.trace.results import Results
 
@@ -41,7 +41,7 @@ class RunContents:
         self.settings = trace.last_settings(folder)
         self.flow = pd.DataFrame()
         if trace.steps(folder):
-            self.flow = pd.concat(tables(self.results), ignore_index=True)
+            self.flow = pd.concat(flow_tables(self.results), ignore_index=True)
         if self.flow.empty and self.history.empty:
             raise DecurveError(
                 f"{folder} holds neither a trace nor a training history. "
@@ -100,7 +100,7 @@ class RunContents:
     @cached_property
     def averaged(self) -> pd.DataFrame:
         """`defined`, without the few values that would decide an average."""
-        return for_averages(self.defined)
+        return without_outliers(self.defined)
 
     @cached_property
     def steps(self) -> list[int]:
@@ -153,7 +153,7 @@ class RunContents:
         with damage_reported(path):
             types = {"x": float, "y": float, "label": str}
             table = pd.read_csv(path, usecols=list(types), dtype=types, keep_default_na=False)
-        return table.assign(label=table["label"].map(unguard))
+        return table.assign(label=table["label"].map(unescape_formula))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.folder)!r})"

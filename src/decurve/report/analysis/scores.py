@@ -10,7 +10,7 @@ from decurve.report.analysis.panels import Curve, Panel, metric_title, run_colou
 from decurve.report.analysis.run import RunContents
 from decurve.report.style import MUTED
 from decurve.runs import TEST_PREDICTIONS_FILE
-from decurve.tables import unguard
+from decurve.tables import unescape_formula
 from decurve.trace.folder import damage_reported
 
 _Result = TypeVar("_Result")
@@ -55,7 +55,7 @@ def _read(run: RunContents, use: Callable[[pd.DataFrame], _Result]) -> _Result |
     if not (path := run.folder / TEST_PREDICTIONS_FILE).exists():
         return None
     with damage_reported(path):
-        return use(pd.read_csv(path, dtype=str, keep_default_na=False).map(unguard))
+        return use(pd.read_csv(path, dtype=str, keep_default_na=False).map(unescape_formula))
 
 
 def _worst(table: pd.DataFrame) -> pd.DataFrame:

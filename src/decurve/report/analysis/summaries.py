@@ -11,8 +11,8 @@ from decurve.arrays import Floats
 from decurve.errors import unknown
 from decurve.report.analysis.panels import without_sinks
 from decurve.report.analysis.run import RunContents
-from decurve.report.finding.evidence import with_parts
-from decurve.report.finding.intervals import student_reach
+from decurve.report.finding.evidence import with_median_parts
+from decurve.report.finding.intervals import student_half_width
 from decurve.report.finding.wording import percent
 from decurve.report.style import bin_edges
 from decurve.trace.histogram import Histogram
@@ -132,7 +132,7 @@ def layer_head_maps(
     if step is not None and step not in run.steps:
         raise unknown("step", step, run.steps)
     rows = run.defined if graph is None else run.defined[run.defined["graph"] == graph]
-    rows = with_parts(without_sinks(rows) if sinkless else rows).astype({"idle": float})
+    rows = with_median_parts(without_sinks(rows) if sinkless else rows).astype({"idle": float})
     rows["working_share"] = rows["nodes_at_work"] / (rows["nodes"] - rows["sinks"])
     rows = rows.set_index(["step", "layer", "head", "graph"]).sort_index()
     now = rows.loc[run.steps[-1] if step is None else step]
@@ -161,5 +161,5 @@ def head_trends(
 
 def _estimates(groups: Any) -> list[Any]:
     """`student_mean` of every group at once: the means, the low ends and the high ends."""
-    mean, reach = groups.mean(), student_reach(groups.sem(), groups.count())
+    mean, reach = groups.mean(), student_half_width(groups.sem(), groups.count())
     return [mean, mean - reach, mean + reach]

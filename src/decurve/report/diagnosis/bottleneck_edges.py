@@ -16,7 +16,7 @@ _MOST_DRAWN_NODES = 80
 _FLAT = -1e-9
 
 
-def blamed_edges(influence: Influence, hops: int) -> pd.DataFrame:
+def squashing_edges(influence: Influence, hops: int) -> pd.DataFrame:
     """The negative edges that cost most influence on the way to a node from `hops` away.
 
     `kept` is the influence of an edge's far end over that of its near end, as a geometric mean over
@@ -31,10 +31,10 @@ def blamed_edges(influence: Influence, hops: int) -> pd.DataFrame:
     for receiver, values, distance in influence.rows():
         ends = (distance == hops) & (values > 0) & influence.is_read[receiver]
         load = ends / np.bincount(receiver[ends], minlength=len(ends))[receiver].clip(1)
-        flow = _paths(near, far, distance, load, hops)
-        used = (flow > 0) & (values[near] > 0) & (values[far] > 0)
-        crossings[used] += flow[used]
-        drops[used] += flow[used] * np.log(values[near[used]] / values[far[used]])
+        traffic = _paths(near, far, distance, load, hops)
+        used = (traffic > 0) & (values[near] > 0) & (values[far] > 0)
+        crossings[used] += traffic[used]
+        drops[used] += traffic[used] * np.log(values[near[used]] / values[far[used]])
     arcs = {"source": np.minimum(near, far), "target": np.maximum(near, far)}
     table = pd.DataFrame(arcs | {"paths": crossings, "lost": drops})[crossings > 0]
     table = table.groupby(["source", "target"], as_index=False).sum()
@@ -49,15 +49,15 @@ def blamed_edges(influence: Influence, hops: int) -> pd.DataFrame:
 
 
 def _paths(near: Ints, far: Ints, distance: Floats, load: Floats, hops: int) -> Floats:
-    """The flow on each arc, when each node hands its `load` evenly to its nearer neighbours."""
-    flow = np.zeros(len(near))
+    """The traffic on each arc, when each node hands its `load` evenly to its nearer neighbours."""
+    traffic = np.zeros(len(near))
     outward = np.flatnonzero((distance[far] == distance[near] + 1) & (distance[far] <= hops))
     ways = np.bincount(far[outward], minlength=len(load))
     for level in range(hops, 0, -1):
         arcs = outward[distance[far[outward]] == level]
-        flow[arcs] = load[far[arcs]] / ways[far[arcs]]
-        load = load + np.bincount(near[arcs], flow[arcs], len(load))
-    return flow
+        traffic[arcs] = load[far[arcs]] / ways[far[arcs]]
+        load = load + np.bincount(near[arcs], traffic[arcs], len(load))
+    return traffic
 
 
 def surroundings(adjacency: sparse.csr_array, blamed: pd.DataFrame) -> pd.DataFrame:

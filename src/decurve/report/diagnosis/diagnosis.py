@@ -14,17 +14,17 @@ from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.graph import Graph
 from decurve.graph.picture import image_tag
-from decurve.report.diagnosis.bottleneck_edges import blamed_edges, surroundings
+from decurve.phrases import counted, joined
+from decurve.report.diagnosis.bottleneck_edges import squashing_edges, surroundings
 from decurve.report.diagnosis.influence import Influence
 from decurve.report.diagnosis.problems import (
     SQUASHING,
     Problem,
     Symptoms,
     hops_to_cross,
-    in_hops,
     problems_of,
 )
-from decurve.report.finding.wording import in_a_row, percent
+from decurve.report.finding.wording import percent
 from decurve.trace.folder import DIAGNOSIS_FILE, damage_reported
 
 if TYPE_CHECKING:
@@ -49,25 +49,27 @@ class Verdict:
     def headline(self) -> str:
         """The kinds of problem, in a sentence."""
         kinds = list(self.problems["kind"])
-        counted = f"{len(kinds)} problems" if kinds[1:] else "1 problem"
-        return f"Found {counted}: {in_a_row(kinds)}." if kinds else "Found no problem."
+        how_many = f"{len(kinds)} problems" if kinds[1:] else "1 problem"
+        return f"Found {how_many}: {joined(kinds)}." if kinds else "Found no problem."
 
     @property
     def facts(self) -> str:
         """How far the model sees, and how that was measured."""
         if self.reach is None:
             return f"The batch has no edges by which to measure distances. {self.method}"
-        said = [f"The model's reach is {in_hops(self.reach)}."]
+        said = [f"The model's reach is {counted(self.reach, 'hop')}."]
         by_hops = self.distances.set_index("hops")
         if self.reach and by_hops["share"].any():
             most = int((by_hops["share"].cumsum() / by_hops["share"].sum() >= 0.9).idxmax())
-            said += [f"Nine tenths of the influence on a node come from within {in_hops(most)}."]
+            said += [
+                f"Nine tenths of the influence on a node come from within {counted(most, 'hop')}."
+            ]
         if self.needs is None:
             said += ["Give `needs` to have the reach and over-squashing judged."]
         elif self.needs <= self.reach and self.needs in by_hops.index:
             nodes, share = by_hops.loc[self.needs, ["nodes", "share"]]
             who = f"{nodes:,.0f} nodes share" if round(nodes) > 1 else "one node has"
-            said += [f"At {in_hops(self.needs)}, {who} {percent(share)} of it."]
+            said += [f"At {counted(self.needs, 'hop')}, {who} {percent(share)} of it."]
         return " ".join([*said, self.method])
 
     def figure(self) -> "Figure":
@@ -140,7 +142,7 @@ class Diagnosis(Verdict):
         share of those paths that cross it. `source` and `target` are as in the batch's edges.
         """
         hops = min(self.needs or self.reach or 0, self.reach or 0)
-        return blamed_edges(self._rows, hops and hops_to_cross(self._rows, hops))
+        return squashing_edges(self._rows, hops and hops_to_cross(self._rows, hops))
 
 
 def diagnosis_of(symptoms: Symptoms, needs: int | None) -> Diagnosis:
@@ -152,7 +154,7 @@ def diagnosis_of(symptoms: Symptoms, needs: int | None) -> Diagnosis:
         )
     problems = pd.DataFrame(problems_of(symptoms, needs), columns=list(Problem._fields))
     if needs is not None and SQUASHING in set(problems["kind"]):
-        blamed = blamed_edges(influence, hops_to_cross(influence, needs))
+        blamed = squashing_edges(influence, hops_to_cross(influence, needs))
         drawing = surroundings(influence.adjacency, blamed)
     method = influence.method
     if symptoms.after_pooling:

@@ -1,6 +1,7 @@
-"""From a model's measurements to its problems.
+"""The rules that find over-smoothing, vanishing gradients, short reach and over-squashing.
 
-The thresholds were set on one part of the zoo in `experiments/diagnosis`, and tested on another.
+Their thresholds were set on one part of the models in `experiments/diagnosis`, and tested on
+another.
 """
 
 from typing import NamedTuple
@@ -9,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from decurve.arrays import Bools, Floats
-from decurve.report.diagnosis.bottleneck_edges import blamed_edges
+from decurve.phrases import counted, joined, plural
+from decurve.report.diagnosis.bottleneck_edges import squashing_edges
 from decurve.report.diagnosis.influence import Influence
-from decurve.report.finding.wording import in_a_row, number, percent
+from decurve.report.finding.wording import number, percent
 
 SMOOTHING, VANISHING = "over-smoothing", "vanishing gradient"
 OUT_OF_REACH, SQUASHING = "out of reach", "over-squashing"
@@ -158,11 +160,11 @@ def _out_of_reach(symptoms: Symptoms, needs: int) -> Problem | None:
     if is_dead and not layers:
         return None
     evidence = (
-        f"No node that the output reads is moved by one more than {in_hops(reach)} away, and the "
-        f"task needs {needs}."
+        f"No node that the output reads is moved by one more than {counted(reach, 'hop')} away, "
+        f"and the task needs {needs}."
     )
-    remedy = REMEDIES[OUT_OF_REACH].format(hops=in_hops(hops))
-    return Problem(OUT_OF_REACH, f"beyond {in_hops(reach)}", evidence, remedy)
+    remedy = REMEDIES[OUT_OF_REACH].format(hops=counted(hops, "hop"))
+    return Problem(OUT_OF_REACH, f"beyond {counted(reach, 'hop')}", evidence, remedy)
 
 
 def _strongest(influence: Influence, hops: int) -> float:
@@ -174,12 +176,12 @@ def _strongest(influence: Influence, hops: int) -> float:
 
 
 def _drowned(symptoms: Symptoms, hops: int, strongest: float) -> str:
-    """The evidence that near nodes drown the far ones, unless the model magnifies these enough."""
+    """A sentence that shows that near nodes drown out the far ones, if they do."""
     if not strongest * max(symptoms.signal, 1) < SQUASHED:
         return ""
     return (
-        f"From {in_hops(hops)} away, the strongest node has {percent(strongest)} of the influence "
-        "of the strongest nearer one."
+        f"From {counted(hops, 'hop')} away, the strongest node has {percent(strongest)} of the "
+        "influence of the strongest nearer one."
     )
 
 
@@ -194,19 +196,21 @@ def _undecided(symptoms: Symptoms, hops: int, strongest: float) -> str:
         return ""
     undecided = f"the output is undecided: its likeliest class gets {percent(symptoms.confidence)}."
     if (effect := strongest * symptoms.signal) < SQUASHED:
-        return f"No node {in_hops(hops)} away has a signal over {effect:.0e}, and {undecided}"
+        return (
+            f"No node {counted(hops, 'hop')} away has a signal over {effect:.0e}, and {undecided}"
+        )
     shells = influence.read_shells
     far = shells[(shells["hops"] == hops) & (shells["share"] > 0)].median()
     if not far["leader"] <= _BLENDED:
         return ""
     return (
-        f"The {far['nodes']:.0f} nodes that are {in_hops(hops)} away arrive as a blend, of which "
-        f"none has over {percent(far['leader'])}, and {undecided}"
+        f"The {far['nodes']:.0f} nodes that are {counted(hops, 'hop')} away arrive as a blend, "
+        f"of which none has over {percent(far['leader'])}, and {undecided}"
     )
 
 
 def _squashing(influence: Influence, hops: int, evidence: str) -> Problem:
-    edges = blamed_edges(influence, hops)
+    edges = squashing_edges(influence, hops)
     if edges.empty:
         evidence += " No edge of negative curvature is to blame."
         return Problem(SQUASHING, "all along the paths", evidence, REMEDIES[SQUASHING])
@@ -216,12 +220,8 @@ def _squashing(influence: Influence, hops: int, evidence: str) -> Problem:
         f" Edge {named[0]} has curvature {number(worst['curvature'])}, and "
         f"{percent(worst['kept'])} of the influence gets across it."
     )
-    where = f"edge{'s' * (len(edges) > 1)} {in_a_row(named + [f'{rest} more'] * bool(rest))}"
+    where = f"{plural(len(edges), 'edge')} {joined(named + [f'{rest} more'] * bool(rest))}"
     return Problem(SQUASHING, where, evidence, REMEDIES[SQUASHING])
-
-
-def in_hops(count: int) -> str:
-    return f"{count} hop{'s' * (count != 1)}"
 
 
 def _names(symptoms: Symptoms) -> list[str]:
@@ -232,4 +232,4 @@ def _names(symptoms: Symptoms) -> list[str]:
 def _runs(names: list[str], chosen: Bools) -> str:
     """The chosen layers, as "a to c and f"."""
     bounds = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
-    return in_a_row([" to ".join(dict.fromkeys([names[a], names[b - 1]])) for a, b in bounds])
+    return joined([" to ".join(dict.fromkeys([names[a], names[b - 1]])) for a, b in bounds])

@@ -1,1 +1,1 @@
-"""What a flow table shows, with intervals and in words."""
+"""The finding of a run: what its table of curvatures shows, with intervals and in words."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from decurve.errors import Undefined
 from decurve.geometry import curvature
-from decurve.geometry.signs import NEGATIVE_BELOW
+from decurve.geometry.signs import is_negative
 from decurve.graph import Graph, as_graph
 from decurve.trace import Step
 from decurve.trace.heads import Heads
@@ -55,5 +55,5 @@ def _lowest_edges(number: int, graph: Graph, labels: list[str] | None) -> list[B
     return [
         Bottleneck(number, (int(x), int(y)), (name(x), name(y)), float(kappa))
         for x, y, kappa in edges
-        if kappa < NEGATIVE_BELOW
+        if is_negative(kappa)
     ]

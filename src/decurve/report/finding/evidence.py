@@ -29,38 +29,39 @@ _AVERAGED = [
 ]
 
 
-def with_parts(flow: pd.DataFrame) -> pd.DataFrame:
+def with_median_parts(flow_table: pd.DataFrame) -> pd.DataFrame:
     """The table with each head's median split: median = sharpness + popularity + structure."""
-    parts = {"sinks_beyond_chance": flow["sink_share"] - flow["shuffled_sink_share"]}
+    parts = {"sinks_beyond_chance": flow_table["sink_share"] - flow_table["shuffled_sink_share"]}
     for view in "", "sinkless_":
-        shuffled, matched = flow[f"{view}shuffled_median"], flow[f"{view}matched_median"]
+        shuffled = flow_table[f"{view}shuffled_median"]
+        matched = flow_table[f"{view}matched_median"]
         parts[f"{view}sharpness"], parts[f"{view}popularity"] = shuffled, matched - shuffled
-        parts[f"{view}structure"] = flow[f"{view}median"] - matched
-    return flow.assign(**parts)
+        parts[f"{view}structure"] = flow_table[f"{view}median"] - matched
+    return flow_table.assign(**parts)
 
 
-def comparable(flow: pd.DataFrame) -> pd.DataFrame:
+def comparable(flow_table: pd.DataFrame) -> pd.DataFrame:
     """The rows that have a curvature, from the steps recorded by the same rule as the last."""
-    has_controls = flow[["shuffled_median", "matched_median"]].notna().all(axis=1)
-    flow = flow[flow["median"].notna() & (has_controls | flow["fixed"])]
-    return flow[flow["rule"] == flow.loc[flow["step"].idxmax(), "rule"]]
+    has_controls = flow_table[["shuffled_median", "matched_median"]].notna().all(axis=1)
+    flow_table = flow_table[flow_table["median"].notna() & (has_controls | flow_table["fixed"])]
+    return flow_table[flow_table["rule"] == flow_table.loc[flow_table["step"].idxmax(), "rule"]]
 
 
-def learned(flow: pd.DataFrame) -> pd.DataFrame:
+def learned(flow_table: pd.DataFrame) -> pd.DataFrame:
     """The rows of the layers whose weights the graph does not fix, or all if there are none."""
-    return flow if flow["fixed"].all() else flow[~flow["fixed"]]
+    return flow_table if flow_table["fixed"].all() else flow_table[~flow_table["fixed"]]
 
 
-def runaways(flow: pd.DataFrame) -> pd.Series:
+def outlier_rows(flow_table: pd.DataFrame) -> pd.Series:
     """The rows of those few heads whose median, or a control's, would decide any average.
 
     CURC has no lower bound, and a head that keeps nearly all its weight can reach −50,000. A head
     that runs away on a graph at one step is marked at all steps, so that they stay comparable.
     """
-    medians = flow.filter(regex=r"^(sinkless_)?(shuffled_|matched_)?median$")
-    usual = medians.groupby(flow["step"].to_numpy()).transform("median")
+    medians = flow_table.filter(regex=r"^(sinkless_)?(shuffled_|matched_)?median$")
+    usual = medians.groupby(flow_table["step"].to_numpy()).transform("median")
     far = (medians < _far_below(usual)).any(axis=1)
-    far = far.groupby([flow[name].to_numpy() for name in _PLACE[1:]]).transform("any")
+    far = far.groupby([flow_table[name].to_numpy() for name in _PLACE[1:]]).transform("any")
     return far & (far.mean() <= _RARE)
 
 
@@ -68,11 +69,11 @@ def _far_below(usual: Any) -> Any:
     return usual - _FAR_BELOW * np.maximum(abs(usual), 1)
 
 
-def for_averages(flow: pd.DataFrame) -> pd.DataFrame:
-    """The table without the medians and the means of the `runaways`."""
-    far = runaways(flow).to_numpy()
-    columns = flow.filter(regex=r"^(sinkless_)?(shuffled_|matched_)?(median|mean)$")
-    return flow.assign(**{name: flow[name].mask(far) for name in columns})
+def without_outliers(flow_table: pd.DataFrame) -> pd.DataFrame:
+    """The table without the medians and the means of the `outlier_rows`."""
+    far = outlier_rows(flow_table).to_numpy()
+    columns = flow_table.filter(regex=r"^(sinkless_)?(shuffled_|matched_)?(median|mean)$")
+    return flow_table.assign(**{name: flow_table[name].mask(far) for name in columns})
 
 
 class Evidence:
@@ -83,32 +84,35 @@ class Evidence:
     gives no interval, but for that of its structure, which comes from repeated controls.
 
     Args:
-        flows: the flow table of each run, by name, with columns that say which layers are
+        flow_tables: that of each run, by name, with columns that say which layers are
             `sparse`, and `fixed` by the graph. They must have a step in common.
         repeat_controls: gives the `repeated_controls` of a single graph's last step.
     """
 
     def __init__(
         self,
-        flows: Mapping[str, pd.DataFrame],
+        flow_tables: Mapping[str, pd.DataFrame],
         repeat_controls: Callable[[], pd.DataFrame] | None = None,
     ) -> None:
         self._repeat_controls = repeat_controls
         tables = [
-            for_averages(learned(comparable(flow))).assign(run=name) for name, flow in flows.items()
+            without_outliers(learned(comparable(flow_table))).assign(run=name)
+            for name, flow_table in flow_tables.items()
         ]
         self.steps: list[int] = sorted(set.intersection(*(set(t["step"].tolist()) for t in tables)))
-        rows = with_parts(pd.concat(tables)).set_index(["step", *_PLACE]).sort_index()
+        rows = with_median_parts(pd.concat(tables)).set_index(["step", *_PLACE]).sort_index()
         lasting = rows.loc[self.steps[0]].index.intersection(rows.loc[self.steps[-1]].index)
         if lasting.empty:
             self.steps, lasting = self.steps[-1:], rows.loc[self.steps[-1]].index
         rows = rows.loc[self.steps]
         self.heads = rows[rows.index.droplevel("step").isin(lasting)]
         self.rule: str = self.heads["rule"].iloc[-1]
-        self.runs = len(flows)
+        self.runs = len(flow_tables)
         self.has_controls = not self.heads["fixed"].all()
-        self.recorded_steps = max(flow["step"].nunique() for flow in flows.values())
-        self._averaged = _with_second_view(self.heads)[_AVERAGED]
+        self.recorded_steps = max(
+            flow_table["step"].nunique() for flow_table in flow_tables.values()
+        )
+        self._averaged = _with_sinkless_columns(self.heads)[_AVERAGED]
         by_graph = self._averaged.groupby(["step", "run", "graph"]).mean()
         self.graphs = len(by_graph.loc[self.steps[-1]])
         self.units = by_graph if self.runs == 1 else by_graph.groupby(["step", "run"]).mean()
@@ -176,16 +180,16 @@ class Evidence:
         return len(self.steps) > 1 and bool(same)
 
 
-def second_view(heads: pd.DataFrame, column: str) -> pd.Series:
-    """A column of the view without sinks. A graph that has none is its own second view."""
+def sinkless_column(heads: pd.DataFrame, column: str) -> pd.Series:
+    """A column as measured without the sinks. A graph that has no sinks keeps its own value."""
     return heads[f"sinkless_{column}"].where(heads["sinks"] > 0, heads[column])
 
 
-def _with_second_view(heads: pd.DataFrame) -> pd.DataFrame:
-    """What is said of the nodes other than sinks, by the heads that are not idle."""
+def _with_sinkless_columns(heads: pd.DataFrame) -> pd.DataFrame:
+    """Add the columns for the nodes other than sinks, from the heads that are not idle."""
 
     def second(column: str) -> pd.Series:
-        return second_view(heads, column).mask(heads["idle"])
+        return sinkless_column(heads, column).mask(heads["idle"])
 
     return heads.assign(
         sinkless_median=second("median"),

@@ -25,7 +25,7 @@ class Estimate(NamedTuple):
         return self.low <= value <= self.high
 
 
-def student_reach(error: Any, count: Any, level: float = LEVEL) -> Any:
+def student_half_width(error: Any, count: Any, level: float = LEVEL) -> Any:
     """Half of Student's interval, for a standard `error` that comes from `count` values."""
     return stdtrit(count - 1, (1 + level) / 2) * error
 
@@ -37,7 +37,7 @@ def student_mean(values: ArrayLike, level: float = LEVEL) -> Estimate:
     if len(sample) < 2:
         return Estimate(float(sample[0]) if len(sample) else nan)
     mean = float(sample.mean())
-    reach = float(student_reach(sample.std(ddof=1) / sqrt(len(sample)), len(sample), level))
+    reach = float(student_half_width(sample.std(ddof=1) / sqrt(len(sample)), len(sample), level))
     return Estimate(mean, mean - reach, mean + reach)
 
 
@@ -48,5 +48,5 @@ def beside_repeats(difference: float, repeats: ArrayLike) -> Estimate:
     times the deviation of the repeats.
     """
     draws = np.asarray(repeats, dtype=float)
-    reach = float(student_reach(sqrt(2) * draws.std(ddof=1), len(draws)))
+    reach = float(student_half_width(sqrt(2) * draws.std(ddof=1), len(draws)))
     return Estimate(difference, difference - reach, difference + reach)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from decurve.phrases import joined
 from decurve.report.finding.bottlenecks import Bottleneck
 from decurve.report.finding.changes import HeadChange, Span
 from decurve.report.finding.evidence import NO_CHANGE, Evidence
 from decurve.report.finding.intervals import Estimate
-from decurve.report.finding.wording import Terms, adding_up, digits_for, in_a_row, number, percent
+from decurve.report.finding.wording import Terms, adding_up, digits_for, number, percent
 from decurve.trace.provenance import RUNNING
 from decurve.trace.simple_measures import PARKED_SHARE
 
@@ -169,7 +170,7 @@ class Sentences:
         return f"With the sinks, {result}" if evidence.has_sinks else result[0].upper() + result[1:]
 
     def _about_sinks(self) -> str:
-        evidence, terms, names = self.evidence, self.terms, in_a_row(self.sinks)
+        evidence, terms, names = self.evidence, self.terms, joined(self.sinks)
         if not evidence.has_sinks:
             share = percent(evidence.level("sink_share").value)
             return f"Popular {terms.nodes} take {share} of the weight, chiefly {names}."
@@ -226,7 +227,7 @@ class Sentences:
         ]
         return (
             f"Bottlenecks are {meaning}. The narrowest, by a curvature that is made to find them, "
-            f"{'are' if len(named) > 1 else 'is'} {in_a_row(named)}."
+            f"{'are' if len(named) > 1 else 'is'} {joined(named)}."
         )
 
     def _what_was_measured(self) -> str:
@@ -306,7 +307,7 @@ class Sentences:
             + (f", mostly {self._between(head.span)})" if len(self.evidence.steps) > 2 else ")")
             for head in self.heads
         ]
-        return f"Structure changed most in {in_a_row(named)}."
+        return f"Structure changed most in {joined(named)}."
 
     def _between(self, span: Span) -> str:
         return f"between {self.terms.step}s {span.start} and {span.end}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import ceil, inf, isnan, log10
 
 from decurve.graph.palette import tick_label
+from decurve.phrases import joined, plural
 
 _NODE_NOUNS = {"molecule": "atom", "text": "token", "image": "patch"}
 _LAYERS_NAMED = 4
@@ -36,7 +37,7 @@ class Terms:
         names = [self.layer_names.get(module, module) for module in modules]
         if len(names) > _LAYERS_NAMED:
             names[_LAYERS_NAMED:] = [f"{len(names) - _LAYERS_NAMED} more"]
-        return f"layer{'s' * (len(names) > 1)} {in_a_row(names)}"
+        return f"{plural(len(names), 'layer')} {joined(names)}"
 
     def head(self, module: str, head: int) -> str:
         return f"head {head} of {self.layers([module])}"
@@ -75,11 +76,6 @@ def adding_up(parts: Sequence[float], total: float, digits: int) -> list[float]:
         furthest = max(range(len(parts)), key=lambda i: direction * (exact[i] - rounded[i]))
         rounded[furthest] += direction
     return [part / 10**digits for part in rounded]
-
-
-def in_a_row(words: Sequence[str]) -> str:
-    """The words as "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def cell_text(value: float, limit: float) -> str:

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from decurve.errors import DecurveError, unknown
 from decurve.graph.palette import curvature_bar, curvature_norm
 from decurve.report.analysis.run import RunContents, RunLike, as_run
-from decurve.report.finding.evidence import second_view, with_parts
+from decurve.report.finding.evidence import sinkless_column, with_median_parts
 from decurve.report.style import CURVATURE_MAP, MUTED, axes, colour_limit
 from decurve.trace import open_step
 
@@ -110,14 +110,14 @@ def plot_comparison(
 
 
 def _heads(run: RunContents, graph: int | None) -> pd.DataFrame:
-    rows = with_parts(run.defined[run.defined["step"] == run.steps[-1]])
+    rows = with_median_parts(run.defined[run.defined["step"] == run.steps[-1]])
     if graph is not None:
         if graph not in (valid := rows["graph"].unique().tolist()):
             raise unknown("graph", graph, valid)
         rows = rows[rows["graph"] == graph]
     with open_step(run.folder, run.steps[-1]) as recorded:
         depths = pd.Index(recorded.layers).get_indexer(rows["layer"])
-    second = {name: second_view(rows, name) for name in _SINKLESS}
+    second = {name: sinkless_column(rows, name) for name in _SINKLESS}
     rows = rows.assign(depth=depths, sinkless=rows["sinks"] > 0, **second)
     taken = {"layer": "first", "kind": "first", "sinkless": "any", "idle": "all"}
     return rows.groupby(["depth", "head"]).agg(taken | dict.fromkeys(_COMPARED, "mean"))

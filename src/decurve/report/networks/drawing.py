@@ -62,9 +62,11 @@ def drawing(graph: Graph, edge_values: Floats, use_coordinates: bool = True) -> 
 
 
 def colour_range(values: Floats) -> tuple[float, float]:
-    """The ends of a network's colours. They come early, or a heavy tail would leave most grey.
+    """The curvatures at which the two ends of a network's colour scale lie.
 
-    Values that all have one sign, as in many dense networks, spread over that sign's colours.
+    The scale reaches to the 90th percentile of |κ|, so that outliers do not turn the other edges
+    grey. Values that all have one sign, as in many dense networks, spread over that sign's colours
+    from their 2nd to their 98th percentile.
     """
     finite = values[np.isfinite(values)]
     low, high = np.quantile(finite, [0.02, 0.98]).tolist()
@@ -75,9 +77,9 @@ def colour_range(values: Floats) -> tuple[float, float]:
 
 
 def _fair_order(edges: Ints, values: Floats) -> Ints:
-    """At random, so that each colour covers the share that it has. Only the very lowest come last.
+    """The order in which edges are drawn. It is random, so that no colour hides the others.
 
-    Edges without a value lie below all the others.
+    The very lowest edges are drawn last, on top. Edges without a value lie below all the others.
     """
     edges = np.random.default_rng(0).permutation(edges)
     height = np.where(np.isnan(values[edges]), -1, 0)

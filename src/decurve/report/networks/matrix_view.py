@@ -1,10 +1,11 @@
-"""A dense network is shown as a matrix, since its drawing would be a solid disc."""
+"""When a network is so dense that it is shown as a matrix, and the order of that matrix's rows."""
 
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from decurve.arrays import Floats, Ints
 from decurve.graph import Graph
+from decurve.graph.graph import pair_numbers
 
 _FEWEST_EDGES, _LEAST_DENSITY = 300, 0.25
 _MOST_NODES = 2000
@@ -14,9 +15,9 @@ _MOST_ORDERED_OPTIMALLY = 500
 def is_dense(graph: Graph) -> bool:
     """Whether a quarter of all pairs are edges, and there are too many to follow by eye."""
     n = graph.num_nodes
-    low, high = np.sort([graph.source, graph.target], axis=0)[:, graph.source != graph.target]
-    joined = len(np.unique(low * n + high)) if n <= _MOST_NODES else 0
-    return joined >= max(_FEWEST_EDGES, _LEAST_DENSITY * n * (n - 1) / 2)
+    pairs = pair_numbers(graph, directed=False)[graph.source != graph.target]
+    joined = pairs.nunique() if n <= _MOST_NODES else 0
+    return bool(joined >= max(_FEWEST_EDGES, _LEAST_DENSITY * n * (n - 1) / 2))
 
 
 def clustered(matrix: Floats) -> Ints:

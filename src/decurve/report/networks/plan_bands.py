@@ -37,7 +37,7 @@ def bands_of(explanation: "Explanation", most: int) -> Bands:
     """Each column names its `most` weighty nodes, by rising potential, and pools the rest."""
     plan = explanation.plan
     mass, ratio = plan["mass"].to_numpy(), plan["distance"].to_numpy() / explanation.distance
-    # A speck that goes very far can decide the curvature.
+    # A tiny mass that goes very far can decide the curvature.
     weight = mass + mass * ratio / max(mass @ ratio, 1)
     source, left = _slots(plan["source"], weight, explanation.potential, most)
     target, right = _slots(plan["target"], weight, explanation.potential, most)

@@ -25,7 +25,7 @@ _SIMPLER = {
 }
 
 
-def flow_figures(
+def propagation_figures(
     runs: Sequence[RunContents], ends: tuple[float, float], noun: str
 ) -> dict[str, list[Figure]]:
     """The figures of runs of which some have a trace.

@@ -21,7 +21,7 @@ from decurve.report.page.diagnosis_figures import diagnosed, diagnosis_figures
 from decurve.report.page.explorer.budget import BUDGET
 from decurve.report.page.explorer.contents import SHARED_TAIL, explorer
 from decurve.report.page.model_figures import model_figures
-from decurve.report.page.propagation_figures import flow_figures
+from decurve.report.page.propagation_figures import propagation_figures
 from decurve.report.style import CONTROLS, SERIES, bin_edges
 from decurve.trace.simple_measures import PARKED_SHARE
 
@@ -61,7 +61,7 @@ def write_report(folders: Runs, out: StrPath | None = None, graph: int | None = 
     data: dict[str, Any] = {"name": name, "isComparison": len(runs) > 1, "runs": []}
     if traced:
         data |= _explorers(traced, graph)
-        sections |= flow_figures(runs, data["range"], _shared_noun(data["runs"]))
+        sections |= propagation_figures(runs, data["range"], _shared_noun(data["runs"]))
     data["figures"] = {
         f"{section}-{place}": figure.contents()
         for section, figures in sections.items()

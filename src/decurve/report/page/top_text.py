@@ -7,18 +7,15 @@ from typing import Any
 
 import pandas as pd
 
+from decurve.phrases import counted, joined
 from decurve.report.analysis.panels import metric_title
 from decurve.report.analysis.run import RunContents
 from decurve.report.finding.finding import Finding
-from decurve.report.finding.wording import Terms, in_a_row, number
+from decurve.report.finding.wording import Terms, number
 from decurve.trace.provenance import RUNNING
 
 View = dict[str, int | str]
 """A part of the page's state, to which a link leads."""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"
 
 
 def facts(run: RunContents) -> list[str]:
@@ -59,7 +56,7 @@ def layers_by_kind(runs: Sequence[RunContents]) -> dict[str, str]:
             layers.setdefault(kind, []).append(f"{which} of {run.name}" if len(runs) > 1 else which)
     if len(layers) == 1:
         return dict.fromkeys(layers, "all layers")
-    return {kind: in_a_row(words) for kind, words in layers.items()}
+    return {kind: joined(words) for kind, words in layers.items()}
 
 
 def comparison(runs: Sequence[RunContents]) -> str:
@@ -88,7 +85,7 @@ def shared_finding(
 
 
 def headline_parts(finding: Finding) -> list[str]:
-    """A headline about sinks has several sentences, of which only the first is set large."""
+    """The first sentence of a headline, which is set large, and the rest."""
     return (
         re.split(r"(?<=\.) (?=[A-Z])", finding.headline, maxsplit=1)
         if finding.sinks

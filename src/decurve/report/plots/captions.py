@@ -28,8 +28,8 @@ def panel_title(ax: Axes, title: str, remark: str) -> None:
     ax.annotate(remark, (0, 1), (0, 6), color=MUTED, fontsize=9, **place)  # type: ignore[arg-type]
 
 
-def tally(table: pd.DataFrame) -> str:
-    """How many of a table's tests are significant."""
+def count_significant(table: pd.DataFrame) -> str:
+    """A few words that say how many of a table's tests are significant."""
     return (
         f"{(table.p_corrected <= LEVEL).sum():,} of {table.p.count():,} with corrected p ≤ {LEVEL}"
     )

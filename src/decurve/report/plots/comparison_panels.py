@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from decurve.arrays import Floats, Ints
-from decurve.report.plots.captions import shortened, tally
+from decurve.report.plots.captions import count_significant, shortened
 from decurve.report.style import (
     CURVATURE_MAP,
     GRID,
@@ -67,7 +67,7 @@ def nodes(ax: Axes, found: "Comparison") -> Titles:
         ax.set_xlabel(_effect_label(found))
     else:
         ax.set_xlabel(f"{_contrast(found)}\nwith 95% intervals (uncorrected)")
-    return "Clearest nodes", f"filled: {tally(found.nodes)}"
+    return "Clearest nodes", f"filled: {count_significant(found.nodes)}"
 
 
 def measures(ax: Axes, found: "Comparison") -> Titles:
@@ -75,7 +75,7 @@ def measures(ax: Axes, found: "Comparison") -> Titles:
     shown = clearest_first(found.measures.dropna(subset="p")).head(_LISTED)
     _list(ax, shown, shown.measure, "effect_size")
     ax.set_xlabel(_effect_label(found))
-    return "Clearest measures", f"filled: {tally(found.measures)}"
+    return "Clearest measures", f"filled: {count_significant(found.measures)}"
 
 
 def edges(ax: Axes, found: "Comparison") -> Titles:
@@ -105,7 +105,7 @@ def edges(ax: Axes, found: "Comparison") -> Titles:
     _name_sides(ax, shown, found)
     ax.spines[:].set(color=GRID, visible=True)
     ax.figure.colorbar(picture, ax=ax, shrink=0.8, label=_effect_label(found))
-    return title, f"dots: {tally(found.edges)}"
+    return title, f"dots: {count_significant(found.edges)}"
 
 
 def curve(ax: Axes, found: "Comparison", level: str, name: Hashable) -> Titles:
@@ -167,7 +167,7 @@ def adjusted_nodes(ax: Axes, found: "Comparison") -> Titles:
     ax.axline((0, 0), slope=1, color=GRID, linestyle="dashed", zorder=0)
     _dots(ax, found.nodes.effect_size, given.effect_size, given, 22)
     ax.set(xlabel=_effect_label(found), ylabel="the same, given the cheaper measures")
-    return "Nodes, given the cheaper measures", f"filled: {tally(given)}"
+    return "Nodes, given the cheaper measures", f"filled: {count_significant(given)}"
 
 
 def systems(ax: Axes, found: "Comparison") -> Titles:
@@ -177,7 +177,7 @@ def systems(ax: Axes, found: "Comparison") -> Titles:
     _dots(ax, members.effect_size, places, members, 10)
     _list(ax, found.systems, found.systems.system, "effect_size", "D", 60)
     ax.set_xlabel(_effect_label(found))
-    return "Systems, and their nodes", f"filled diamonds: {tally(found.systems)}"
+    return "Systems, and their nodes", f"filled diamonds: {count_significant(found.systems)}"
 
 
 def _list(

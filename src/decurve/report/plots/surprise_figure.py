@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from decurve.report.plots.captions import panel_title, room_for, shortened, tally
+from decurve.report.plots.captions import count_significant, panel_title, room_for, shortened
 from decurve.report.style import GRID, INK, MUTED, NEGATIVE, POSITIVE, axes, literal
 from decurve.studies.significance.result_tables import LEVEL
 
@@ -56,7 +56,7 @@ def surprise_figure(surprise: "Surprise", title: str = "") -> Figure:
     left.axline((usual, usual), slope=slope, color=INK, linewidth=0.8, linestyle="--")
     left.set_xlabel(fill(f"{meaning}κ expected from {surprise.draws:,} {surprise.against}", 56))
     left.set_ylabel("curvature κ")
-    panel_title(left, "a  All edges", f"coloured: {tally(edges)}")
+    panel_title(left, "a  All edges", f"coloured: {count_significant(edges)}")
 
     _draw_scores(middle, low_edges, pairs)
     panel_title(middle, "b  Lowest edges", f"coloured: corrected p ≤ {LEVEL}")

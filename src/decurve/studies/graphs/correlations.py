@@ -11,7 +11,7 @@ from decurve.errors import DecurveError
 from decurve.studies.graphs.numeric import numeric_table
 from decurve.studies.graphs.time_spans import bounds, check_spans
 from decurve.tables import listed, tell
-from decurve.tables.dates import spelled
+from decurve.tables.dates import format_time
 
 _LEAST_ROWS = 3
 _MOST_ENTRIES = 100_000_000
@@ -74,7 +74,7 @@ def correlations(
     times, found, absent = table.index.tolist(), dict[Hashable, pd.DataFrame](), list[Hashable]()
     for cut in cuts:
         rows, last = table.iloc[cut], times[cut.stop - 1]
-        where = f" from {spelled(times[cut.start])} to {spelled(last)}"
+        where = f" from {format_time(times[cut.start])} to {format_time(last)}"
         # A few values would give a correlation near ±1 by chance, and so the strongest edges.
         found[last] = _correlated(rows, max(_LEAST_ROWS, len(rows) / 2), where)
         absent += rows.columns.difference(found[last].columns, sort=False).tolist()
@@ -123,7 +123,7 @@ def _by_calendar(times: pd.Index, window: int | str, step: int | str) -> list[sl
     # Overlapping windows may end on the same row, which names them. The first has the most rows.
     enough = sizes >= max(_LEAST_ROWS, np.median(sizes) / 2)
     enough &= np.diff(stop, prepend=0) > 0
-    if short := [spelled(start) for start, kept in zip(ends, enough, strict=True) if not kept]:
+    if short := [format_time(start) for start, kept in zip(ends, enough, strict=True) if not kept]:
         tell(
             f"Windows with few rows, or no new ones, are left out: {len(short):,} of "
             f"{len(ends):,}. They start at {listed(short)}."

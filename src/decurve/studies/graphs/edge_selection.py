@@ -20,6 +20,7 @@ from decurve.graph.csr import keep_entries, rows_of
 from decurve.graph.many import is_collection, is_stack, keys_and_members, naming_graph
 from decurve.graph.matrix import as_array
 from decurve.graph.provenance import Provenance
+from decurve.phrases import plural
 from decurve.progress import say
 
 SIGNS = ("positive", "negative", "magnitude")
@@ -216,7 +217,7 @@ class Selection(Mapping[float, Any]):
         where = f", in {np.count_nonzero(counts):,} of {len(counts):,} graphs"
         return (
             f"Thinning{at} leaves {'up to ' * (not self.is_single)}{counts.max():,} "
-            f"node{'s' * int(counts.max() > 1)} without edges{where * (not self.is_single)}."
+            f"{plural(counts.max(), 'node')} without edges{where * (not self.is_single)}."
         )
 
     @property

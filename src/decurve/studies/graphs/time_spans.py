@@ -8,7 +8,7 @@ import pandas as pd
 
 from decurve.checks import check_positive
 from decurve.errors import DecurveError
-from decurve.tables.dates import spelled
+from decurve.tables.dates import format_time
 
 # Each unit's name among pandas' periods, and its length as keywords of a DateOffset.
 _UNITS = {
@@ -54,7 +54,7 @@ def bounds(first: Any, last: Any, window: Span, step: Span) -> list[tuple[Any, A
         if last < found[-1][1] or last < (start := _later(start, stride)):
             return found
     raise DecurveError(
-        f"The times run from {spelled(first)} to {spelled(last)}, which makes more than "
+        f"The times run from {format_time(first)} to {format_time(last)}, which makes more than "
         f"{_MOST_WINDOWS:,} windows. Take a longer window or step."
     )
 

@@ -11,12 +11,12 @@ from decurve.arrays import Ints
 from decurve.errors import DecurveError
 from decurve.graph import Graph, as_graph
 from decurve.graph.convert import from_frame
-from decurve.graph.graph import noted, take_edges
+from decurve.graph.graph import take_edges, with_provenance
 from decurve.graph.options import ReadOptions
 from decurve.progress import say
 from decurve.studies.graphs.time_spans import Span, bounds, check_spans
 from decurve.tables import Column, Contents, Role, Table, assign, listed, unnamed
-from decurve.tables.dates import as_dates, is_time_name, parse_times, spelled
+from decurve.tables.dates import as_dates, format_time, is_time_name, parse_times
 from decurve.tables.names import is_unnamed
 
 _CALL = "decurve.studies.windows"
@@ -69,7 +69,7 @@ def windows(
     column = _times(whole, time, weight)
     if column.name == whole.provenance.weight:
         say(f"{column.name!r} holds the times, so the edges have no weights.")
-        whole = noted(replace(whole, weight=None), weight=None)
+        whole = with_provenance(replace(whole, weight=None), weight=None)
     cells = column.cells.infer_objects()
     times = parse_times(cells, lambda row: f"Edge {whole.ends(row)}", date_format, _CALL)
     if isinstance(window, str):
@@ -93,7 +93,7 @@ def windows(
         )
     cuts = {start: order[a:b] for (start, _), a, b in zip(spans, first, stop, strict=True)}
     found = {start: _with_edges(whole, np.sort(rows)) for start, rows in cuts.items() if len(rows)}
-    empty = [spelled(start) for start in cuts if start not in found]
+    empty = [format_time(start) for start in cuts if start not in found]
     if empty:
         say(
             f"Empty windows are left out: {len(empty):,} of {len(empty) + len(found):,} have no "

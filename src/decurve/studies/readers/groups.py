@@ -11,16 +11,16 @@ from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.tables import Contents, Layout, Role, Table, assign, naming, open_table, parse_numbers
 from decurve.tables.contents import blank_missing
-from decurve.tables.names import Column, having, listed
+from decurve.tables.names import Column, heading_test, listed
 from decurve.tables.roles import role_of_order
 
 Names = Sequence[Hashable]
 # The positions of the rows that name each graph.
 Matches = dict[Hashable, list[int]]
 
-_GROUP = having("group", "condition diagnosis dx treatment class session")
-_SUBJECT = having("subject", "participant pair person patient animal id")
-_GRAPH = having("", "file filename scan graph subject participant id")
+_GROUP = heading_test("group", "condition diagnosis dx treatment class session")
+_SUBJECT = heading_test("subject", "participant pair person patient animal id")
+_GRAPH = heading_test("", "file filename scan graph subject participant id")
 
 
 class GroupsTable(NamedTuple):

@@ -9,13 +9,13 @@ from decurve.errors import DecurveError
 from decurve.files import StrPath
 from decurve.graph.options import ReadOptions
 from decurve.tables import Contents, Layout, Role, assign, is_number, naming, open_table, words
-from decurve.tables.names import Column, having, tidy
+from decurve.tables.names import Column, heading_test, tidy
 from decurve.tables.roles import role_of_order
 
 # Words that head a column of names, the plainest last.
 _HEADINGS = ("ticker", "symbol", "area", "parcel", "node", "roi", "region", "label", "name")
 _FILLERS = {"full", "brain", "atlas", "cortical"}
-_NUMBERING = having("index", "idx id no nr number order label roi node parcel")
+_NUMBERING = heading_test("index", "idx id no nr number order label roi node parcel")
 _NUMBERED = re.compile(r"(?m)^ *(\d+) +(?=\S)")
 
 

@@ -1,1 +1,1 @@
-"""Permutation tests: of two groups against each other, and of a graph against null graphs."""
+"""Permutation tests of curvature: `compare` between graphs, and `surprise` against null graphs."""

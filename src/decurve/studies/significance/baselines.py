@@ -1,4 +1,8 @@
-"""The test of the cheaper measures, and of curvature given them."""
+"""Whether curvature adds anything to the baseline measures, such as strength and clustering.
+
+Each of those measures is tested as curvature is, and curvature is then tested with them as
+covariates.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,7 +17,7 @@ from decurve.studies.significance.baseline_measures import OF_GRAPHS, OF_NODES
 from decurve.studies.significance.design import Design
 from decurve.studies.significance.least_squares import centred, orthonormal
 from decurve.studies.significance.linear_model import Family
-from decurve.studies.significance.multiple_testing import usual_size
+from decurve.studies.significance.multiple_testing import typical_magnitude
 from decurve.studies.significance.node_sets import Systems
 from decurve.studies.significance.observations import Observations
 from decurve.studies.significance.permutations import Resampling, permutation_tests
@@ -155,7 +159,7 @@ def _adjusted(level: _Level, design: Design) -> tuple[Family, pd.DataFrame]:
     ]
     given = np.array([np.broadcast_to(each, shape) for each in level.given.values()])
     values = np.where(np.array(blocking) == "", level.curvature, np.nan)
-    size = usual_size(level.curvature)
+    size = typical_magnitude(level.curvature)
     family = Family(design, values, size, given.reshape(-1, *shape))
     return family, level.front.assign(measure=GIVEN, inseparable_from=blocking)
 

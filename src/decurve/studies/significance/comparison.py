@@ -22,7 +22,7 @@ from decurve.studies.significance import methods_paragraph, summary_text
 from decurve.studies.significance.baselines import baseline_tests
 from decurve.studies.significance.design import Covariates, Design, GroupLabels
 from decurve.studies.significance.linear_model import Family
-from decurve.studies.significance.multiple_testing import usual_size
+from decurve.studies.significance.multiple_testing import typical_magnitude
 from decurve.studies.significance.node_sets import Systems
 from decurve.studies.significance.observations import NODE_CURVATURES, Curves, Observations
 from decurve.studies.significance.permutations import Resampling, permutation_tests
@@ -272,7 +272,7 @@ def _of_graphs(
     items["nodes"] = _Items(nodes, of_nodes)
     if edges is not None:
         items["edges"] = _Items(*edges[:2])
-    size = usual_size(*(each.values for each in items.values()))
+    size = typical_magnitude(*(each.values for each in items.values()))
     found, bootstrapped = _tested(items, size, seen.of_graphs, design, resampling)
 
     about: dict[str, Any] = {"kind": seen.kind, "changes": seen.changes}
@@ -288,7 +288,7 @@ def _of_graphs(
         found = [
             replace(f, baselines=t, dropped=dropped) for f, t in zip(found, tests, strict=True)
         ]
-    losses = summary_text.losses(np.isnan(of_nodes), design)
+    losses = summary_text.undefined_nodes_note(np.isnan(of_nodes), design)
     methods = methods_paragraph.methods(
         found[0], resampling.seed, bootstrapped, node_curvature, checked
     )
@@ -338,7 +338,7 @@ def _curves(curves: Curves, nodes: pd.Index, systems: Systems, design: Design) -
         f"sd_{name}": pd.DataFrame(values[design.graphs[design.group == k]]).std()
         for k, name in enumerate(design.groups)
     }
-    return front.join(Family(design, values, usual_size(values)).table()).assign(**spreads)
+    return front.join(Family(design, values, typical_magnitude(values)).table()).assign(**spreads)
 
 
 def _explained(found: list[Comparison], methods: str, losses: str) -> Comparison:

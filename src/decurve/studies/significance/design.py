@@ -12,6 +12,7 @@ import pandas as pd
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError, unknown
 from decurve.graph.matrix import node_index
+from decurve.phrases import plural
 from decurve.studies.significance.least_squares import orthonormal
 from decurve.tables.names import listed
 
@@ -181,7 +182,7 @@ class Design:
         for chosen in [*([name] for name in names), names]:
             columns = np.vstack([_as_numbers(self.covariates[chosen]), self.tested])
             independent = orthonormal(columns[None], self.blocks(rows))[0][0].any(axis=1)
-            which = f"covariate{'s' * (len(chosen) > 1)} {listed(chosen)}"
+            which = f"{plural(len(chosen), 'covariate')} {listed(chosen)}"
             if not independent[-len(self.tested) :].all():
                 raise DecurveError(
                     f"The {which} would be enough to tell {what}{' apart' * bool(self.groups)}, "

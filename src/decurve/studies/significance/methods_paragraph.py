@@ -5,12 +5,12 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from decurve.geometry.options import Options
+from decurve.phrases import joined
 from decurve.studies.graphs.edge_selection import EdgeRules
 from decurve.studies.significance.baseline_measures import OF_GRAPHS
 from decurve.studies.significance.baselines import APART, GIVEN
 from decurve.studies.significance.design import Design
 from decurve.studies.significance.result_tables import LEVEL
-from decurve.studies.significance.summary_text import joined
 
 if TYPE_CHECKING:
     from decurve.studies.significance.comparison import Comparison

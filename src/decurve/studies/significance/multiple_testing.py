@@ -12,16 +12,19 @@ TIE = 1e-7
 _DIGITS = 9
 
 
-def usual_size(*values: Floats) -> float:
+def typical_magnitude(*values: Floats) -> float:
     """The magnitude that nine in ten of the values stay under, or 1 if they are all nearly 0."""
     known = np.concatenate([abs(each[np.isfinite(each)]) for each in values])
     usual = float(np.quantile(known, 0.9)) if len(known) else 0.0
     return usual if usual > 1e-12 else 1.0
 
 
-def settled(values: Floats, like: Floats) -> Floats:
-    """The values to nine digits of the usual size of `like`, so that rounding breaks no tie."""
-    return np.round(values, _DIGITS - int(np.log10(usual_size(like))))
+def round_to_keep_ties(values: Floats, like: Floats) -> Floats:
+    """The values to nine digits of the typical magnitude of `like`.
+
+    Scores that are equal but for the rounding of floats then tie, as a permutation test needs.
+    """
+    return np.round(values, _DIGITS - int(np.log10(typical_magnitude(like))))
 
 
 def most_extreme(scores: Floats) -> Floats:

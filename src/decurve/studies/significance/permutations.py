@@ -16,8 +16,8 @@ from decurve.progress import track
 from decurve.studies.significance.design import Design
 from decurve.studies.significance.linear_model import Family, Fit
 from decurve.studies.significance.multiple_testing import TIE, corrected, most_extreme
-from decurve.studies.significance.two_groups import Differences, dealings
-from decurve.studies.significance.unequal_variances import spreads_differ
+from decurve.studies.significance.two_groups import Differences, group_assignments
+from decurve.studies.significance.unequal_variances import variances_differ
 
 _SCORES_AT_ONCE = 40_000  # few enough to stay in the cache
 _DRAWN_AT_ONCE = 1 << 22  # rows, over all draws
@@ -64,11 +64,11 @@ def permutation_tests(families: Sequence[Family], resampling: Resampling) -> Tes
     study = families[0].design
     plain = len(study.groups) == 2 and study.covariates.columns.empty
     if plain and all(family.given is None for family in families):
-        tallies = _relabelled(families, resampling)
+        tallies = _regrouped(families, resampling)
     else:
         tallies = _redrawn(families, resampling, bootstrap=False)
     overall = _corrected(tallies)
-    if bootstrapped := spreads_differ(families, resampling.seed):
+    if bootstrapped := variances_differ(families, resampling.seed):
         checked = _corrected(_redrawn(families, resampling, bootstrap=True))
         overall = list(map(np.fmax, overall, checked))
     tables = [
@@ -83,22 +83,22 @@ def _corrected(tallies: list[_Tally]) -> list[Floats]:
     return [np.maximum(each.p, p) for each, p in zip(tallies, overall, strict=True)]
 
 
-def _relabelled(families: Sequence[Family], resampling: Resampling) -> list[_Tally]:
+def _regrouped(families: Sequence[Family], resampling: Resampling) -> list[_Tally]:
     design, count = families[0].design, resampling.permutations
     differences = Differences(np.hstack(list(map(_in_like_units, families))), design)
     bounds = np.cumsum([0, *(family.values.shape[1] for family in families)])
     parts = [slice(*ends) for ends in pairwise(bounds)]
-    observed = differences.scores(next(dealings(design, count, 0, 1)))[0]
+    observed = differences.scores(next(group_assignments(design, count, 0, 1)))[0]
     reached, testable, maxima = np.zeros(len(observed)), np.zeros(len(observed)), []
     at_once = max(8, _SCORES_AT_ONCE // len(observed))
     with track("Permutations", min(design.possibilities, count + 1)) as bar:
-        for dealt in dealings(design, count, resampling.seed, at_once):
+        for dealt in group_assignments(design, count, resampling.seed, at_once):
             scores = differences.scores(dealt)
             reached += np.count_nonzero(scores >= observed - TIE, axis=0)
             testable += np.count_nonzero(scores >= 0, axis=0)
             maxima.append([most_extreme(scores[:, part]) for part in parts])
             bar.advance(len(dealt))
-    # A dealing that leaves a group fewer than two values of an item says nothing about it.
+    # A permutation that leaves a group fewer than two values of an item says nothing about it.
     p = reached / np.where(np.isnan(observed), np.nan, testable)
     pairs = zip(parts, np.hstack(maxima), strict=True)
     return [_Tally(observed[part], p[part], extremes) for part, extremes in pairs]

@@ -1,4 +1,4 @@
-"""The three tables that every test gives."""
+"""The tables of edges, nodes and whole graphs that every test of significance gives."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ LEVEL = 0.05
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
-    """Tests at three levels.
+    """The results of the tests of the edges, of the nodes and of the whole graph.
 
     Attributes:
         edges: A row for each edge, with its `source` and `target`.

@@ -1,12 +1,12 @@
 """What a comparison found, in sentences."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from decurve.arrays import Bools
+from decurve.phrases import counted, joined
 from decurve.studies.significance.baselines import GIVEN
 from decurve.studies.significance.design import Design
 from decurve.studies.significance.linear_model import estimate_columns
@@ -31,7 +31,7 @@ def summary(found: "Comparison") -> str:
     return "\n".join(lines)
 
 
-def losses(lacking: Bools, design: Design) -> str:
+def undefined_nodes_note(lacking: Bools, design: Design) -> str:
     """A sentence on the nodes that have no curvature in some graphs (graphs, nodes), if any."""
     if not (lacking := lacking[design.graphs]).any():
         return ""
@@ -44,12 +44,6 @@ def losses(lacking: Bools, design: Design) -> str:
         f"graphs, which are left out of those nodes' tests. On average a graph lacks "
         f"{joined(by_group) if design.groups else f'{counts.mean():.3g}'}."
     )
-
-
-def joined(parts: Iterable[object], last: str = "and") -> str:
-    """A list as in a sentence."""
-    *others, final = map(str, parts)
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def effect_name(design: Design) -> str:
@@ -152,11 +146,7 @@ def _local_remainder(level: str, given: pd.DataFrame) -> list[str]:
             counts.append(f"{apart:,} cannot be told apart from a measure of their own")
         if few := (was & given.p.isna()).sum() - apart:
             counts.append(f"{few:,} cannot be tested with so few graphs")
-        sentences.append(f"Of the {_counted(was.sum(), level)} found, {joined(counts)}.")
+        sentences.append(f"Of the {counted(was.sum(), level)} found, {joined(counts)}.")
     if new := given.name[still & ~was].tolist():
-        sentences.append(f"Adjusting brings out {_counted(len(new), level)} ({listed(new)}).")
+        sentences.append(f"Adjusting brings out {counted(len(new), level)} ({listed(new)}).")
     return sentences
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"

@@ -15,8 +15,8 @@ from decurve.geometry.options import Options
 from decurve.geometry.prepared_graph import nothing_defined, one_graph
 from decurve.graph import Graph
 from decurve.progress import track
-from decurve.studies.significance.multiple_testing import corrected, settled
-from decurve.studies.significance.null_matching import classes, traits
+from decurve.studies.significance.multiple_testing import corrected, round_to_keep_ties
+from decurve.studies.significance.null_matching import matching_classes, matching_features
 from decurve.studies.significance.null_models import NULL_MODELS, default_null, with_null_graphs
 from decurve.studies.significance.result_tables import STATISTICS, Outcome
 from decurve.studies.significance.z_scores import Scores
@@ -114,7 +114,7 @@ def surprise(
     if np.isnan(values[0]).all():
         raise nothing_defined(prepared)
     levels = [values, result.node_curvature().to_numpy(), _of_graphs(values)]
-    edges, nodes, whole = (settled(level, like=values) for level in levels)
+    edges, nodes, whole = (round_to_keep_ties(level, like=values) for level in levels)
     scores = [*_scores(edges, nodes, graphs, null), Scores.of(whole)]
 
     first = graphs[0]
@@ -179,10 +179,12 @@ def _scores(edges: Floats, nodes: Floats, graphs: list[Graph], null: str) -> lis
         # A point has no counterpart in another cloud. And to match an edge by its length would
         # excuse the long edges across a gap, which are the bottlenecks.
         return [Scores.of(each, np.zeros(each.shape, np.int64)) for each in (edges, nodes)]
-    matched = Scores.of(edges, classes(np.stack([traits(graph) for graph in graphs], 1))).floored()
+    matched = Scores.of(
+        edges, matching_classes(np.stack([matching_features(graph) for graph in graphs], 1))
+    ).floored()
     if null == "weights":
         # Here an edge is in every graph, and what it owes to its place is no surprise.
-        matched = Scores.of(settled(matched.z, matched.z)).floored().in_units_of(matched)
+        matched = Scores.of(round_to_keep_ties(matched.z, matched.z)).floored().in_units_of(matched)
     return [matched, Scores.of(nodes).floored()]
 
 

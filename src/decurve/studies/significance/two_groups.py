@@ -1,7 +1,7 @@
-"""Two groups without covariates, whose labels can be dealt anew with no model to fit.
+"""A fast permutation test of two groups without covariates, which needs no model to be fitted.
 
-The scores are those of `Fit.scores`, from three sums for each group. A graph takes its gaps with it
-to its new group, and every dealing is used once if there are few.
+The scores are those of `Fit.scores`, from three sums for each group. A graph takes its missing
+values with it to its new group. If there are few permutations, each is used once.
 """
 
 from collections.abc import Iterator
@@ -12,14 +12,14 @@ import numpy as np
 
 from decurve.arrays import Bools, Floats
 from decurve.studies.significance.design import Design
-from decurve.studies.significance.multiple_testing import settled
+from decurve.studies.significance.multiple_testing import round_to_keep_ties
 
 
-def dealings(design: Design, count: int, seed: int, at_once: int) -> Iterator[Bools]:
-    """The true dealing and `count` random ones, or all if there are no more, a few at a time.
+def group_assignments(design: Design, count: int, seed: int, at_once: int) -> Iterator[Bools]:
+    """The true assignment of graphs to groups and `count` random ones, a few at a time.
 
-    Each is a row. It says which pairs are swapped, or which rows of the design are in the second
-    group. The true dealing comes first.
+    If there are no more than `count`, all are given. Each is a row, which says which pairs are
+    swapped, or which rows of the design are in the second group. The true one comes first.
     """
     first = design.sizes[0]
     true = np.arange(first if design.paired else len(design.graphs)) >= first
@@ -70,27 +70,27 @@ class Differences:
         else:
             # Sums of squares lose digits unless they are taken near their values.
             terms = terms - np.fmax.reduce(terms, axis=0)
-        terms = settled(terms, like=values)
+        terms = round_to_keep_ties(terms, like=values)
         known, terms = 1.0 * ~np.isnan(terms), np.nan_to_num(terms)
         self._powers = np.stack([known, terms, terms**2])
         self._has_gaps = not known.all()
         self._totals = self._powers.sum(axis=1, keepdims=True)
 
-    def scores(self, dealings: Bools) -> Floats:
-        """|t| / √(1 + t²/ν) for each dealing and item. It is NaN where a group has under two."""
-        samples = self._samples(dealings)
+    def scores(self, assignments: Bools) -> Floats:
+        """|t| / √(1 + t²/ν) for each assignment and item. It is NaN where a group has under two."""
+        samples = self._samples(assignments)
         difference = samples[0].mean if self._paired else samples[1].mean - samples[0].mean
         freedom = np.maximum(sum(each.count - 1 for each in samples), 1)
         scale = sum(each.squared_error for each in samples) + difference**2 / freedom
         return np.asarray(abs(difference) / np.sqrt(scale + np.finfo(float).tiny))
 
-    def _samples(self, dealings: Bools) -> list[Moments]:
+    def _samples(self, assignments: Bools) -> list[Moments]:
         """The differences within pairs, or the first and the second group."""
         if self._paired:
             count, _, squares = self._totals
-            return [Moments.of(count, (1.0 - 2.0 * dealings) @ self._powers[1], squares)]
-        shares = dealings.astype(float)
-        # Without gaps, a group's count is the same for every item and dealing.
+            return [Moments.of(count, (1.0 - 2.0 * assignments) @ self._powers[1], squares)]
+        shares = assignments.astype(float)
+        # Without gaps, a group's count is the same for every item and assignment.
         count = shares @ self._powers[0] if self._has_gaps else shares[:1].sum(keepdims=True)
         second = count, *(shares @ self._powers[1:])
         first = (total - part for total, part in zip(self._totals, second, strict=True))

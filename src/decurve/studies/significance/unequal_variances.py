@@ -13,7 +13,7 @@ _DRAWS = 199
 _LEVEL = 0.01
 
 
-def spreads_differ(families: Sequence[Family], seed: int) -> bool:
+def variances_differ(families: Sequence[Family], seed: int) -> bool:
     """A permutation test at the 1% level, of the groups or of the thirds of a score.
 
     Pairs need none, because each subject's difference keeps its size in every draw.
@@ -40,7 +40,7 @@ def _residuals(family: Family) -> Floats:
 
 
 def _unevenness(values: Floats, dealt: Ints) -> Floats:
-    """For each dealing, Σ ν (s / s̄ − 1)² over items and groups, where s̄ is the mean s by ν."""
+    """For each assignment, Σ ν (s / s̄ − 1)² over items and groups, where s̄ is the mean s by ν."""
     known, values = 1.0 * ~np.isnan(values), np.nan_to_num(values)
     members = 1.0 * np.equal.outer(np.unique(dealt[0]), dealt)
     count, total, squares = (members @ power for power in (known, values, values**2))

@@ -1,4 +1,4 @@
-"""Values set against their matches in all the graphs of a null test: z-scores and p-values."""
+"""The z-scores and p-values of a graph's curvatures among those of its null graphs."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -11,7 +11,7 @@ from torch import nn
 from decurve.errors import DecurveError
 from decurve.nn import GPNN, Adjacency, adjacency, preset
 from decurve.train.config.schema import ModelSection
-from decurve.train.config.user_code import BARE_LAYER, PARTS, Builder, imported, is_own
+from decurve.train.config.user_code import BARE_LAYER, PARTS, Builder, imported, is_user_code
 
 
 def build_network(
@@ -26,7 +26,7 @@ def build_network(
     if "adjacency" in settings:
         settings["adjacency"] = _with_own_functions(settings["adjacency"])
     settings |= section.options or {}
-    if build is not None or is_own(name):
+    if build is not None or is_user_code(name):
         return _own_network(name, build or imported(name), shape, settings)
     if name != BARE_LAYER:
         return preset(name, **{**shape, **settings})
@@ -60,13 +60,13 @@ def _with_own_functions(names: str | list[str]) -> Any:
     """Adjacency names as they are, or as functions if any of them is the user's own."""
     listed = [names] if isinstance(names, str) else names
     turns = [turn.split("+") for text in listed for turn in text.split(",")]
-    if not any(is_own(term) for turn in turns for term in turn):
+    if not any(is_user_code(term) for turn in turns for term in turn):
         return names
     return [reduce(add, map(_adjacency_function, turn)) for turn in turns]
 
 
 def _adjacency_function(term: str) -> Adjacency:
-    if not is_own(term):
+    if not is_user_code(term):
         return adjacency.parse(term)
     found = imported(term)
     function = found if isinstance(found, Adjacency) or not callable(found) else found()

@@ -11,7 +11,12 @@ from decurve.data.features.ogb import CanonicalMolecules
 from decurve.errors import DecurveError
 from decurve.nn import PRESETS
 from decurve.train.config.building import build_network
-from decurve.train.config.layering import FlatConfig, gather, resolved, with_defaults
+from decurve.train.config.layering import (
+    FlatConfig,
+    flat_settings,
+    with_defaults,
+    with_preset_sizes,
+)
 from decurve.train.config.schema import Config, ModelSection
 from decurve.train.config.user_code import BARE_LAYER
 
@@ -44,7 +49,7 @@ _NARROWEST, _WIDEST = 16, 8192  # the widths among which a budget of parameters 
 _POINTING_TO_NEIGHBOURS = "MNIST", "CIFAR10"
 
 
-def suited(config: Config, dataset: Dataset) -> Config:
+def with_data_defaults(config: Config, dataset: Dataset) -> Config:
     """The config with every default that the data or the preset decides written out."""
     defaults = {} if config.model.name else _model(config, dataset)
     if dataset.nodes is not None:
@@ -55,8 +60,10 @@ def suited(config: Config, dataset: Dataset) -> Config:
         defaults["data.folds"] = len(dataset.fixed_folds)
     config = with_defaults(config, defaults)
     if config.model.parameters and not config.model.width:
-        config = with_defaults(config, {"model.width": _widest(resolved(config).model, dataset)})
-    return resolved(config)
+        config = with_defaults(
+            config, {"model.width": _widest(with_preset_sizes(config).model, dataset)}
+        )
+    return with_preset_sizes(config)
 
 
 def _widest(model: ModelSection, dataset: Dataset) -> int:
@@ -100,7 +107,7 @@ def _model(config: Config, dataset: Dataset) -> FlatConfig:
 
 
 def _molecular_model(config: Config, dataset: Dataset) -> FlatConfig:
-    recipe, enough = gather("molecules"), _ENOUGH_EPOCHS
+    recipe, enough = flat_settings("molecules"), _ENOUGH_EPOCHS
     if dataset.task != "regression":
         recipe, enough = recipe | _FOR_CLASSES, _CLASS_EPOCHS
     enough = min(max(enough, _LEAST_VISITS // len(dataset)), _MOST_EPOCHS)

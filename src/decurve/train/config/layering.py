@@ -13,7 +13,7 @@ from decurve.errors import DecurveError, unknown
 from decurve.files import StrPath
 from decurve.nn import PRESETS, keywords
 from decurve.train.config.schema import Config, ModelSection
-from decurve.train.config.user_code import BARE_LAYER, as_stored, is_own, require_named
+from decurve.train.config.user_code import BARE_LAYER, as_stored, is_user_code, require_named
 
 FlatConfig = dict[str, Any]
 """Values by dotted key, such as {"train.lr": 0.001}."""
@@ -56,7 +56,7 @@ def configure(
         >>> configure("zinc", {"train.epochs": 100}).train.epochs
         100
     """
-    settings = overlay(gather(source), gather(overrides))
+    settings = overlay(flat_settings(source), flat_settings(overrides))
     require_named(settings, imports)
     if "sweep" in settings:
         raise DecurveError("This config has a [sweep] table: run it with `decurve sweep`.")
@@ -65,10 +65,10 @@ def configure(
 
 def with_defaults(config: Config, defaults: FlatConfig, imports: Collection[str] = ()) -> Config:
     """The config with these values for the keys that nobody has set."""
-    return configure(defaults, gather(config), imports=imports)
+    return configure(defaults, flat_settings(config), imports=imports)
 
 
-def resolved(config: Config) -> Config:
+def with_preset_sizes(config: Config) -> Config:
     """The config with its preset's own sizes written out, so that it stands by itself."""
     if (name := config.model.name or "") not in PRESETS:
         return config
@@ -77,7 +77,7 @@ def resolved(config: Config) -> Config:
     return config.model_copy(update={"model": ModelSection(**plain | config.model.given())})
 
 
-def gather(source: Config | Mapping[str, Any] | StrPath | None) -> FlatConfig:
+def flat_settings(source: Config | Mapping[str, Any] | StrPath | None) -> FlatConfig:
     """The keys that a source sets, with those of whatever it extends."""
     if isinstance(source, Config):
         return flatten(source.model_dump(mode="json", exclude_unset=True))
@@ -166,13 +166,15 @@ def _read(source: StrPath, beside: Path, readers: tuple[Path, ...]) -> FlatConfi
 def _interpreted(table: Mapping[str, Any], beside: Path, readers: tuple[Path, ...]) -> FlatConfig:
     """The table on top of what it extends. A [sweep] table stays whole, for `sweep` to read."""
     settings = flatten({key: value for key, value in table.items() if key != "sweep"})
-    settings = located(settings, beside) | ({"sweep": table["sweep"]} if "sweep" in table else {})
+    settings = with_absolute_paths(settings, beside) | (
+        {"sweep": table["sweep"]} if "sweep" in table else {}
+    )
     if "extends" not in settings:
         return settings
     return overlay(_read(str(settings.pop("extends")), beside, readers), settings)
 
 
-def located(settings: FlatConfig, beside: Path) -> FlatConfig:
+def with_absolute_paths(settings: FlatConfig, beside: Path) -> FlatConfig:
     """The settings with absolute paths. Data that are no file or folder may be a benchmark."""
     if isinstance(run := settings.get("train.start_from"), str | os.PathLike) and run != "default":
         settings = settings | {"train.start_from": str(_expanded(run, beside).resolve())}
@@ -192,7 +194,7 @@ def _unfit(name: str, replaced: str) -> tuple[str, ...]:
 
     Each ends in a dot, so that it also matches the keys of a table.
     """
-    if is_own(name) or name == BARE_LAYER:
+    if is_user_code(name) or name == BARE_LAYER:
         return () if name == replaced else ("model.",)
     unfit = ModelSection.model_fields.keys() - {"name", "options", "parameters", *keywords(name)}
     if name != replaced:

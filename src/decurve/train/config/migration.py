@@ -7,7 +7,7 @@ resumes and predicts as it did. Nothing else in the trainer knows of earlier for
 from collections.abc import Mapping
 from typing import Any
 
-from decurve.train.config.layering import FlatConfig, check, flatten, nest, resolved
+from decurve.train.config.layering import FlatConfig, check, flatten, nest, with_preset_sizes
 from decurve.train.config.schema import Config
 
 
@@ -39,4 +39,4 @@ def migrated(stored: Mapping[str, Any], implied: FlatConfig) -> Config:
 
     A setting that its preset has gained since then takes the preset's value.
     """
-    return resolved(check(Config, nest(implied | flatten(stored))))
+    return with_preset_sizes(check(Config, nest(implied | flatten(stored))))

@@ -36,7 +36,7 @@ class _Stored(str):
     __slots__ = ()
 
 
-def is_own(name: str) -> bool:
+def is_user_code(name: str) -> bool:
     """Whether the name of a model, a part or an adjacency function refers to the user's code."""
     module, colon, rest = name.strip().partition(":")
     return bool(colon) and module.lower() not in DEFAULT_NUMBERS and not rest[:1].isdigit()
@@ -72,7 +72,7 @@ def references(settings: Mapping[str, Any], kind: type[str] = str) -> Iterator[t
         values = settings.get(key)
         for value in values if isinstance(values, list) else [values]:
             terms = re.split("[+,]", value) if isinstance(value, kind) else ()
-            yield from ((key, term.strip()) for term in terms if is_own(term))
+            yield from ((key, term.strip()) for term in terms if is_user_code(term))
 
 
 def require_named(settings: Mapping[str, Any], imports: Collection[str]) -> None:

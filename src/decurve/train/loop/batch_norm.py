@@ -18,7 +18,7 @@ def first_frozen_epoch(train: TrainSection) -> int:
     return train.epochs - round(train.frozen_norms * train.epochs)
 
 
-def share_of_rate(train: TrainSection, now: float, steps: int) -> float:
+def warm_up_factor(train: TrainSection, now: float, steps: int) -> float:
     """The factor of the learning rate after `now` epochs, of `steps` steps each.
 
     The rate warms up again once the norms are frozen. Directions that they used to cancel then have

@@ -1,4 +1,7 @@
-"""What a run borrows from its process: random generators, torch's switches, and memory."""
+"""The state of the process that a run changes and restores: random generators and torch's flags.
+
+It also watches the run's peak memory.
+"""
 
 import os
 import threading
@@ -16,7 +19,7 @@ _turn = threading.RLock()
 
 
 @contextmanager
-def borrowed(machine: MachineSection, device: torch.device) -> Iterator[None]:
+def global_state_for_run(machine: MachineSection, device: torch.device) -> Iterator[None]:
     """Set the process up for a run, and afterwards leave it as the caller had it."""
     with _turn, ExitStack() as undo:
         undo.enter_context(generators_kept(device))

@@ -1,4 +1,4 @@
-"""What the leader notes after an epoch: the propagation graphs, their curvature, and the logs."""
+"""What is recorded after each epoch: the propagation graphs, their curvature, and the logs."""
 
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -15,7 +15,7 @@ from decurve.errors import DecurveError, Undefined
 from decurve.files import skipped_if_in_use
 from decurve.probe import schedule
 from decurve.probe.capturing import NoGraphError, warn_of
-from decurve.probe.trace_writer import Observer
+from decurve.probe.trace_writer import TraceWriter
 from decurve.progress import say
 from decurve.trace.measure_trace import read_results
 from decurve.trace.provenance import StepOrigin
@@ -69,7 +69,7 @@ class Monitor:
         self._metric = dataset.metric
         self._curvature = ""
         self._writer: Any = None
-        self._observer = None
+        self._trace_writer = None
         settings, last = model.config.probe, model.config.train.epochs
         self._options = {"pairs": settings.pairs, "symmetrize": settings.symmetrize}
         self._run = uuid4().hex
@@ -79,7 +79,7 @@ class Monitor:
         if len(chosen):
             molecules = [m for graph in chosen if (m := dataset.molecule(graph)) is not None]
             model.train()
-            self._observer = Observer(
+            self._trace_writer = TraceWriter(
                 model.network,
                 batches.graphs.batch(chosen),
                 folder,
@@ -88,12 +88,12 @@ class Monitor:
                 titles=[dataset.smiles[graph] for graph in chosen] if dataset.smiles else (),
             )
             # Training's own modes fix the rule of recording, wherever the run is later resumed.
-            self._observer.begin(modes_are_known=True)
+            self._trace_writer.begin(modes_are_known=True)
 
     def resume(self, epoch: int | None) -> None:
         """Forget what was noted after the checkpoint at `epoch`, or everything if there is none."""
         trace.discard_steps(self._folder, after=-1 if epoch is None else epoch)
-        if self._observer and (latest := latest_provenance(self._folder)):
+        if self._trace_writer and (latest := latest_provenance(self._folder)):
             self._run = latest.run or self._run
         if self._config.output.tensorboard:
             from torch.utils.tensorboard import SummaryWriter
@@ -104,8 +104,8 @@ class Monitor:
     def observe(self, epoch: int, entry: Mapping[str, float]) -> str:
         """Note an epoch's entry of the history. Returns a line for the progress bar."""
         scalars = {name: value for name, value in entry.items() if name != "epoch"}
-        if self._observer and epoch in self._epochs:
-            scalars |= self._probe(self._observer, epoch)
+        if self._trace_writer and epoch in self._epochs:
+            scalars |= self._probe(self._trace_writer, epoch)
         if self._writer:
             for name, value in scalars.items():
                 self._writer.add_scalar(name, value, epoch)
@@ -118,15 +118,15 @@ class Monitor:
         if self._writer:
             self._writer.close()
 
-    def _probe(self, observer: Observer, epoch: int) -> dict[str, float]:
+    def _probe(self, trace_writer: TraceWriter, epoch: int) -> dict[str, float]:
         try:
-            found = observer.record(epoch, StepOrigin(self._run, options=self._options))
+            found = trace_writer.record(epoch, StepOrigin(self._run, options=self._options))
             with skipped_if_in_use():
                 trace.measure(self._folder, jobs=self._config.machine.threads)
         except (NoGraphError, Undefined) as error:
             say(f"Training goes on without the probe. {error}")
             trace.discard_steps(self._folder)
-            self._observer = None
+            self._trace_writer = None
             return {}
         if not self._curvature:
             warn_of(found.passed_over)

@@ -1,4 +1,4 @@
-"""How many pairs one forward and backward pass may take.
+"""The size of a micro-batch: how many pairs one forward and backward pass may take.
 
 Batch normalisation sees each pass alone, so splitting a step changes its gradient. A step is
 therefore split only where it would not fit in memory.

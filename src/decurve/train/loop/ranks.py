@@ -23,7 +23,7 @@ class Ranks:
     Ranks that Fabric starts run the whole command again, so nothing is written before this.
     """
 
-    def __init__(self, machine: MachineSection, *, own_code: bool = False) -> None:
+    def __init__(self, machine: MachineSection, *, has_user_code: bool = False) -> None:
         logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
         accelerator = _accelerator(machine)
         alone = machine.devices * machine.nodes == 1
@@ -33,7 +33,7 @@ class Ranks:
                 devices=machine.devices,
                 num_nodes=machine.nodes,
                 # The user's own model may have parameters that get no gradient.
-                strategy="auto" if alone else DDPStrategy(find_unused_parameters=own_code),
+                strategy="auto" if alone else DDPStrategy(find_unused_parameters=has_user_code),
                 precision=_precision(machine, accelerator),
                 # A lone run is no rank of the SLURM or MPI job that it may be part of.
                 plugins=LightningEnvironment() if alone else None,

@@ -1,4 +1,4 @@
-"""The learning rate, as a function of progress alone: a resumed run has no schedule to restore."""
+"""The learning-rate schedule. It is a function of the step alone, so it has no state to restore."""
 
 from collections.abc import Callable
 from math import cos, pi
@@ -24,7 +24,7 @@ def learning_rate(train: TrainSection, epoch: int, step: int, steps: int) -> flo
     # A recipe that is cut short by a flag must still leave its warm-up.
     if warmup is None or warmup >= train.epochs:
         warmup = _DEFAULT_WARMUP_SHARE * train.epochs
-    peak = train.lr * batch_norm.share_of_rate(train, now, steps)
+    peak = train.lr * batch_norm.warm_up_factor(train, now, steps)
     if now < warmup:
         return peak * now / warmup
     passed = (now - warmup) / (train.epochs - warmup)

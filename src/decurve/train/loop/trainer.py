@@ -202,7 +202,7 @@ class Trainer:
     def _at_scored_weights(self) -> Iterator[None]:
         """End an epoch at the mean of the weights, if they are averaged. Training is unaffected."""
         train, epoch, own = self.config.train, self.progress.epoch, self._weights()
-        self._mean = weight_averaging.with_epoch(self._mean, own, train, epoch)
+        self._mean = weight_averaging.updated_average(self._mean, own, train, epoch)
         if self._mean is None:
             yield
             return
@@ -229,7 +229,7 @@ class Trainer:
         self.tally.weight += weight
 
     def _settle(self) -> None:
-        """Wait for the device, and add the losses of the latest steps to the tally."""
+        """Wait for the device, and add the losses of the latest steps to the epoch's sums."""
         start, outcomes = monotonic(), self._stepper.outcomes()
         self.tally.seconds += monotonic() - start
         for step, outcome in enumerate(outcomes, self.tally.steps - len(outcomes)):

@@ -8,7 +8,7 @@ from decurve.train.loop import batch_norm
 Weights = dict[str, Tensor]
 
 
-def with_epoch(
+def updated_average(
     mean: Weights | None, new: Weights, train: TrainSection, epoch: int
 ) -> Weights | None:
     """The mean once `epoch`, counted from 0, has ended with the weights `new`. None if too early.

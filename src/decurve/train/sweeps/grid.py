@@ -15,10 +15,10 @@ from decurve.train.config.layering import (
     FlatConfig,
     check,
     configure,
+    flat_settings,
     flatten,
-    gather,
-    located,
     overlay,
+    with_absolute_paths,
 )
 from decurve.train.config.schema import Config, Section
 
@@ -61,12 +61,13 @@ def expand(
     imports: Collection[str] = (),
 ) -> list[Job]:
     """The runs of a sweep. `model_name` is the model wherever no variant or grid names another."""
-    base, flags = overlay(gather(source), gather({"model.name": model_name})), gather(overrides)
+    base = overlay(flat_settings(source), flat_settings({"model.name": model_name}))
+    flags = flat_settings(overrides)
     sweep = check(SweepFile, {"sweep": base.pop("sweep", {})}).sweep
     beside = Path() if isinstance(source, Mapping) else Path(source).parent
     jobs = []
     for variant, point in product(sweep.variants or [""], _points(sweep.grid, flags)):
-        changes = located(flatten(sweep.variants.get(variant, {})) | point, beside)
+        changes = with_absolute_paths(flatten(sweep.variants.get(variant, {})) | point, beside)
         if "seed" in changes:
             raise DecurveError("List a sweep's seeds as sweep.seeds.")
         config = configure(overlay(overlay(base, changes), flags), imports=imports)

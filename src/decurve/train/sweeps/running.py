@@ -17,7 +17,7 @@ from decurve.parallel import core_count, isolated
 from decurve.progress import say, status, track
 from decurve.random_state import generators_kept
 from decurve.tables import write_table
-from decurve.train.config.defaults import suited
+from decurve.train.config.defaults import with_data_defaults
 from decurve.train.config.layering import FlatConfig, configure, with_defaults
 from decurve.train.config.schema import Config
 from decurve.train.config.user_code import Builder, name_of
@@ -117,7 +117,7 @@ def _plan(
             for note in datasets[key].notes:
                 say(f"{datasets[key].name}: {note}")
         dataset = datasets[key]
-        config = suited(config, dataset)
+        config = with_data_defaults(config, dataset)
         if each.setting not in built:
             built.add(each.setting)
             require_loggers(config)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from decurve.data.cache import home
+from decurve.data.cache import cache_folder
 from decurve.data.sources.archive import read_archive, save
 from decurve.data.sources.benchmarks import citations, pickles, webkb
 from decurve.data.sources.benchmarks.fetch import fetch
@@ -93,7 +93,7 @@ def benchmark_name(text: str) -> str | None:
 
 def location(name: str, root: StrPath | None = None) -> Path:
     """The file that holds a benchmark once it is downloaded."""
-    return Path(root or home() / "datasets") / f"{name}.npz"
+    return Path(root or cache_folder() / "datasets") / f"{name}.npz"
 
 
 def local_copy(name: str) -> Path | None:

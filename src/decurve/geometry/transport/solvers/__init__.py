@@ -1,6 +1,7 @@
-"""W₁(μ_x, μ_y), by whichever exact method is quickest for each pair.
+"""W₁(μ_x, μ_y), by whichever exact solver is quickest for each pair.
 
-A method is a module whose `wasserstein(problem, pairs)` solves those pairs.
+Each solver is a module whose `wasserstein(problem, pairs)` solves those pairs. The rules that
+choose among them are in `geometry.methods.for_wasserstein`.
 """
 
 from collections.abc import Iterable

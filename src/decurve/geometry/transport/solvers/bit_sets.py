@@ -27,7 +27,7 @@ def wasserstein(problem: Problem, pairs: Ints, entries: int = _ENTRIES_PER_COLUM
     hubs, others, found = hubs[order], (x + y - hubs)[order], np.empty(len(pairs))
     columns, rows = degree[hubs], degree[others]
     effort = columns + rows * (_EFFORT_PER_ROW + columns // 64)
-    giants = _near_giants(measures, methods.giants(degree, int(rows.sum())))
+    giants = _near_giants(measures, methods.giant_hubs(degree, int(rows.sum())))
 
     def new_worker() -> Worker:
         scratch = new_scratch(degree, columns, rows, entries)
@@ -56,7 +56,7 @@ def _remotest_first(measures: Measures, degree: Ints) -> Measures:
 
 
 def _near_giants(measures: Measures, giants: Ints) -> Ints:
-    """For each node, as bits: the giant that it is, and those that walks of 1 and 2 steps reach."""
+    """Three sets of the `giants` for each node, as bits: itself, and those 1 and 2 steps away."""
     if not len(giants):
         return np.zeros((0, 3), np.int64)
     near = np.zeros((len(measures.start) - 1, 3), np.int64)

@@ -1,7 +1,7 @@
-"""The simplex straight between two neighbourhoods, at distances that are read from labels.
+"""The simplex straight between two neighbourhoods, at distances that are read from hub labels.
 
-In a small world the simplex on the graph itself soon touches every node. Here a pair's work depends
-only on its neighbourhoods and their labels.
+Where paths are short, the simplex on the graph's own arcs soon touches every node. Here a pair's
+work depends only on its two neighbourhoods and their labels.
 """
 
 from decurve.arrays import Floats, Ints
@@ -13,6 +13,6 @@ def wasserstein(problem: Problem, pairs: Ints) -> Floats:
     """W₁(μ_x, μ_y) for these of the problem's pairs."""
     measures = problem.measures, problem.measures_at_y or problem.measures
     x, y = problem.x[pairs], problem.y[pairs]
-    return hub_label_costs.labelled_costs(
+    return hub_label_costs.costs_by_hub_labels(
         problem.metric, measures, x, y, problem.threads, "Curvature"
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from decurve.errors import DecurveError
 from decurve.graph.formats.delimited import comments, konect, neighbours, python_values
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import READ_GRAPH, ReadOptions
 from decurve.graph.tabular.shapes import from_table
 from decurve.graph.tabular.vocabulary import is_weight_name, named_ends
@@ -57,8 +57,8 @@ def read_delimited(text: str, options: ReadOptions, delimiter: str | None = None
     else:
         graph = from_table(table, options, neighbours.possible_lists(table), stated)
     remark = "the columns are named in a comment" if any(names) and not table.header_line else None
-    graph = noted(graph, remark, delimiter=delimiter, header_line=table.header_line)
-    return noted(graph, titles=table.titles)
+    graph = with_provenance(graph, remark, delimiter=delimiter, header_line=table.header_line)
+    return with_provenance(graph, titles=table.titles)
 
 
 def _with_holes_marked(text: str, delimiter: str) -> str:

@@ -15,7 +15,7 @@ from decurve.tables.delimited import (
     split_line,
     usual_width,
 )
-from decurve.tables.names import recurs, twins
+from decurve.tables.names import occurs_as_cell, paired_names
 from decurve.tables.numbers import is_number
 
 _TAG = re.compile(r"[#%]\w")
@@ -52,12 +52,12 @@ def separate(text: str, delimiter: str | None) -> tuple[str, str, list[str]]:
         in_table = start >= top_end and delimiter != SPACES
         cells = split_line(line, delimiter)
         fits = len(cells) == width and all(is_number(cells[i]) for i in numeric if 0 < i < width)
-        is_header = start < top_end and not only_tags and twins([cells[0][1:], *cells[1:]])
+        is_header = start < top_end and not only_tags and paired_names([cells[0][1:], *cells[1:]])
         if not fits or width < 2 or names_ends(cells) or is_header:
             return False
         name, around = (cells[0][1:], text) if in_table else (cells[1], text[start + len(line) :])
         is_unclear = delimiter != SPACES and not hashtags and next(searches) < _MOST_SEARCHES
-        if is_unclear and recurs(name, around):
+        if is_unclear and occurs_as_cell(name, around):
             number = text.count("\n", 0, start) + 1
             raise DecurveError(
                 f"Line {number} may be a comment or an edge from {cells[0]!r}. Put a space "
@@ -84,7 +84,7 @@ def commented_header(comments: Sequence[str], delimiter: str, width: int) -> lis
             cells = split_line(line.lstrip("#% "), separator)
             # The last comment needs no known names if it is cut as the rows are, and is no prose.
             as_rows = not place and separator == delimiter != SPACES and ", " not in line
-            named = names_ends(cells) or twins(cells) or as_rows
+            named = names_ends(cells) or paired_names(cells) or as_rows
             if named and len(cells) == width and all(cell.count(" ") < 3 for cell in cells):
                 return cells
     return None

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from decurve.graph.graph import Graph, noted, pair_numbers, take_edges
+from decurve.graph.graph import Graph, pair_numbers, take_edges, with_provenance
 from decurve.graph.options import DEFAULT_WEIGHT, ReadOptions
 from decurve.graph.tabular.edge_list import from_edge_list
 from decurve.tables import Table, parse_numbers
@@ -42,7 +42,7 @@ def from_konect(table: Table, kind: str, weighting: str, options: ReadOptions) -
         graph = _after_last_event(graph, cells, pair_numbers(graph, directed))
     elif weighting == "positive" and options.weight == DEFAULT_WEIGHT:
         graph = _with_repeats_added(graph, pair_numbers(graph, graph.directed))
-    return noted(graph, remark, format=f"KONECT, {kind} {weighting}".strip())
+    return with_provenance(graph, remark, format=f"KONECT, {kind} {weighting}".strip())
 
 
 def _after_last_event(graph: Graph, cells: pd.DataFrame, pairs: pd.Series) -> Graph:
@@ -53,11 +53,11 @@ def _after_last_event(graph: Graph, cells: pd.DataFrame, pairs: pd.Series) -> Gr
     last = np.sort(pairs.drop_duplicates(keep="last").index.to_numpy())
     present = take_edges(graph, last[graph.weight[last] > 0])
     remark = f"dynamic: of {graph.num_edges:,} events, the edges that remain at the end"
-    return noted(replace(present, weight=None), remark, weight=None)
+    return with_provenance(replace(present, weight=None), remark, weight=None)
 
 
 def _with_repeats_added(graph: Graph, pairs: pd.Series) -> Graph:
     first = take_edges(graph, np.flatnonzero(~pairs.duplicated()))
     total = pd.Series(graph.weight).groupby(pairs, sort=False).sum().to_numpy()
     remark = None if pairs.is_unique else "the repeats of an edge are counted"
-    return noted(replace(first, weight=total), remark)
+    return with_provenance(replace(first, weight=total), remark)

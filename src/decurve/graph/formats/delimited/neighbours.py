@@ -8,7 +8,7 @@ import pandas as pd
 
 from decurve.errors import Answer, DecurveError
 from decurve.graph.direction import orient
-from decurve.graph.graph import Graph, noted
+from decurve.graph.graph import Graph, with_provenance
 from decurve.graph.options import EDGES, MATRIX, ReadOptions, question
 from decurve.graph.tabular.vocabulary import names_ends
 from decurve.graph.tabular.weights import reweigh
@@ -46,7 +46,9 @@ def read_lists(text: str, delimiter: str, options: ReadOptions, stated: bool | N
     source, target = (codes[table[end].to_numpy(np.int64)] for end in ("source", "target"))
     relations = table[["interaction"]] if is_sif else None
     graph = Graph(pd.Index(nodes), source, target, None, True, edge_data=relations)
-    graph = noted(graph, format="SIF" if is_sif else "adjacency list", delimiter=delimiter)
+    graph = with_provenance(
+        graph, format="SIF" if is_sif else "adjacency list", delimiter=delimiter
+    )
     return orient(reweigh(graph, options.weight), options.directed, stated)
 
 

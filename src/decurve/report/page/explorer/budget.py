@@ -1,13 +1,14 @@
-"""Which steps of which graphs a page holds, and how precisely."""
+"""Keeping a page small: which steps of which graphs it holds, and with how many bits."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from decurve.phrases import joined
 from decurve.report.analysis.scene import MOST_NODES, nodes_shown
 from decurve.report.analysis.summaries import evenly_chosen
-from decurve.report.finding.wording import Terms, in_a_row
+from decurve.report.finding.wording import Terms
 
 BUDGET = 3_000_000
 """The bytes of matrices that a page aims at. As text they take a third more."""
@@ -79,7 +80,7 @@ def allot(
     if len(others) and len(rest.steps) < len(steps):
         which = f"{len(rest.steps)} {unit}s" if len(rest.steps) > 1 else f"the last {unit}"
         cuts.append(f"{which} of each {noun} other than {noun} {default}")
-    remark = f"To keep the file small, it holds {in_a_row(cuts)}." if cuts else ""
+    remark = f"To keep the file small, it holds {joined(cuts)}." if cuts else ""
     return Allotment({default: first} | dict.fromkeys(others.index, rest), most_nodes, remark)
 
 

@@ -72,7 +72,7 @@ def explorer(
 
 
 def _opening(run: RunContents, rows: pd.DataFrame) -> dict[str, int]:
-    """Of one graph's heads that are not idle, the lowest in the page's map of structure."""
+    """The head that the page shows first: the one of lowest structure that is not idle."""
     places = pd.Index(run.layers).get_indexer(rows["layer"]), rows["head"].to_numpy()
     mapped = {
         name: layer_head_maps(run, name, sinkless=True)[0].to_numpy()[places]
@@ -118,7 +118,7 @@ def _layers(run: RunContents, rows: pd.DataFrame, steps: list[int]) -> Iterator[
 
 
 def _lowest_pairs(layer: MeasuredLayer, depth: int) -> Iterator[dict[str, Any]]:
-    """What an idle head does with the little that it does not park is of no account."""
+    """The lowest pairs of the heads that are not idle. An idle head's pairs say nothing."""
     for head, pairs in enumerate(layer.lowest):
         if pairs and not layer.idle[head]:
             x, y, kappa = pairs[0]

@@ -142,7 +142,7 @@ class MeasuredLayer:
         return {"senders": senders, **_quantised("taken", taken, _COARSE_KNEE, COARSE)}
 
     def _counts(self, edges: Floats) -> Ints:
-        """A sampled head's other solved pairs were chosen for being low, so they do not count."""
+        """Each head's histogram. A sampled head's lowest pairs would bias it, and are left out."""
         receiver, sender, values = (
             self.results.sample(*self._place, self._is_sinkless)
             if self.sampled

@@ -1,4 +1,4 @@
-// Tables that a spreadsheet opens without running anything in them, by the rule of `tables.guard`.
+// Tables that a spreadsheet opens without running anything in them, as `escape_formula` has it.
 
 const FORMULA = /^'*(?:\s*[=+\-@]|[\t\r])/;
 const NUMBER = /^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?$/;
