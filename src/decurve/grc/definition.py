@@ -14,7 +14,7 @@ from decurve.geometry.transport import Problem, distances, wasserstein
 from decurve.geometry.transport.measures import to_measures
 from decurve.geometry.transport.metric import ScaledMetric, bits_for
 from decurve.graph.csr import keep_entries, rows_of, with_data
-from decurve.kernels.simplex import wide
+from decurve.kernels import wide
 from decurve.progress import track
 
 _NOTHING = 1e-7  # a shorter distance has the curvature 0, and a smaller sum of weights is uniform

@@ -1,1 +1,1 @@
-"""Compiled loops. Arrays in, arrays out."""
+"""The loops that numba compiles. They take arrays and give arrays."""

@@ -2,7 +2,7 @@
 
 An array is read in blocks of `LANES` items. LLVM turns each operation into the widest instructions
 that the processor has. The numbers are 32-bit floats, or integers of 32 bits or of any width that
-`simplex.wide` offers.
+`wide` offers.
 """
 
 from collections.abc import Callable
@@ -14,8 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from decurve.kernels.simplex import wide
-from decurve.kernels.simplex.wide import Exact
+from decurve.kernels import wide
+from decurve.kernels.wide import Exact
 
 LANES = 8
 

@@ -5,7 +5,7 @@ import pytest
 
 import decurve
 from decurve.geometry.transport import network_simplex
-from decurve.kernels.simplex import wide
+from decurve.kernels import wide
 from tests.oracle import assert_exact
 from tests.samples import digraph
 

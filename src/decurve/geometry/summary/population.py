@@ -12,7 +12,7 @@ import numpy as np
 from decurve.arrays import Bools, Floats, Ints
 from decurve.geometry.signs import round_tiny_to_zero
 from decurve.geometry.transport import Problem, wasserstein
-from decurve.kernels.simplex import wide
+from decurve.kernels import wide
 
 _MASS_ERROR = 2.0**-47  # in all, of a measure in floats; it may be carried a distance of 1
 

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from decurve.arrays import Bools, Ints
 from decurve.geometry import methods
+from decurve.kernels import wide
 from decurve.kernels.hub_labels.bellman_ford import add_swept_landmarks
 from decurve.kernels.hub_labels.pruned_dijkstra import (
     Arcs,
@@ -16,7 +17,6 @@ from decurve.kernels.hub_labels.pruned_dijkstra import (
     new_search,
 )
 from decurve.kernels.simd import LANES, aligned_zeros
-from decurve.kernels.simplex import wide
 from decurve.kernels.threads import Worker, run_in_threads
 from decurve.progress import track
 

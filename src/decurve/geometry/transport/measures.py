@@ -12,7 +12,7 @@ from decurve.geometry.options import Options
 from decurve.geometry.transport.metric import TOLERANCE, ScaledMetric
 from decurve.geometry.walk import mean_kernel, precise
 from decurve.graph.csr import keep_entries, normalise_rows, rows_of, with_data
-from decurve.kernels.simplex import wide
+from decurve.kernels import wide
 from decurve.kernels.simplex.wasserstein import Measures
 
 _FLOAT_MASS_ERROR = 2.0**-49

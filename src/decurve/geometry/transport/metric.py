@@ -12,7 +12,7 @@ from decurve.errors import DecurveError
 from decurve.geometry.components import Components
 from decurve.geometry.options import Options
 from decurve.graph.csr import keep_entries, transposed, with_data
-from decurve.kernels.simplex import wide
+from decurve.kernels import wide
 
 TOLERANCE = 5e-10  # of κ, relative to max(1, |κ|), were every rounding to go the worst way
 MOST_SPAN = 1e280

@@ -10,7 +10,7 @@ from scipy import sparse
 from decurve.arrays import Floats, Ints
 from decurve.geometry.transport.metric import ScaledMetric
 from decurve.graph.csr import ends_of, rows_of
-from decurve.kernels.simplex import wide
+from decurve.kernels import wide
 from decurve.kernels.simplex.dual import LONG_ROW, PATIENCE
 from decurve.kernels.simplex.forest import ArcLists, new_forest
 from decurve.kernels.simplex.wasserstein import Measures, transport_costs

@@ -8,7 +8,7 @@ import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
 from decurve.geometry.transport.problem import Problem
-from decurve.kernels.simplex import wide
+from decurve.kernels import wide
 from decurve.kernels.simplex.dual import PATIENCE
 from decurve.kernels.simplex.forest import Forest
 from decurve.kernels.simplex.wasserstein import Measures, transport_costs

@@ -25,7 +25,7 @@ from decurve.geometry.transport.network_simplex import arc_lists
 from decurve.geometry.transport.shortest_paths import distances, tabulate
 from decurve.geometry.walk import sparse_kernel
 from decurve.graph.csr import has_unequal_weights, with_data
-from decurve.kernels.simplex import wide
+from decurve.kernels import wide
 from decurve.kernels.simplex.dense_costs import DenseTables
 from decurve.kernels.simplex.forest import ArcLists, Forest, new_forest
 from decurve.kernels.simplex.wasserstein import Measures

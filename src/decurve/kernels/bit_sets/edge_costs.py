@@ -25,7 +25,7 @@ from decurve.kernels.bit_sets.two_hops import (
 )
 from decurve.kernels.compile import lean_kernel, step
 from decurve.kernels.simplex.wasserstein import Measures
-from decurve.kernels.simplex.wide import real
+from decurve.kernels.wide import real
 
 CROWDED = -1.0
 _SMALL_ITEMS = 4 + 2 + 64  # the state, the counters, and the giants' columns

@@ -18,7 +18,7 @@ from decurve.arrays import Ints
 from decurve.kernels.bit_sets.max_flow import NONE, Bits, without_lowest
 from decurve.kernels.compile import step
 from decurve.kernels.simplex.wasserstein import Measures
-from decurve.kernels.simplex.wide import one
+from decurve.kernels.wide import one
 
 WORDS_PER_NEIGHBOUR = 8  # to join so many words of two lines takes as long as to read one neighbour
 HUB, COLUMNS, LINES, GIANTS = range(4)

@@ -21,7 +21,7 @@ from decurve.kernels.simd import (
     repeated,
     store,
 )
-from decurve.kernels.simplex.wide import one
+from decurve.kernels.wide import one
 
 _MOST_SWEEPS = 12  # times that the mean arc is followed
 

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from decurve.arrays import Bools, Floats, Ints
+from decurve.kernels import wide
 from decurve.kernels.compile import step
 from decurve.kernels.hub_labels.pruned_dijkstra import Labels
-from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.forest import Nodes
 from decurve.kernels.simplex.wasserstein import Measures
-from decurve.kernels.simplex.wide import Exact, one, real
+from decurve.kernels.wide import Exact, one, real
 
 _FEW_NEIGHBOURS = 48  # so few all stay awake
 _MOST_CANCELLATION = 1e-3

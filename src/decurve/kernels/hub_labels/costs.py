@@ -1,4 +1,4 @@
-"""Transport from the measure at a hub, at the distances that the labels give.
+"""Transport from the measure at a hub, at the distances that the hub labels give.
 
 Those are lengths of real paths, and a path that they miss is at least as long as the radii of its
 two ends together. So the optimal cost is the true one if no potentials of a column and a row add up
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
+from decurve.kernels import wide
 from decurve.kernels.compile import lean_kernel, step
 from decurve.kernels.hub_labels.columns import Columns, list_awake, new_columns, put_to_sleep, wake
 from decurve.kernels.hub_labels.pruned_dijkstra import Arcs, Labels
@@ -24,7 +25,6 @@ from decurve.kernels.hub_labels.queries import (
     new_tables,
 )
 from decurve.kernels.simd import LANES
-from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.primal import (
     Tableau,
     column_potential,
@@ -34,7 +34,7 @@ from decurve.kernels.simplex.primal import (
 )
 from decurve.kernels.simplex.twins import Twins, fill_columns, new_twins
 from decurve.kernels.simplex.wasserstein import Measures
-from decurve.kernels.simplex.wide import Exact, negative, one
+from decurve.kernels.wide import Exact, negative, one
 
 UNPROVED = -1.0
 

@@ -1,4 +1,4 @@
-"""Labels: each node's distances to a few others, found by Dijkstra's algorithm with pruning.
+"""Hub labels: each node's distances to a few others, found by Dijkstra's algorithm with pruning.
 
 A label has two parts. The *landmarks* are the graph's hubs, labelled as by Akiba, Iwata and Yoshida
 (2013): if a shortest path from u to v meets any landmark, then u's outgoing and v's incoming label
@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Ints
+from decurve.kernels import wide
 from decurve.kernels.compile import lean_kernel, routine
-from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.forest import Nodes
 from decurve.kernels.simplex.heap import remove_first, sift_up
-from decurve.kernels.simplex.wide import Exact, negative, one
+from decurve.kernels.wide import Exact, negative, one
 
 
 class Arcs(NamedTuple):

@@ -1,4 +1,4 @@
-"""All distances from some nodes, the columns, to others, the targets, read from their labels.
+"""All distances from some nodes, the columns, to others, the targets, read from hub labels.
 
 The labels meet at the nodes that both list. For a few blocks of `LANES` columns at a time, a table
 holds the ways to those nodes, so that each step of the work is a few vector operations.
@@ -23,7 +23,7 @@ from decurve.kernels.simd import (
     store,
 )
 from decurve.kernels.simplex.forest import Nodes
-from decurve.kernels.simplex.wide import Exact, one
+from decurve.kernels.wide import Exact, one
 
 # Ways to nodes that no target's label lists go to spare lines, which is quicker than a test.
 SPARE_LINES = 16

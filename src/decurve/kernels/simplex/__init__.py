@@ -3,6 +3,6 @@
 The `dual` simplex works on a graph's own arcs. `forest` is its basis, `growth` and `heap` let it
 cross large graphs quickly, and `wasserstein` and `gradient` set up the problems and read the
 answers. The `primal` simplex works on a matrix of distances, which `dense_costs` or `twins` fills
-in, and starts from the rough plan of `sinkhorn`. `wide` gives both of them integers of any width.
+in, and starts from the rough plan of `sinkhorn`. Both count in the integers of `kernels.wide`.
 `warm_start` is a primal simplex for the Ricci flow, which keeps its plans from step to step.
 """

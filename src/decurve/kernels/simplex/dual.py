@@ -31,7 +31,7 @@ from decurve.kernels.simplex.forest import (
     touch,
 )
 from decurve.kernels.simplex.growth import grow
-from decurve.kernels.simplex.wide import choose, negative, one
+from decurve.kernels.wide import choose, negative, one
 
 PATIENCE = 10_000  # idle pivots before the slow rule that cannot cycle
 LONG_ROW = 12  # from here on, a row of consecutive neighbours is scanned in vectors

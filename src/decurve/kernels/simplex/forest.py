@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from decurve.arrays import Ints
+from decurve.kernels import wide
 from decurve.kernels.compile import step
-from decurve.kernels.simplex import wide
-from decurve.kernels.simplex.wide import Exact, choose, negative, one, real
+from decurve.kernels.wide import Exact, choose, negative, one, real
 
 Nodes = NDArray[np.uint32]  # unsigned, so that numba emits no code for negative indices
 

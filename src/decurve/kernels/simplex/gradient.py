@@ -12,7 +12,7 @@ from decurve.kernels.compile import lean_kernel, step
 from decurve.kernels.simplex.dual import solve
 from decurve.kernels.simplex.forest import UP, ArcLists, Forest, clear
 from decurve.kernels.simplex.wasserstein import Measures, set_supplies
-from decurve.kernels.simplex.wide import real
+from decurve.kernels.wide import real
 
 
 class Derivatives(NamedTuple):

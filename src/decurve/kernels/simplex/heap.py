@@ -6,7 +6,7 @@ import numpy as np
 
 from decurve.kernels.compile import step
 from decurve.kernels.simplex.forest import Nodes
-from decurve.kernels.simplex.wide import Exact
+from decurve.kernels.wide import Exact
 
 
 class Queue(Protocol):

@@ -14,6 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from decurve.arrays import Bools, Index, Ints
+from decurve.kernels import wide
 from decurve.kernels.compile import step
 from decurve.kernels.simd import (
     LANES,
@@ -28,7 +29,6 @@ from decurve.kernels.simd import (
     where_below,
     where_set,
 )
-from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.sinkhorn import (
     Guess,
     close,
@@ -39,7 +39,7 @@ from decurve.kernels.simplex.sinkhorn import (
     new_guess,
     rank,
 )
-from decurve.kernels.simplex.wide import Exact, choose, negative, one
+from decurve.kernels.wide import Exact, choose, negative, one
 
 NO_PARENT = 2**32 - 1
 

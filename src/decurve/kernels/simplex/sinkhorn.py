@@ -33,7 +33,7 @@ from decurve.kernels.simd import (
     where_below,
     whole,
 )
-from decurve.kernels.simplex.wide import Exact
+from decurve.kernels.wide import Exact
 
 Singles = NDArray[np.float32]
 

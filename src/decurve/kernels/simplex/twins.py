@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Ints
+from decurve.kernels import wide
 from decurve.kernels.compile import step
 from decurve.kernels.simd import (
     LANES,
@@ -22,9 +23,8 @@ from decurve.kernels.simd import (
     plus,
     store,
 )
-from decurve.kernels.simplex import wide
 from decurve.kernels.simplex.primal import Tableau
-from decurve.kernels.simplex.wide import Exact, choose, real
+from decurve.kernels.wide import Exact, choose, real
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

@@ -8,7 +8,7 @@ from decurve.arrays import Bools, Floats, Ints
 from decurve.kernels.compile import lean_kernel, step
 from decurve.kernels.simplex.dual import solve
 from decurve.kernels.simplex.forest import ArcLists, Forest, Nodes, clear, cost, touch
-from decurve.kernels.simplex.wide import Exact, negative, one
+from decurve.kernels.wide import Exact, negative, one
 
 _MOST_TOUCHED_PER_MASS = 16  # a larger forest slows the next pair more than it helps
 

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 import pytest
 
+from decurve.kernels import wide
 from decurve.kernels.simd import fixed
-from decurve.kernels.simplex import wide
 
 
 @numba.njit
