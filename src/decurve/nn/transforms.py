@@ -14,7 +14,7 @@ from torch_geometric.transforms import BaseTransform
 from decurve.arrays import Floats, Ints
 from decurve.checks import check_count
 from decurve.errors import DecurveError
-from decurve.geometry import curvature
+from decurve.geometry.curvature import curvature
 from decurve.geometry.kinds import kind_named
 from decurve.geometry.options import Options
 from decurve.geometry.rewiring import Borf, Method, Sdrf, choose_edits_of_each

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from decurve.arrays import Floats, Ints
-from decurve.geometry import curvature
+from decurve.geometry.curvature import curvature
 from decurve.graph.layout import layout
 from decurve.report.diagnosis.influence import Influence
 

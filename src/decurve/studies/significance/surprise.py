@@ -10,7 +10,7 @@ import pandas as pd
 from decurve.arrays import Floats
 from decurve.checks import check_choice, check_count
 from decurve.errors import DecurveError
-from decurve.geometry import curvature
+from decurve.geometry.curvature import curvature
 from decurve.geometry.options import Options
 from decurve.geometry.prepared_graph import nothing_defined, one_graph
 from decurve.graph import Graph
