@@ -171,7 +171,7 @@ _STEPS_PER_LABELLED_ARC = 300
 _LARGE_TABLE_FROM = 200  # nodes
 _PAIRS_PER_NODE = 16
 _MOST_CELLS_PER_USEFUL_ARC = 55
-_MOST_LABELLED_CELLS = 1 << 24  # sources × targets of one pair: 128 MB
+_MOST_LABELLED_CELLS = 1 << 26  # sources × targets of one pair: 1.3 GB
 
 
 def for_wasserstein(problem: Problem, pairs: Ints) -> dict[str, Ints]:
