@@ -1,4 +1,4 @@
-"""Wide integers become floats and back exactly as Python's own integers do."""
+"""Wide integers become floats, and are halved, exactly as Python's own integers do."""
 
 import random
 
@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 
 from decurve.kernels import wide
-from decurve.kernels.simd import fixed
 
 
 @numba.njit
-def there_and_back(integers, floats, back):
+def convert_and_halve(integers, floats, halves):
     for i in range(len(integers)):
         floats[i] = wide.real(integers[i])
-        back[i] = fixed(floats[i], back)
+        halves[i] = integers[i] >> 1
 
 
 @pytest.mark.parametrize("bits", wide.WIDTHS)
@@ -24,9 +23,9 @@ def test_conversions_round_as_pythons_do(bits):
     # Halfway between two floats, and the least step to either side.
     sizes += [((2**53 + odd) << at) + step for at in ties for odd in (1, 3) for step in (-1, 0, 1)]
     values = [*sizes, *(-size for size in sizes)]
-    integers, back = (wide.zeros(len(values), bits) for _ in range(2))
+    integers, halves = (wide.zeros(len(values), bits) for _ in range(2))
     raw = b"".join(value.to_bytes(bits // 8, "little", signed=True) for value in values)
     integers[:] = np.frombuffer(raw, integers.dtype)
-    there_and_back(integers, floats := np.empty(len(values)), back)
+    convert_and_halve(integers, floats := np.empty(len(values)), halves)
     assert floats.tolist() == [float(value) / wide.scale(bits) for value in values]
-    assert wide.to_python(back) == [int(float(value)) for value in values]
+    assert wide.to_python(halves) == [value >> 1 for value in values]

@@ -241,18 +241,6 @@ def dot(typing: Any, values: Any, others: Any) -> Any:
     return types.float64(values, values), _from_operands(emit)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def fixed(typing: Any, value: Any, like: Any) -> Any:
-    """A float as a fixed-point number of an array's kind."""
-
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        integer, value = context.get_value_type(like.dtype), operands[0]
-        scaled = builder.fmul(value, value.type(wide.scale(integer.width)))
-        return wide.emit_integer(builder, scaled, integer)
-
-    return like.dtype(types.float64, like), emit
-
-
 def aligned_zeros(blocks: int, bits: int) -> Exact:
     """So many blocks of zeros, none of which straddles more cache lines than it must.
 

@@ -1,7 +1,7 @@
 """Integers of 64, 256 or 1,024 bits, so that one solver serves weights of any range.
 
 LLVM has integers of every width. This module shows them to numba: a kernel that only adds,
-subtracts and compares the items of its arrays compiles for each of `WIDTHS`.
+subtracts, halves and compares the items of its arrays compiles for each of `WIDTHS`.
 """
 
 import operator
@@ -115,6 +115,7 @@ for _operation in (operator.add, operator.iadd):
     _define(_operation, ir.IRBuilder.add)
 for _operation in (operator.sub, operator.isub):
     _define(_operation, ir.IRBuilder.sub)
+_define(operator.rshift, ir.IRBuilder.ashr)
 for _operation, _symbol in {operator.lt: "<", operator.gt: ">", operator.eq: "=="}.items():
     _define(_operation, _comparison(_symbol), types.boolean)
 
@@ -138,7 +139,7 @@ def one(context: Any, like: Any) -> Any:
 
 
 # LLVM converts between floats and integers of over 128 bits only on x86, and aborts on ARM. So
-# these two go through 64 bits, and round exactly as its own conversions do.
+# this goes through 64 bits, and rounds exactly as its own conversion does.
 
 
 def emit_float(builder: Any, integer: Any) -> Any:
@@ -157,17 +158,6 @@ def emit_float(builder: Any, integer: Any) -> Any:
     exponent = builder.sub(_WORD(kind.width - 64), builder.trunc(leading, _WORD))
     value = builder.fmul(rounded, _emit_power_of_two(builder, exponent))
     return builder.select(is_negative, builder.fneg(value), value)
-
-
-def emit_integer(builder: Any, value: Any, kind: Any) -> Any:
-    """The code that gives the integer part of a float, in an integer of any width."""
-    if kind == _WORD:
-        return builder.fptosi(value, kind)
-    biased = builder.lshr(builder.bitcast(value, _WORD), _WORD(_FRACTION_BITS))
-    zeros = builder.sub(builder.and_(biased, _WORD(2 * _BIAS + 1)), _WORD(_BIAS + _FRACTION_BITS))
-    zeros = builder.select(builder.icmp_signed("<", zeros, _WORD(0)), _WORD(0), zeros)
-    digits = builder.fmul(value, _emit_power_of_two(builder, builder.neg(zeros)))
-    return builder.shl(builder.sext(builder.fptosi(digits, _WORD), kind), builder.zext(zeros, kind))
 
 
 def _emit_power_of_two(builder: Any, exponent: Any) -> Any:

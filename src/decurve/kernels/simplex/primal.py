@@ -19,7 +19,6 @@ from decurve.kernels.compile import step
 from decurve.kernels.simd import (
     LANES,
     aligned_zeros,
-    fixed,
     least,
     load,
     minus,
@@ -232,7 +231,7 @@ def optimise(tableau: Tableau, rows: int, blocks: int, tolerance: int, cancelled
     estimate(tableau.guess, tableau.cost, tableau.shipped, rows, blocks)
     _plant(tableau, rows, blocks)
     block = settled = 0
-    bar, rough_bar = tolerance, 0.0
+    bar = tolerance
     while settled < blocks and not cancelled[0]:
         _choose_rows(tableau, rows, block)
         first, most, worthy = LANES * block, tolerance, 0
@@ -248,8 +247,7 @@ def optimise(tableau: Tableau, rows: int, blocks: int, tolerance: int, cancelled
             )
             if gain > bar:
                 _pivot(tableau, rows, rows + LANES * blocks, np.uint32(rows + column), v, gain)
-        rough_bar += (wide.real(most - tolerance) / 2 - rough_bar) / 4
-        bar = tolerance + fixed(rough_bar, tableau.shipped)
+        bar += (tolerance + ((most - tolerance) >> 1) - bar) >> 2
         block = block + 1 if block + 1 < blocks else 0
 
 

@@ -177,8 +177,9 @@ def _rescale(guess: Guess, rows: int, blocks: int) -> None:
 @step
 def estimate(guess: Guess, costs: Exact, masses: Exact, rows: int, blocks: int) -> None:
     """Find the lifts for a tableau's costs and masses, and open all rows."""
-    # More rows repay more steps, and more steps allow less entropy.
+    # Larger problems repay more steps, and more steps allow less entropy.
     steps = 2 * (rows >= 4) + (rows >= 16) + (rows >= 48) + (rows >= 144)
+    steps += 2 * (blocks >= 32) + 2 * (blocks >= 128)
     _set_shares(guess, masses, rows, blocks)
     _set_kernel(guess, costs, rows, blocks, 4 + 1.5 * steps)
     for _ in range(steps):
