@@ -10,8 +10,7 @@ from scipy import sparse
 
 from decurve.arrays import Bools, Floats, Ints
 from decurve.errors import DecurveError
-from decurve.graph.graph import Graph
-from decurve.graph.provenance import Provenance
+from decurve.graph.graph import Graph, Provenance
 from decurve.tables import listed, tell
 from decurve.tables.limits import check_nodes
 

@@ -7,10 +7,9 @@ import pandas as pd
 
 from decurve.arrays import Bools, Ints
 from decurve.errors import DecurveError, unknown
-from decurve.graph.graph import Graph
+from decurve.graph.graph import Graph, Provenance
 from decurve.graph.matrix import from_tensor, is_tensor, nearly_symmetric_weights
 from decurve.graph.options import DEFAULT_WEIGHT
-from decurve.graph.provenance import Provenance
 from decurve.tables.limits import check_nodes
 from decurve.tables.names import Column
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
-from decurve.errors import DecurveError, require
+from decurve.errors import require
 from decurve.files import StrPath
-from decurve.probe.probing import Probe, schedule
+from decurve.probe.probing import Probe, ProbeOwner, schedule
 from decurve.trace.folder import go_back_to
 
 require("pretrained", "A callback for Hugging Face's Trainer")
@@ -15,11 +14,12 @@ require("pretrained", "A callback for Hugging Face's Trainer")
 from transformers import TrainerCallback  # noqa: E402
 
 
-class TrainerProbeCallback(TrainerCallback):  # type: ignore[misc]
+class TrainerProbeCallback(ProbeOwner, TrainerCallback):  # type: ignore[misc]
     """Records the model on `batch` before training, after some steps, and when training ends.
 
     Only the first process records. A trainer that resumes continues the trace. The latest training
-    loss that the trainer logged is stored with each step.
+    loss that the trainer logged is stored with each step. After training, `report()` writes the
+    report, as that of a `Probe` does.
 
     Args:
         batch: a tokenizer's output, or anything else that `Probe` takes.
@@ -29,26 +29,14 @@ class TrainerProbeCallback(TrainerCallback):  # type: ignore[misc]
         **options: further options of `Probe`.
     """
 
+    _TRAINS_BY = "trainer.train"
+
     def __init__(
         self, batch: Any, out: StrPath, *, steps: Collection[int] | None = None, **options: Any
     ) -> None:
         self._batch, self._out, self._steps, self._options = batch, out, steps, options
-        self._probe: Probe | None = None
         self._due: Collection[int] = ()
         self._recorded: int | None = None
-
-    @property
-    def probe(self) -> Probe:
-        if self._probe is None:
-            raise DecurveError(
-                "This process has not trained with the callback. Call `trainer.train` first, "
-                f"or run `decurve report {self._out}`."
-            )
-        return self._probe
-
-    def report(self, **options: Any) -> Path:
-        """Measure what is recorded, write `report.html` and return its path."""
-        return self.probe.report(**options)
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **given: Any) -> None:
         resumes = state.global_step > 0

@@ -3,12 +3,11 @@
 from collections.abc import Collection
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from decurve.errors import DecurveError
 from decurve.files import StrPath
-from decurve.probe.probing import Probe, schedule
+from decurve.probe.probing import Probe, ProbeOwner, schedule
 from decurve.trace.folder import go_back_to
 
 # Lightning comes under two names, and each one's Trainer accepts only its own kind of callback.
@@ -24,34 +23,24 @@ _TAKEN = "self", "step"
 _DOUBLING = (0, *(2**power for power in range(32)))
 
 
-class ProbeCallback(*_CALLBACKS):  # type: ignore[misc]
+class ProbeCallback(ProbeOwner, *_CALLBACKS):  # type: ignore[misc]
     """Records the module on `batch` before training, after some epochs, and when training ends.
 
     `epochs` are the numbers of completed epochs at which to record. They default to
     `schedule(max_epochs)`, or to the powers of two where the trainer has no such limit. Further
     options are those of `Probe`. Only the first process records. A trainer that resumes
     continues the trace, and the numbers that the module logs are stored with each step.
+
+    After training, `report()` writes the report, as that of a `Probe` does.
     """
+
+    _TRAINS_BY = "trainer.fit"
 
     def __init__(
         self, batch: Any, out: StrPath, *, epochs: Collection[int] | None = None, **options: Any
     ) -> None:
         self._batch, self._out, self._epochs, self._options = batch, out, epochs, options
-        self._probe: Probe | None = None
         self._recorded: int | None = None
-
-    @property
-    def probe(self) -> Probe:
-        if self._probe is None:
-            raise DecurveError(
-                "This process has not trained with the callback. Call `trainer.fit` first, "
-                f"or run `decurve report {self._out}`."
-            )
-        return self._probe
-
-    def report(self, **options: Any) -> Path:
-        """Measure what is recorded, write `report.html` and return its path."""
-        return self.probe.report(**options)
 
     def on_train_start(self, trainer: Any, pl_module: Any) -> None:
         batch = trainer.precision_plugin.convert_input(self._batch)

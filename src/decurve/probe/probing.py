@@ -174,6 +174,27 @@ class Probe:
         return latest if latest and self._run in (None, latest.run) else None
 
 
+class ProbeOwner:
+    """What the callbacks of other trainers share: a `Probe` that is made when training starts."""
+
+    _TRAINS_BY: str
+    _out: StrPath
+    _probe: Probe | None = None
+
+    @property
+    def probe(self) -> Probe:
+        if self._probe is None:
+            raise DecurveError(
+                f"This process has not trained with the callback. Call `{self._TRAINS_BY}` first, "
+                f"or run `decurve report {self._out}`."
+            )
+        return self._probe
+
+    def report(self, **options: Any) -> Path:
+        """Measure what is recorded, write `report.html` and return its path."""
+        return self.probe.report(**options)
+
+
 def stored_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Options of `decurve.trace.measure`, checked and in the plain form that a trace keeps."""
     checked = vars(trace.Settings().changed(**options))

@@ -89,6 +89,11 @@ def weight_limit(weights: ArrayLike) -> float:
     return float(np.quantile(values, 0.99)) if values.size else 1.0
 
 
+def tick_places(count: int, most: int) -> range:
+    """Evenly spaced positions among `count`, and at most `most` of them."""
+    return range(0, count, -(-count // most))
+
+
 def literal(words: object) -> str:
     """A user's text for Matplotlib, which would read what stands between two $ as a formula."""
     return str(words).replace("$", r"\$")

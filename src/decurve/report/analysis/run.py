@@ -167,13 +167,17 @@ def as_run(run: RunLike) -> RunContents:
     return run if isinstance(run, RunContents) else RunContents(run)
 
 
+def listed_runs(runs: Runs) -> list[RunContents | StrPath]:
+    """One run or several as a list, without opening any."""
+    return [runs] if isinstance(runs, RunContents | str | PathLike) else list(runs)
+
+
 def as_runs(runs: Runs, *, save: bool = False) -> list[RunContents]:
     """One run or several. A folder of runs, as a sweep or cross-validation leaves, is several.
 
     With `save`, steps that are not yet measured are measured into their folder where it allows it.
     """
-    given = [runs] if isinstance(runs, RunContents | str | PathLike) else list(runs)
-    if not given:
+    if not (given := listed_runs(runs)):
         raise DecurveError("Name at least one run folder.")
     found: list[RunContents | Path] = []
     for run in given:

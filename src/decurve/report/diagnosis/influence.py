@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from decurve.arrays import Bools, Floats, Ints
 from decurve.graph import Graph
-from decurve.graph.provenance import Provenance
+from decurve.graph.graph import Provenance
 
 
 @dataclass(frozen=True, eq=False)

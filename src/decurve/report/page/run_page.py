@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from decurve.files import StrPath
 from decurve.graph.palette import curvature_range
 from decurve.overwriting import check_overwriting
 from decurve.report.analysis.panels import has_sinks, run_colour
-from decurve.report.analysis.run import RunContents, Runs, as_runs
+from decurve.report.analysis.run import RunContents, Runs, as_runs, listed_runs
 from decurve.report.analysis.scores import scores, worst_predictions
 from decurve.report.analysis.seeds import findings_over_seeds
 from decurve.report.analysis.summaries import pooled_samples
@@ -51,7 +50,7 @@ def write_report(folders: Runs, out: StrPath | None = None, graph: int | None = 
         ...     write_report(folder).name
         'report.html'
     """
-    named = [folders] if isinstance(folders, RunContents | str | PathLike) else list(folders)
+    named = listed_runs(folders)
     path = report_path(named, out)
     runs = as_runs(named, save=True)
     traced = [run for run in runs if not run.flow.empty]

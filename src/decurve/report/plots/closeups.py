@@ -34,6 +34,7 @@ from decurve.report.style import (
     axes,
     bin_edges,
     literal,
+    tick_places,
     weight_limit,
 )
 
@@ -181,7 +182,7 @@ def _titled(ax: Axes, title: str) -> Axes:
 def _matrix(
     ax: Axes, scene: Scene, values: Floats, colours: Colormap, norm: Normalize
 ) -> AxesImage:
-    ticks = range(0, len(values), -(-len(values) // _MOST_TICKS))
+    ticks = tick_places(len(values), _MOST_TICKS)
     labels = [literal(visible(scene.labels[i]) or scene.nodes[i]) for i in ticks]
     ax.set_xticks(ticks, labels, rotation=90, size="xx-small")
     ax.set_yticks(ticks, labels, size="xx-small")

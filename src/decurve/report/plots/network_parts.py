@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 
 from decurve.arrays import Floats, Ints
 from decurve.report.networks.drawing import Drawing
-from decurve.report.style import GRID, INK, literal
+from decurve.report.style import GRID, INK, literal, tick_places
 
 _MOST_VECTOR_EDGES = 5_000
 _MOST_ARROWS = 150
@@ -59,7 +59,7 @@ def draw_names(ax: Axes, drawn: Drawing, named: Ints, names: pd.Index) -> None:
 def draw_matrix(ax: Axes, values: Floats, names: pd.Index, colours: ScalarMappable) -> None:
     """A heat map whose rows and columns are the nodes `names`. Of many, every few are named."""
     ax.imshow(values, colours.get_cmap(), interpolation="nearest").set_norm(colours.norm)
-    ticks = range(0, len(names), -(-len(names) // _MOST_TICKS))
+    ticks = tick_places(len(names), _MOST_TICKS)
     labels = [literal(str(names[place])[:_LONGEST_NAME]) for place in ticks]
     ax.set_xticks(ticks, labels, rotation=90, size=6)
     ax.set_yticks(ticks, labels, size=6)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from decurve.report.plots.captions import shortened
-from decurve.report.style import GRID, INK, MUTED, NEGATIVE, POSITIVE, axes, literal
+from decurve.report.style import GRID, INK, MUTED, NEGATIVE, POSITIVE, axes, literal, tick_places
 from decurve.studies.graph_tables import by_graph
 
 if TYPE_CHECKING:
@@ -87,6 +87,6 @@ def _place(ax: Axes, names: pd.Index) -> Any:
     if names.dtype.kind in "iuf":
         ax.xaxis.set_major_locator(MaxNLocator(integer=names.dtype.kind != "f"))
         return names
-    named = range(0, len(names), -(-len(names) // _MOST_NAMES))
+    named = tick_places(len(names), _MOST_NAMES)
     ax.set_xticks(named, [shortened(names[place]) for place in named], rotation=90, fontsize=8)
     return np.arange(len(names))

@@ -17,9 +17,9 @@ from decurve.errors import DecurveError
 from decurve.graph import Graph, as_graph
 from decurve.graph.arcs import arcs
 from decurve.graph.csr import keep_entries, rows_of
+from decurve.graph.graph import Provenance
 from decurve.graph.many import is_collection, is_stack, keys_and_members, naming_graph
 from decurve.graph.matrix import as_array
-from decurve.graph.provenance import Provenance
 from decurve.phrases import plural
 from decurve.progress import say
 

@@ -1,4 +1,4 @@
-"""Tables in which a row names a node and then all its neighbours: adjacency lists and SIF."""
+"""Adjacency lists and SIF: tables in which a row names a node and then all its neighbours."""
 
 import re
 from collections.abc import Sequence
