@@ -12,7 +12,7 @@ from decurve.progress import say, status
 from decurve.runs import EMBEDDINGS_FILE, METRICS_FILE, SCORES, Metrics
 from decurve.train import final_outputs
 from decurve.train.config.defaults import with_data_defaults
-from decurve.train.config.layering import configure, flat_settings, with_defaults
+from decurve.train.config.layering import configure, flat_settings
 from decurve.train.config.schema import Config
 from decurve.train.config.user_code import Builder, name_of, references
 from decurve.train.last_diagnosis import diagnose_last_epoch
@@ -26,7 +26,7 @@ from decurve.train.objectives import Classification
 from decurve.train.preparation import Prepared, prepare, read_dataset
 from decurve.train.run_folder import RunFolder
 from decurve.train.summary import cross_validation
-from decurve.train.warm_start import with_inherited_model
+from decurve.train.warm_start import with_stored_settings
 
 
 def fit(
@@ -93,7 +93,7 @@ def _as_begun(config: Config, folder: RunFolder, imports: Collection[str]) -> Co
     """The config with what the run in the folder, or the run that it starts from, has settled."""
     if folder.read_json("run.json") is None:
         folder.require_empty()
-    return with_inherited_model(with_defaults(config, folder.implied_settings()), folder, imports)
+    return with_stored_settings(config, folder.implied_settings(), folder, imports)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from decurve.data.new_inputs import from_dataset
 from decurve.errors import DecurveError
 from decurve.nn import GPNN
 from decurve.progress import status
-from decurve.train.config.layering import flatten, with_defaults
+from decurve.train.config.layering import FlatConfig, flatten, with_defaults
 from decurve.train.config.schema import Config
 from decurve.train.config.user_code import as_stored
 from decurve.train.run_folder import RunFolder
@@ -34,8 +34,15 @@ def starting_point(config: Config) -> dict[str, Any]:
     return saved
 
 
-def with_inherited_model(config: Config, folder: RunFolder, imports: Collection[str]) -> Config:
-    """The config with the model of the run that it starts from, unless it says otherwise."""
+def with_stored_settings(
+    config: Config, implied: FlatConfig, folder: RunFolder, imports: Collection[str]
+) -> Config:
+    """The config with what earlier runs have settled, for the keys that it does not set itself.
+
+    First come the settings that were `implied` when an earlier release began this run, and then the
+    model of the run that it starts from.
+    """
+    config = with_defaults(config, implied)
     if config.train.start_from is None:
         return config
     # A run that has begun knows its model itself, and so outlives the one that it started from.

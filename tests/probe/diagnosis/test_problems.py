@@ -146,7 +146,7 @@ def test_a_failing_diagnosis_leaves_the_run_whole(tmp_path, monkeypatch):
     def out_of_memory(*_, **__):
         raise MemoryError("no room")
 
-    monkeypatch.setattr("decurve.probe.diagnosis.run_diagnosis.examine", out_of_memory)
+    monkeypatch.setattr("decurve.probe.diagnosis.run_diagnosis.measure_model", out_of_memory)
     brief = {"train.epochs": 1, "probe.graphs": 0}
     metrics = decurve.train.fit(
         brief, dataset=pattern_like(10, nodes=12), model="gin", out=tmp_path

@@ -60,9 +60,8 @@ def with_data_defaults(config: Config, dataset: Dataset) -> Config:
         defaults["data.folds"] = len(dataset.fixed_folds)
     config = with_defaults(config, defaults)
     if config.model.parameters and not config.model.width:
-        config = with_defaults(
-            config, {"model.width": _widest(with_preset_sizes(config).model, dataset)}
-        )
+        width = _widest(with_preset_sizes(config).model, dataset)
+        config = with_defaults(config, {"model.width": width})
     return with_preset_sizes(config)
 
 

@@ -18,7 +18,7 @@ from decurve.progress import say, status, track
 from decurve.random_state import generators_kept
 from decurve.tables import write_table
 from decurve.train.config.defaults import with_data_defaults
-from decurve.train.config.layering import FlatConfig, configure, with_defaults
+from decurve.train.config.layering import FlatConfig, configure
 from decurve.train.config.schema import Config
 from decurve.train.config.user_code import Builder, name_of
 from decurve.train.fitting import fit
@@ -32,7 +32,7 @@ from decurve.train.run_folder import RunFolder
 from decurve.train.sweeps.grid import Job, expand
 from decurve.train.sweeps.score_tables import run_table, setting_table
 from decurve.train.task_network import About
-from decurve.train.warm_start import with_inherited_model
+from decurve.train.warm_start import with_stored_settings
 
 
 def sweep(
@@ -110,8 +110,8 @@ def _plan(
     implied = cache(lambda setting: _implied_settings(root / setting))
     built, planned, waiting = set(), [], []
     for each in asked:
-        config = with_defaults(each.config, implied(each.setting))
-        config = with_inherited_model(config, RunFolder(root / each.folder), imports)
+        folder = RunFolder(root / each.folder)
+        config = with_stored_settings(each.config, implied(each.setting), folder, imports)
         if (key := config.data.model_dump_json(include={"path", *READING_KEYS})) not in datasets:
             datasets[key] = read_dataset(config)
             for note in datasets[key].notes:
