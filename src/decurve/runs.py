@@ -20,7 +20,7 @@ TEST_PREDICTIONS_FILE = "test_predictions.csv"
 EMBEDDINGS_FILE = "embeddings.csv"
 
 Metrics = dict[str, Any]
-"""The content of `metrics.json`. The manual's page on training describes each key."""
+"""The content of `metrics.json`. `decurve.train.fit` describes each key."""
 
 _DEEPEST_RUN = 3  # A sweep's runs lie in SETTING/seed-0/fold-1.
 

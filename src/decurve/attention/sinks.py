@@ -95,9 +95,12 @@ def find_sinks(layers: Propagation | Iterable[Propagation]) -> pd.DataFrame:
     A head parks on a node if the node takes 15% of all that lies beyond its even share. A sink is a
     node on which one head in twenty parks, which takes 3% of all attention beyond its even share,
     and which chance cannot explain. A model has sinks only if they together take 20% beyond their
-    even shares. Beside them, a node on which one head in five parks, and far more than on most
-    nodes, is a sink too. In a graph of over 64 nodes that has no such sinks, five or more may share
-    the role, as a ViT's background patches do. Sparse layers are not looked at.
+    even shares. Beside them, a node is a sink too if one head in five parks on it, and about eight
+    times as many as on most nodes. That finds `[CLS]` in a text of a few tokens.
+
+    In a graph of over 64 nodes that has no such sinks, five or more may share the role, as a ViT's
+    background patches do. Each must take 2.5 times its even share and 0.5% beyond it, and together
+    they must take 10% beyond. Sparse layers are not looked at.
 
     Args:
         layers: a capture, or any layers.

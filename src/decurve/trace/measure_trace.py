@@ -103,8 +103,46 @@ def read_flow(folder: StrPath) -> pd.DataFrame:
         folder: The folder of a run, as `decurve train` or a `decurve.Probe` writes it.
 
     Returns:
-        A row for each step, graph, layer and head. The manual's page on the decurve flow explains
-        the columns.
+        A row for each step, graph, layer and head. An empty cell is undefined, or was not recorded.
+        These are the other columns:
+
+        - `mean`, `median`, `min`: those of κ over the head's defined pairs.
+        - `negative_share`: the share of those pairs with κ < −10⁻⁹.
+        - The same four after `shuffled_` and `matched_` are of the two controls. After `input_`
+          they are of the graph that the model was given, which is where message passing would
+          stand.
+        - `entropy`: the mean over receivers of −Σ p ln p, where p is the row's magnitudes over
+          their sum, with the self-weight. Lower is sharper.
+        - `sink_share`: what the popular senders receive beyond an even share, from 0 to nearly 1. A
+          sender is popular if it receives more than twice what evenly spread rows would give it.
+          Self-weights are left out. `shuffled_sink_share` shows how much of that is chance.
+        - `spectral_gap`: 1 − λ₂ of the mean transition kernel on the largest strongly connected
+          component, which is the second eigenvalue of Chung's directed Laplacian. Near 0, some cut
+          holds the layer's mixing back. On large graphs it is found by iteration.
+        - `self_share`: the mean share of a row that lies on the diagonal, which curvature does not
+          see. The report warns above a half.
+        - `collapse`: the mean cosine between the states of two nodes, as they enter the layer. It
+          ignores each node's scale, and 1 is over-smoothed.
+        - `dirichlet_energy`: the mean of ‖h(u) − h(v)‖² over the input's edges, divided by the mean
+          of ‖h(v)‖², for the states that enter the layer. Without an input graph it is over the
+          layer's pairs. It does not fall to 0 when a GCN over-smooths, so read `collapse` for that.
+        - `nodes`, `pairs`: the number of nodes, and of ordered pairs that the statistics are about.
+        - `undefined_pairs`: the number of pairs asked for that lie across strongly connected
+          components, or that have equal value vectors.
+        - `finite`: false where the head has a NaN or infinite weight.
+        - `kind`: the kind of curvature that the layer got.
+        - `contraction`: under Ollivier's curvature, the median contraction that the head really
+          achieved. κ bounds it from below.
+        - `sampled`: true where the statistics come from a sample. `median`, `mean` and
+          `negative_share` then have the ends of a 95% interval, under `_low` and `_high`.
+        - `sinks`, `parked_share`: the number of the graph's sinks, and the mean share of a row that
+          the other nodes give them.
+        - `nodes_at_work`, `idle`: the number of nodes that give the sinks less than 0.8 of their
+          row, and whether there is none.
+        - `sinkless_mean` and the like: the column of that name in the view without sinks. It is
+          empty where the graph has none.
+        - `rule`: whether the step was recorded with the norms' statistics `as-is`, with those of
+          the batch (`batch-…`), or with `running` ones, as decurve 0.1.0 did.
 
     Examples:
         >>> import numpy as np, tempfile

@@ -51,7 +51,18 @@ def fit(
         imports: The modules that a run's own `config.toml` may name as its model or parts.
 
     Returns:
-        The content of the run's `metrics.json`.
+        The content of the run's `metrics.json`, which has these keys:
+
+        - `history`: for each epoch, `epoch`, `train_loss` (the mean over its steps), `val_loss`,
+          `PART_METRIC`, `penalty`, `lr` and `seconds`.
+        - `test`, `val`, `train`: every score and the `loss` at `best_epoch`, for the parts that are
+          scored, once the run has finished.
+        - `baseline`: the test scores of a constant prediction.
+        - `split_steps`: the number of steps that took more than one pass.
+        - `seconds`: the time spent in training, probing and saving, over all starts.
+        - `peak_memory_mb`, `peak_device_memory_mb`: the first rank's peak resident memory, sampled
+          every 50 ms, and that of its GPU.
+        - `model`, `data`, `task`, `metric`, `parameters`, `graphs`, `epochs`: what was run.
 
     Examples:
         >>> from tempfile import TemporaryDirectory

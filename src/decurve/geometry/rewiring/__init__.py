@@ -58,8 +58,12 @@ def rewire(
             by Ollivier's curvature.
         seed: Breaks ties, and makes SDRF's random choices.
         weight: The attribute or column that holds the weights.
-        **settings: `iterations`, `tau` and `remove_above` for "sdrf"; `iterations`, `add` and
-            `remove` for "borf". The manual's page on bottlenecks explains them.
+        **settings: For "sdrf", `iterations` (10) is the most edges to add. Each is drawn in
+            proportion to exp(`tau` · its gain in curvature), where `tau` is 50. The most curved
+            edge goes if it exceeds `remove_above` (0.5), and with None none goes. For "borf",
+            `iterations` (3) counts the batches. In each, the `add` (4) least curved edges get a
+            shortcut between the ends of the costliest move in their transport plan, and the
+            `remove` (2) most curved edges go.
 
     Returns:
         The rewired graph, or a list or dict of them.
