@@ -62,7 +62,7 @@ device-check: .venv/has-dev
 	$(BIN)/pytest -m cuda tests/nn tests/train
 
 docs: .venv/has-dev
-	$(BIN)/mkdocs build
+	$(BIN)/python -m zensical build --clean --strict
 
 # Installs the extra that the stem names, at the tested versions where this system has them. CI
 # takes no others.
