@@ -28,6 +28,15 @@ def _empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def test_the_manual_is_short():
+    assert sum(len(text_of(page).split()) for page in MANUAL) < 42_000
+
+
+def test_the_site_lists_every_page():
+    listed = re.findall(r'"([\w/]+\.md)"', text_of("zensical.toml"))
+    assert {f"docs/{page}" for page in listed} == set(MANUAL)
+
+
 @pytest.mark.parametrize("page", ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"])
 def test_the_links_that_the_site_does_not_check_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text_of(page)):
