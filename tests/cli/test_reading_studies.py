@@ -201,6 +201,8 @@ def test_a_stored_zero_is_no_length():
     for matrix in stored, [stored], cdist(points, points):
         with pytest.raises(DecurveError, match=r"Edge \(1, 3\) has length 0"):
             decurve.curvature(matrix, lengths="weights")
+    with pytest.raises(DecurveError, match=r"Matrix 1: Edge \(1, 3\) has length 0"):
+        decurve.curvature(np.stack([1 - np.eye(6), cdist(points, points)]), lengths="weights")
     for matrix in stored, [stored]:
         assert len(decurve.curvature(matrix, lengths="weights", weight=None).values) == 10
     square = 2 * np.array([[0, 1, 0, 1], [1, 0, 1, 0]] * 2)

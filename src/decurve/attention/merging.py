@@ -36,8 +36,7 @@ class Merged:
 
     def curvature(self, **options: Any) -> Curvature:
         """The curvature of every pair. It takes the options of `decurve.curvature`."""
-        found: Curvature = curvature(self.graph, **self._with_defaults(options))
-        return found
+        return curvature(self.graph, **self._with_defaults(options))
 
     def summarize(self, **options: Any) -> Summary:
         """Statistics and the lowest pairs. It takes the options of `decurve.summarize`."""

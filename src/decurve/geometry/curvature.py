@@ -1,35 +1,92 @@
 """`decurve.curvature`: the exact curvature of the pairs of one graph, a stack or a collection."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, TypedDict, Unpack, overload
 
 import numpy as np
 
-from decurve.geometry.many.curvatures import measure_many
+from decurve.geometry.many.curvatures import Curvatures, measure_many
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import PairChoice
 from decurve.geometry.prepared_graph import nothing_defined
 from decurve.geometry.request import Request
+from decurve.geometry.result import Curvature
 from decurve.geometry.work_sharing import measure_on_workers
+from decurve.graph import Graph, Propagation
 from decurve.graph.convert import is_networkx
 from decurve.graph.many import is_collection
 
 
+# These protocols stand for the types of libraries that are optional, or that ship no types.
+class _Matrix(Protocol):
+    """An array, a tensor, a sparse matrix or a DataFrame."""
+
+    def __matmul__(self, other: Any, /) -> Any: ...
+
+
+class _Network(Protocol):
+    """A NetworkX graph, or one of PyG."""
+
+    def is_directed(self) -> bool: ...
+    def __contains__(self, key: Any, /) -> bool: ...
+
+
+class _PygGraphs(Protocol):
+    """A batch or a data set of PyG."""
+
+    def index_select(self, idx: Any, /) -> Any: ...
+
+
+_Member = Graph | Propagation | _Network
+
+
+class _Keywords(TypedDict, total=False):
+    idleness: float
+    weight: str | None
+    lengths: str
+    epsilon: float | None
+    symmetrize: bool
+    threads: int | None
+    metric: Any
+    exclude: Iterable[Hashable]
+
+
+@overload
+def curvature(
+    graph: _Member | _Matrix | Sequence[Sequence[float]],
+    kind: str = ...,
+    pairs: PairChoice = ...,
+    **keywords: Unpack[_Keywords],
+) -> Curvature: ...
+@overload
+def curvature(
+    graph: Sequence[_Member] | Mapping[Any, Any] | ValuesView[Any] | Iterator[Any] | _PygGraphs,
+    kind: str = ...,
+    pairs: PairChoice = ...,
+    **keywords: Unpack[_Keywords],
+) -> Curvatures: ...
+@overload
+def curvature(  # Matrices of one shape are a stack, and their types do not tell their shapes.
+    graph: Sequence[_Matrix | Sequence[Sequence[float]]],
+    kind: str = ...,
+    pairs: PairChoice = ...,
+    **keywords: Unpack[_Keywords],
+) -> Curvature | Curvatures: ...
 def curvature(
     graph: Any,
     kind: str = "curc",
     pairs: PairChoice = "edges",
+    *,
     idleness: float = 0.0,
     weight: str | None = "weight",
     lengths: str = "reciprocal",
     epsilon: float | None = None,
     symmetrize: bool = False,
     threads: int | None = None,
-    *,
     metric: Any = None,
     exclude: Iterable[Hashable] = (),
-) -> Any:
+) -> Curvature | Curvatures:
     """The exact Ricci curvature of a directed weighted graph, or of many.
 
         κ(x,y) = 1 − W₁(μ_x, μ_y) / d(x,y)

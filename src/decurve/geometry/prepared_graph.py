@@ -19,8 +19,9 @@ from decurve.graph import Changes, Graph, Propagation, as_graph
 from decurve.graph.arcs import arcs
 from decurve.graph.csr import block_diagonal, diagonal_block, keep_entries, rows_of
 from decurve.graph.many import GraphUnion, is_collection
-from decurve.graph.matrix import as_array, is_tensor
+from decurve.graph.matrix import as_array, is_tensor, stored_zero
 from decurve.graph.pyg import is_pyg
+from decurve.tables import naming
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -223,6 +224,11 @@ def _from_stack(
     """A few matrices are converted at a time, because that takes many times their memory."""
     size, parts = stack.shape[-1], []
     matrices, step = stack.reshape(-1, size, size), max(1, _CELLS_AT_ONCE // size**2)
+    if options.lengths == "weights" and weight is not None:
+        for number, matrix in enumerate(matrices):
+            if ends := stored_zero(matrix, int(np.count_nonzero(matrix))):
+                with naming(f"Matrix {number}"):
+                    raise _no_distance(tuple(nodes[ends].tolist()), 0)
     for first in range(0, len(matrices), step):
         rows = matrices[first : first + step].reshape(-1, size)
         x, y = rows.nonzero()

@@ -44,6 +44,19 @@ class Request:
         if iter(self.pairs if isinstance(self.pairs, Iterable) else ()) is self.pairs:
             vars(self)["pairs"] = list(self.pairs)  # an iterator would serve only the first graph
 
+    @classmethod
+    def of(
+        cls,
+        kind: str = "curc",
+        pairs: PairChoice = "edges",
+        weight: str | None = "weight",
+        metric: Any = None,
+        exclude: Iterable[Hashable] = (),
+        **options: Any,
+    ) -> "Request":
+        """The request that these keywords of `decurve.curvature` make."""
+        return cls(kind, pairs, weight, Options(**options), metric, exclude)
+
     def prepare(self, data: Any) -> PreparedGraph:
         """One graph or one stack, with its metric and without the excluded nodes that it has."""
         uses_loops = self.kind == "ollivier"

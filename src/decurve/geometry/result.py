@@ -202,7 +202,7 @@ class Curvature(Described):
         edges = Graph(pd.RangeIndex(self._prepared.omega.shape[0]), x, y, None, self.directed)
         return np.asarray(node_curvature(edges, self._values_at(self._rows(x, y))))
 
-    def member(self, block: int) -> "Curvature":
+    def _member(self, block: int) -> "Curvature":
         """The result for the graph at position `block`, where several were measured as one."""
         if self._prepared.seams is None:
             return self

@@ -123,7 +123,7 @@ def from_matrix(matrix: Any, nodes: pd.Index | None = None) -> Graph:
     if evened is None:
         reason = "from row to column, because the matrix is not symmetric"
     nodes = pd.RangeIndex.from_range(range(matrix.shape[0])) if nodes is None else nodes
-    zero = tuple(nodes[ends].tolist()) if (ends := _stored_zero(matrix, len(values))) else ()
+    zero = tuple(nodes[ends].tolist()) if (ends := stored_zero(matrix, len(values))) else ()
     return Graph(
         nodes=nodes,
         source=row[listed],
@@ -151,7 +151,7 @@ def nearly_symmetric_weights(
     )
 
 
-def _stored_zero(matrix: Any, entries: int) -> list[int]:
+def stored_zero(matrix: Any, entries: int) -> list[int]:
     """The ends of a zero off the diagonal that is a value, and not the absence of an edge.
 
     A sparse matrix stores it. In a dense one that is nearly full, it joins two identical rows.

@@ -1,4 +1,9 @@
-"""Figures, and the report of a run. Names load on first use, since plotting is slow to import."""
+"""Figures, and the report of a run.
+
+`plot_x` draws on the axes `ax`, or on new ones. `x_figure` lays out a whole figure, which its
+`savefig` writes. `write_x` writes an HTML page. Names load on first use, since plotting is slow to
+import.
+"""
 
 import lazy_loader
 

@@ -15,7 +15,6 @@ from .plots.closeups import plot_histogram as plot_histogram
 from .plots.closeups import plot_weights as plot_weights
 from .plots.comparison_figure import comparison_figure as comparison_figure
 from .plots.network_figure import network_figure as network_figure
-from .plots.network_figure import write_network_figure as write_network_figure
 from .plots.notebook import Run as Run
 from .plots.run_figures import plot_distributions as plot_distributions
 from .plots.run_figures import plot_embeddings as plot_embeddings

@@ -9,8 +9,10 @@ import numpy as np
 from decurve.arrays import Bools, Floats, Ints
 from decurve.attention.contracting import contraction_of_pairs
 from decurve.errors import Undefined
-from decurve.geometry import curvature, summarize
+from decurve.geometry import curvature
+from decurve.geometry.request import Request
 from decurve.geometry.statistics import statistics_of
+from decurve.geometry.summary.summarizing import summary_and_pairs
 from decurve.trace.heads import Heads, PairTable
 from decurve.trace.histogram import Histogram
 
@@ -111,8 +113,12 @@ def _on_a_sample(heads: Heads, method: Method, also: Ints | None) -> Solved:
     if also is not None:
         wanted = {"lowest": _LOWEST, "also": also, "labels": method.words}
     try:
-        found = summarize(
-            heads.as_layer(), **method.options, **wanted, sample=method.sample, seed=method.seed
+        found, further = summary_and_pairs(
+            heads.as_layer(),
+            Request.of(**method.options),
+            method.sample,
+            seed=method.seed,
+            **wanted,
         )
     except Undefined:
         return _nothing(heads)
@@ -120,7 +126,7 @@ def _on_a_sample(heads: Heads, method: Method, also: Ints | None) -> Solved:
         t[["head", "source", "target"]].to_numpy().T for t in (found.sample, found.lowest)
     )
     ends = np.hstack([sample, lowest, sample[:, :0] if also is None else also])
-    values = np.concatenate([found.sample["curvature"], found.lowest["curvature"], found.also])
+    values = np.concatenate([found.sample["curvature"], found.lowest["curvature"], further])
     kappa = PairTable.of(ends, values, len(heads.weights), both_orders=method.is_symmetric)
     drawn = PairTable.of(sample, values[: sample.shape[1]], len(heads.weights), method.is_symmetric)
     typical = ~np.isnan(drawn.at(np.arange(len(heads.weights))[:, None], *kappa[:2]))

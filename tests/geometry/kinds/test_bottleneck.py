@@ -44,7 +44,9 @@ def test_it_equals_the_rational_oracle(seed):
     weights = weights + weights.T if seed % 3 == 2 else weights
     idleness = seed % 2 / 4
     expected = oracle.curc(widths(weights), idleness, hops=True)
-    oracle.assert_exact(curvature(weights, "bottleneck", "all", idleness).to_matrix(), expected)
+    oracle.assert_exact(
+        curvature(weights, "bottleneck", "all", idleness=idleness).to_matrix(), expected
+    )
     of_edges = curvature(weights, "bottleneck", idleness=idleness).to_matrix()
     oracle.assert_exact(of_edges, np.where(weights > 0, expected, np.nan))
 

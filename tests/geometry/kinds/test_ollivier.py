@@ -57,7 +57,7 @@ def test_against_rationals(seed, n, deviation, causal, gap, idleness):
         points[1] *= gap
         kernel[1] = kernel[0] * (1 + gap * rng.random(n))
         d = cdist(points, points)
-    found = curvature(kernel, "ollivier", "all", idleness, metric=d)
+    found = curvature(kernel, "ollivier", "all", idleness=idleness, metric=d)
     assert found.directed == (gap == "directed")
     assert_exact(found.to_matrix(), by_rationals(kernel, d, idleness))
 

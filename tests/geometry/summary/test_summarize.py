@@ -7,7 +7,9 @@ import pytest
 from scipy import linalg
 
 from decurve import DecurveError, Propagation, curvature, summarize
+from decurve.geometry.request import Request
 from decurve.geometry.signs import is_negative
+from decurve.geometry.summary.summarizing import summary_and_pairs
 from tests.oracle import assert_exact
 from tests.samples import softmax
 
@@ -62,10 +64,8 @@ def test_labels_add_the_lowest_pairs_of_unlike_nodes(sample):
     pairs = curvature(graph, "ollivier").to_frame()
     unlike = pairs[labels[pairs.source] != labels[pairs.target]]
     expected = pd.concat(t.groupby("head").curvature.nsmallest(3) for t in (pairs, unlike))
-    found = summarize(graph, "ollivier", sample=sample, lowest=3, labels=labels).lowest
+    found = summary_and_pairs(graph, Request.of("ollivier"), sample, 3, 0, labels=labels)[0].lowest
     assert_exact(found.curvature, expected.sort_values().sort_index(level=0, sort_remaining=False))
-    with pytest.raises(DecurveError, match="one for each node"):
-        summarize(graph, "ollivier", labels="abc")
 
 
 def test_bounds_spare_most_pairs_even_where_all_tie():
@@ -105,7 +105,8 @@ def test_what_is_not_worth_sampling_is_exact(graph, options):
 
 def test_a_control_gets_the_same_sample_and_nothing_more():
     head, control = softmax(0, (2, 40), 2)
-    full, bare = summarize(head, seed=5), summarize(control, seed=5, lowest=0, tail=False)
+    full = summarize(head, seed=5)
+    bare, _ = summary_and_pairs(control, Request.of(), 256, lowest=0, seed=5, tail=False)
     assert full.sample[["source", "target"]].equals(bare.sample[["source", "target"]])
     assert not full.sample.source.equals(summarize(head, seed=6).sample.source)
     (row,) = bare.statistics.itertuples()
@@ -122,10 +123,12 @@ def test_a_collection_with_further_pairs_on_any_number_of_threads():
         "small": softmax(1, (5,), 2),
     }
     also = np.array([(3, 0, 4), (0, 7, 2), (2, 3, 1), (1, 0, 9), (0, 1, 2)]).T
-    one, two = (summarize(graphs, sample=32, lowest=2, threads=t, also=also) for t in (1, 2))
+    (one, further), (two, _) = (
+        summary_and_pairs(graphs, Request.of(threads=t), 32, 2, 0, also=also) for t in (1, 2)
+    )
     pd.testing.assert_frame_equal(one.statistics, two.statistics)
     many = curvature(graphs, pairs="all")
-    assert_exact(one.also, [list(many)[m].to_matrix()[x, y] for m, x, y in also.T])
+    assert_exact(further, [list(many)[m].to_matrix()[x, y] for m, x, y in also.T])
     assert one.statistics.graph.tolist() == list(graphs)
     assert one.statistics.pairs.tolist() == [870, 254, 0, 20]
     for key, x, y, kappa in one.lowest.itertuples(index=False):
@@ -138,7 +141,6 @@ def test_a_collection_with_further_pairs_on_any_number_of_threads():
         ({"sample": 5}, "32 or more"),
         ({"lowest": -1}, "lowest"),
         ({"seed": 0.5}, "seed"),
-        ({"also": [[0], [1], [40]]}, "three rows"),
         ({}, "symmetrize"),
     ],
 )

@@ -80,10 +80,10 @@ class Curvatures(Described):
         if not isinstance(key, Hashable) or key not in keys:
             raise unknown("graph", key, keys)
         part, block = self._homes[int(keys.get_loc(key))]
-        return self._parts[part].member(block)
+        return self._parts[part]._member(block)
 
     def __iter__(self) -> Iterator[Curvature]:
-        return (self._parts[part].member(block) for part, block in self._homes)
+        return (self._parts[part]._member(block) for part, block in self._homes)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each pair: graph, source, target, curvature. A capture adds layer and head."""

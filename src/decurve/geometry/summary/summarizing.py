@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from decurve.arrays import Floats, Ints
 from decurve.checks import check_count
-from decurve.errors import DecurveError
 from decurve.geometry.many.batching import gather_graphs
 from decurve.geometry.options import Options
 from decurve.geometry.pairs import PairChoice
@@ -38,7 +37,6 @@ class Summary:
         lowest: The lowest pairs of each matrix, from the lowest up: source, target and curvature.
             They are exact.
         sample: The random sample of each matrix, in the same form. It is fair for a histogram.
-        also: The curvatures of the pairs that were passed as `also`, in their order.
 
     Examples:
         >>> summarize(np.ones((2, 3, 3))).statistics[["matrix", "pairs", "median"]]
@@ -51,7 +49,6 @@ class Summary:
     statistics: pd.DataFrame
     lowest: pd.DataFrame
     sample: pd.DataFrame
-    also: Floats
 
     def __repr__(self) -> str:
         return f"{self._heading()}\n{self.statistics.to_string(max_rows=10, index=False)}"
@@ -69,21 +66,18 @@ def summarize(
     graph: Any,
     kind: str = "curc",
     pairs: PairChoice = "edges",
+    *,
     idleness: float = 0.0,
     weight: str | None = "weight",
     lengths: str = "reciprocal",
     epsilon: float | None = None,
     symmetrize: bool = False,
     threads: int | None = None,
-    *,
     metric: Any = None,
     exclude: Iterable[Hashable] = (),
     sample: int | None = 256,
     lowest: int = 10,
     seed: int = 0,
-    tail: bool = True,
-    also: ArrayLike | None = None,
-    labels: Iterable[Hashable] | None = None,
 ) -> Summary:
     """The median, mean and negative share of each matrix's curvatures, and its lowest pairs.
 
@@ -109,13 +103,6 @@ def summarize(
         seed: Chooses the sample. With the same seed, matrices that have the same pairs get the same
             sample, in one call or in several. Their differences are then more certain than their
             intervals suggest.
-        tail: Solve up to `sample` more pairs for the mean, chosen by how low their bounds are.
-            Without them the mean is that of the sample and has no interval, because a few very low
-            pairs that the sample misses can decide it.
-        also: Further pairs to solve in the same pass, as three rows of positions: that of the
-            matrix in `statistics`, and those of the source and the target among its nodes.
-        labels: A label for each node, such as its token. Then the `lowest` pairs of nodes whose
-            labels differ are found too.
 
     Returns:
         The `statistics` of each matrix and its `lowest` pairs.
@@ -132,6 +119,29 @@ def summarize(
     """
     options = Options(idleness, lengths, epsilon, symmetrize, threads)
     request = Request(kind, pairs, weight, options, metric, exclude)
+    return summary_and_pairs(graph, request, sample, lowest, seed)[0]
+
+
+def summary_and_pairs(
+    graph: Any,
+    request: Request,
+    sample: int | None,
+    lowest: int,
+    seed: int,
+    *,
+    tail: bool = True,
+    also: Ints | None = None,
+    labels: ArrayLike | None = None,
+) -> tuple[Summary, Floats]:
+    """What `summarize` gives, and the curvatures of the pairs `also`, in their order.
+
+    With `tail`, up to `sample` more pairs are solved for the mean, chosen by how low their bounds
+    are. Without them the mean has no interval, because a few very low pairs can decide it.
+
+    `also` has three rows of positions: that of the matrix in `statistics`, and those of the source
+    and the target among its nodes. `labels` has a label for each node, such as its token. The
+    `lowest` pairs of nodes whose labels differ are then found too.
+    """
     size = None if sample is None else check_count("sample", sample, least=_LEAST_SAMPLE)
     lowest, seed = check_count("lowest", lowest), check_count("seed", seed)
     if is_collection(graph):
@@ -144,10 +154,11 @@ def summarize(
         keys, order = prepared_graphs[0].places(), np.arange(prepared_graphs[0].count)
 
     sizes = np.concatenate([np.diff(prepared.bounds) for prepared in prepared_graphs])
-    further, places = _by_matrix(also, order, sizes)
+    further, places = _by_matrix(also, order)
+    classes = None if labels is None else np.unique(labels, return_inverse=True)[1]
     found: list[MatrixSummary] = []
     with track("Summaries", len(keys), hint=_HINT) as bar:
-        summarizer = Summarizer(request, size, lowest, seed, tail, _numbered(labels, sizes), bar)
+        summarizer = Summarizer(request, size, lowest, seed, tail, classes, bar)
         for prepared in prepared_graphs:
             found += summarizer.blocks(prepared, further[len(found) : len(found) + prepared.count])
     if not any(each.pairs for each in found):
@@ -164,34 +175,18 @@ def summarize(
         ends = {"source": names[x + starts[matrix]], "target": names[y + starts[matrix]]}
         return keys.iloc[matrix].reset_index(drop=True).assign(**ends, curvature=values)
 
-    return Summary(
-        kind,
+    summary = Summary(
+        request.kind,
         statistics.iloc[order].reset_index(drop=True),
         table([each.lowest for each in found]),
         table([each.sample for each in found]),
-        np.concatenate([each.also for each in found])[places],
     )
+    return summary, np.concatenate([each.also for each in found])[places]
 
 
-def _numbered(labels: Iterable[Hashable] | None, sizes: Ints) -> Ints | None:
-    if labels is None:
-        return None
-    numbers = pd.factorize(pd.Series(list(labels)), use_na_sentinel=False)[0]
-    if (sizes != len(numbers)).any():
-        raise DecurveError(f"labels must have one for each node, and it has {len(numbers):,}.")
-    return np.asarray(numbers)
-
-
-def _by_matrix(also: ArrayLike | None, order: Ints, sizes: Ints) -> tuple[list[Ints], Ints]:
+def _by_matrix(also: Ints | None, order: Ints) -> tuple[list[Ints], Ints]:
     """The further pairs (2, pairs) of each matrix, and where each pair stands among all of them."""
-    rows = np.empty((3, 0), np.int64) if also is None else np.asarray(also)
-    sound = rows.ndim == 2 and len(rows) == 3 and (rows.dtype.kind in "iu" or not rows.size)
-    rows = rows.astype(np.int64) if sound else rows
-    sound = sound and bool((rows >= 0).all() and (rows[0] < len(order)).all())
-    if not (sound and (rows[1:] < sizes[order[rows[0]]]).all() and (rows[1] != rows[2]).all()):
-        raise DecurveError(
-            "also must be three rows of positions: of a matrix, and of two different nodes in it."
-        )
+    rows = np.empty((3, 0), np.int64) if also is None else also.astype(np.int64)
     grouped = np.argsort(order[rows[0]], kind="stable")
     seams = np.cumsum(np.bincount(order[rows[0]], minlength=len(order)))[:-1]
     return np.split(rows[1:, grouped], seams, axis=1), np.argsort(grouped)

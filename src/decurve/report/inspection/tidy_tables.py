@@ -9,6 +9,8 @@ import pandas as pd
 
 from decurve.attention import merge
 from decurve.errors import Undefined, unknown
+from decurve.geometry.request import Request
+from decurve.geometry.summary.summarizing import summary_and_pairs
 from decurve.graph import Propagation
 from decurve.report.analysis.run import RunContents, RunLike, as_run
 from decurve.trace import open_step
@@ -164,8 +166,7 @@ def _of_merged(
     merged = merge(
         [p.scaled_by_values() if settings.scale_by_values else p for p in layers], residual
     )
-    options = settings.curvature_options() | {"lowest": 1, "tail": False, "seed": settings.seed}
-    options |= {"sample": settings.sample and max(settings.sample, 256)}
+    options, sample = settings.curvature_options(), settings.sample and max(settings.sample, 256)
     options |= {} if settings.kind == "auto" else {"kind": settings.kind}
     del options["idleness"]
     sinks = merged.graph.nodes[list(run.results.sink_nodes(step, first.graph, first.layer))]
@@ -173,7 +174,10 @@ def _of_merged(
     views: dict[str, list[Any]] = {"": [], "sinkless_": list(sinks)} if len(sinks) else {"": []}
     for prefix, exclude in views.items():
         with suppress(Undefined):
-            summary = merged.summarize(**options, exclude=exclude)
+            request = Request.of(**merged._with_defaults(options), exclude=exclude)
+            summary, _ = summary_and_pairs(
+                merged.graph, request, sample, 1, settings.seed, tail=False
+            )
             [row] = summary.statistics.to_dict("records")
             found.setdefault("sampled", row["solved"] < row["pairs"])
             found |= {"kind": summary.kind, f"{prefix}median": row["median"]}

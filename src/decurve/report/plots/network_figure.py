@@ -71,22 +71,6 @@ def network_figure(result: "Curvature", title: str = "", *, coordinates: bool = 
     return figure
 
 
-def write_network_figure(result: "Curvature", path: StrPath, title: str = "") -> None:
-    """Write `network_figure` to a file, whole or not at all.
-
-    Args:
-        result: what `decurve.curvature` gives for one graph or one stack.
-        path: a file that ends in `.png`, `.pdf`, `.svg` or `.jpg`.
-        title: the heading of the figure.
-
-    Examples:
-        >>> import decurve, networkx as nx, tempfile
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     write_network_figure(decurve.curvature(nx.petersen_graph()), f"{folder}/a.svg")
-    """
-    write_figure(network_figure(result, title), path)
-
-
 def write_figure(figure: Figure, path: StrPath) -> None:
     suffix = check_format(path, FIGURE_SUFFIXES)
     with atomic_write(path) as scratch, warnings.catch_warnings():

@@ -109,7 +109,9 @@ def surprise(
             graphs.append(links.to_graph(prepared.nodes, prepared.directed))
             bar.advance()
     _check_variety(graphs, null)
-    result = curvature(graphs, kind, "edges", idleness, "weight", lengths, epsilon, False, threads)
+    result = curvature(
+        graphs, kind, idleness=idleness, lengths=lengths, epsilon=epsilon, threads=threads
+    )
     values = _by_graph(result.values, graphs)
     if np.isnan(values[0]).all():
         raise nothing_defined(prepared)
