@@ -68,6 +68,26 @@ def test_a_weighted_network_lists_its_bottlenecks_first(cli, lengths):
     assert list(pd.read_csv("k.csv")) == ["source", "target", "curvature"]
 
 
+@pytest.mark.parametrize(
+    ("command", "heading"),
+    [
+        ("curvature", "Bottlenecks, "),
+        ("curvature --kind bottleneck", "Most negative"),
+        ("surprise --nulls 20", "Edges: "),
+    ],
+)
+def test_a_directed_bottleneck_is_listed_once(cli, command, heading):
+    network = nx.DiGraph(nx.barbell_graph(6, 0))
+    nx.set_edge_attributes(network, {(x, y): 1 + x for x, y in network.edges}, "weight")
+    nx.to_pandas_edgelist(network).to_csv("w.csv", index=False)
+    out = cli(*command.split(), "w.csv", "--directed", "-ok.csv").out
+    rows = [line.split() for line in out.split(heading)[1].split("\n\n")[0].splitlines()[2:]]
+    assert [{*row[:2]} for row in rows].count({"5", "6"}) == 1
+    arcs = pd.read_csv("k.csv").set_index(["source", "target"]).loc[[(5, 6), (6, 5)]]
+    values = arcs[next(name for name in ("z", "bottleneck", "curvature") if name in arcs)]
+    assert values[*map(int, rows[0][:2])] == values.min()
+
+
 def test_only_edges_below_zero_are_called_strong_ties(cli):
     network = nx.barbell_graph(5, 0)
     nx.set_edge_attributes(network, 1, "weight")

@@ -3,8 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from typer import Option
-
+from decurve.cli.headings import Heading
 from decurve.errors import DecurveError
 
 _RANGE = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?")
@@ -12,31 +11,50 @@ _LONGEST_RANGE = 10_000
 
 Kind = Annotated[
     str | None,
-    Option(help="The kind of curvature. [default: ollivier for causal layers, and else curc]"),
+    Heading.CURVATURE.option(
+        metavar="NAME",
+        help="A kind that `decurve curvature` takes, or ollivier.  [default: ollivier for "
+        "causal layers, and curc for the others]",
+    ),
 ]
-Symmetrize = Annotated[bool | None, Option(help="Measure the CURC of ω + ωᵀ.", show_default=False)]
+Symmetrize = Annotated[
+    bool | None,
+    Heading.CURVATURE.option(
+        help="Ignore directions, by adding the transpose to each head's weights.",
+        show_default=False,
+    ),
+]
 Sample = Annotated[
     str | None,
-    Option(
+    Heading.SELECTION.option(
         metavar="N|none",
-        help="The pairs to solve in each dense head of over 64 nodes. [default: 256]",
+        help="How many random pairs to solve in each dense head of over 64 nodes. With "
+        "none, all are solved.  [default: 256]",
     ),
 ]
 Sinks = Annotated[
     str | None,
-    Option(
+    Heading.SELECTION.option(
         metavar="auto|none|LIST",
-        help="The nodes that the second view leaves out, by position or label. [default: auto]",
+        help="The attention sinks, which are nodes that draw much of the attention, by "
+        "position or label. Each head is also measured without them.  [default: auto]",
     ),
 ]
 ScaleByValues = Annotated[
     bool | None,
-    Option(help="Scale each weight by the norm of its sender's value vector.", show_default=False),
+    Heading.CURVATURE.option(
+        help="Scale each weight by the norm of its sender's value vector.", show_default=False
+    ),
 ]
 Layers = Annotated[
-    str | None, Option(metavar="LIST", help="Only these layers, by depth or name, such as 0,4-7.")
+    str | None,
+    Heading.SELECTION.option(
+        metavar="LIST", help="Only these layers, by depth or name, such as 0,4-7."
+    ),
 ]
-Heads = Annotated[str | None, Option(metavar="LIST", help="Only these heads, such as 0,4-7.")]
+Heads = Annotated[
+    str | None, Heading.SELECTION.option(metavar="LIST", help="Only these heads, such as 0,4-7.")
+]
 
 
 def given_options(**options: Any) -> dict[str, Any]:

@@ -8,15 +8,11 @@ from typing import Any
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the fields of each of its dataclass parameters as options of its own.
-
-    In the help, the command's own options come first.
-    """
+    """Give a command the fields of each of its dataclass parameters as options of its own."""
     declared = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {p.name: p.annotation for p in declared if is_dataclass(p.annotation)}
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
-    parameters = [each for each in declared if each.name not in groups]
-    parameters += [each for group in fields.values() for each in group.values()]
+    parameters = [p for each in declared for p in fields.get(each.name, {"": each}).values()]
 
     @wraps(command)
     def gather(**arguments: Any) -> None:

@@ -11,6 +11,7 @@ import typer
 from decurve.errors import DecurveError
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
     from rich.table import Table
 
 STANDARD_STREAM = Path("-")
@@ -48,6 +49,15 @@ def table(
     for row in rows:
         made.add_row(*(Text(printable(cell)) for cell in row))
     return made
+
+
+def each_pair_once(arcs: "DataFrame", within: Sequence[str] = ()) -> "DataFrame":
+    """The arcs without those whose reverse stands earlier, in the graph that `within` names."""
+    import pandas as pd
+
+    rows = arcs[["source", "target", *within]].itertuples(index=False)
+    pairs = pd.Series([(frozenset(row[:2]), *row[2:]) for row in rows], dtype=object)
+    return arcs[~pairs.duplicated().to_numpy()]
 
 
 def printable(value: object) -> str:

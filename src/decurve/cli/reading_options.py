@@ -4,8 +4,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from decurve.cli.headings import Heading
 from decurve.cli.output import show
 from decurve.errors import DecurveError
 
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 
 EncodingOption = Annotated[
     str | None,
-    Option(metavar="NAME", help="The text's encoding, such as cp1251. By default it is detected."),
+    Heading.READING.option(
+        metavar="NAME", help="The text's encoding, such as cp1251. By default it is detected."
+    ),
 ]
 
 
@@ -28,32 +31,61 @@ class GraphFile:
         Path,
         Argument(
             metavar="FILE",
-            help="Edge list, adjacency list or matrix (text, xlsx), SIF, GraphML, GML, GEXF, "
-            "Pajek, Matrix Market, MATLAB, graph6, npy or npz; it may be compressed. "
-            "- is standard input.",
+            help="A network: an edge list, an adjacency list or a matrix (text, xlsx), or SIF, "
+            "GraphML, GML, GEXF, Pajek, Matrix Market, MATLAB, graph6, npy or npz. It may be "
+            "compressed, and - is standard input.",
         ),
     ]
     directed: Annotated[
         bool | None,
-        Option("--directed/--undirected", help="By default, as the file states or shows."),
+        Heading.READING.option(
+            "--directed/--undirected",
+            help="Whether the edges have a direction. By default, as the file states or shows.",
+        ),
     ] = None
     weight: Annotated[
-        str | None, Option(metavar="COLUMN", help="The weights: a name, or a number from 1.")
+        str | None,
+        Heading.READING.option(
+            metavar="COLUMN", help="The column of weights, by its name or its number from 1."
+        ),
     ] = None
-    unweighted: Annotated[bool, Option("--unweighted", help="Ignore the weights.")] = False
-    source: Annotated[str | None, Option(metavar="COLUMN", help="Where edges start.")] = None
-    target: Annotated[str | None, Option(metavar="COLUMN", help="Where edges end.")] = None
+    unweighted: Annotated[
+        bool, Heading.READING.option("--unweighted", help="Ignore the weights.")
+    ] = False
+    source: Annotated[
+        str | None,
+        Heading.READING.option(
+            metavar="COLUMN", help="The column of the nodes at which edges start."
+        ),
+    ] = None
+    target: Annotated[
+        str | None,
+        Heading.READING.option(
+            metavar="COLUMN", help="The column of the nodes at which edges end."
+        ),
+    ] = None
     header: Annotated[
-        bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
+        bool | None,
+        Heading.READING.option(
+            "--header/--no-header", help="Whether the first row names the columns."
+        ),
     ] = None
-    decimal: Annotated[str | None, Option(metavar="MARK", help="Decimal mark: . or ,")] = None
+    decimal: Annotated[
+        str | None,
+        Heading.READING.option(
+            metavar="MARK", help="The decimal mark, which is a point or a comma."
+        ),
+    ] = None
     encoding: EncodingOption = None
     part: Annotated[
-        str | None, Option(metavar="NAME", help="Which sheet, array or graph, of several.")
+        str | None,
+        Heading.READING.option(
+            metavar="NAME", help="Which sheet, array or graph to read, if the file has several."
+        ),
     ] = None
     format: Annotated[
         str | None,
-        Option(
+        Heading.READING.option(
             metavar="NAME",
             help="How a table holds the graph: edgelist, matrix, crosstab, adjlist, sif or "
             "edgeindex. By default, as its cells show.",

@@ -3,34 +3,50 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
+from decurve.cli.headings import Heading
 from decurve.cli.output import show
 
 Data = Annotated[
     str | None,
-    typer.Option(
+    Heading.INPUT.option(
         metavar="PATH",
-        help="A table of SMILES, an SD file, a data set's folder or zip, or a benchmark's name.",
+        help="A table of SMILES, an SD file, a network, a data set's folder or zip, or the "
+        "name of a benchmark.",
     ),
 ]
-Epochs = Annotated[int | None, typer.Option(metavar="N", help="Passes over the training graphs.")]
+Epochs = Annotated[
+    int | None,
+    Heading.TRAINING.option(metavar="N", help="How many passes to make over the training graphs."),
+]
 Seed = Annotated[
-    int | None, typer.Option(metavar="N", help="Seeds the weights, the batches and dropout.")
+    int | None,
+    Heading.TRAINING.option(metavar="N", help="The seed of the weights, the batches and dropout."),
 ]
 Assignments = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Any config key, as in train.lr=0.002."),
+    Heading.TRAINING.option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Set any key of the config, as in train.lr=0.002. May be repeated.",
+    ),
 ]
-Smiles = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of molecules.")]
+Smiles = Annotated[
+    str | None,
+    Heading.READING.option(metavar="COLUMN", help="The column that holds the molecules."),
+]
 Directed = Annotated[
     bool | None,
-    typer.Option("--directed/--undirected", help="For a network. By default, as its file shows."),
+    Heading.READING.option(
+        "--directed/--undirected",
+        help="Whether a network's edges have a direction. By default, as its file shows.",
+    ),
 ]
 Imports = Annotated[
     list[str] | None,
-    typer.Option(
-        "--import", metavar="MODULE", help="Allow a stored run to use your code in this module."
+    Heading.INPUT.option(
+        "--import",
+        metavar="MODULE",
+        help="Allow a stored run to use your code in this module. May be repeated.",
     ),
 ]
 

@@ -9,7 +9,7 @@ import numpy as np
 from decurve.arrays import Bools, Floats, Ints
 from decurve.attention.contracting import contraction_of_pairs
 from decurve.errors import Undefined
-from decurve.geometry import curvature
+from decurve.geometry.curvature import curvature
 from decurve.geometry.request import Request
 from decurve.geometry.statistics import statistics_of
 from decurve.geometry.summary.summarizing import summary_and_pairs

@@ -3,8 +3,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
+from decurve.cli.headings import Heading
 from decurve.cli.option_groups import with_option_groups
 from decurve.cli.output import STANDARD_STREAM, check_outputs, printable, table, write_then_show
 from decurve.cli.reading_options import GraphFile
@@ -25,7 +24,7 @@ def communities(
     file: GraphFile,
     out: Annotated[
         list[Path] | None,
-        Option(
+        Heading.OUTPUT.option(
             "--out",
             "-o",
             metavar="FILE",
@@ -35,29 +34,67 @@ def communities(
     ] = None,
     plot: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Draw the network by community (.png, .pdf, .svg)."),
+        Heading.OUTPUT.option(
+            metavar="FILE", help="Draw the network by community (.png, .pdf, .svg)."
+        ),
     ] = None,
-    iterations: Annotated[int, Option(help="Steps of the Ricci flow.")] = 10,
-    step: Annotated[float, Option(help="The size of a step, at most 1.")] = 1.0,
-    idleness: Annotated[float, Option(help="The share of mass that stays put.")] = 0.5,
-    resolution: Annotated[float, Option(help="Above 1 for smaller communities.")] = 1.0,
+    iterations: Annotated[
+        int, Heading.METHOD.option(metavar="N", help="How many steps the Ricci flow takes.")
+    ] = 10,
+    step_size: Annotated[
+        float, Heading.METHOD.option(metavar="X", help="The size of each step, at most 1.")
+    ] = 1.0,
+    idleness: Annotated[
+        float,
+        Heading.CURVATURE.option(
+            metavar="SHARE", help="The share of a node's mass that stays where it is, from 0 to 1."
+        ),
+    ] = 0.5,
+    resolution: Annotated[
+        float,
+        Heading.METHOD.option(
+            metavar="X", help="Above 1 gives smaller communities, and below 1 larger ones."
+        ),
+    ] = 1.0,
     lengths: Annotated[
-        str, Option(help="An edge's first length: reciprocal (of its weight), hops or weights.")
+        str,
+        Heading.CURVATURE.option(
+            metavar="NAME",
+            help="How long an edge is at first: reciprocal (1 / its weight), hops (always 1), "
+            "or weights (the weights are lengths).",
+        ),
     ] = "reciprocal",
     symmetrize: Annotated[
-        bool, Option("--symmetrize", help="Add the reverse of every arc first.")
+        bool,
+        Heading.CURVATURE.option(
+            "--symmetrize", help="Ignore directions, by adding the reverse of every arc."
+        ),
     ] = False,
-    threads: Annotated[int | None, Option(help="By default, one for each core.")] = None,
-    top: Annotated[int, Option(min=0, help="How many of the largest to list.")] = 10,
+    threads: Annotated[
+        int | None,
+        Heading.MACHINE.option(metavar="N", help="How many cores to use.  [default: all]"),
+    ] = None,
+    top: Annotated[
+        int,
+        Heading.OUTPUT.option(
+            metavar="N", min=0, help="How many of the largest communities to list."
+        ),
+    ] = 10,
 ) -> None:
-    """Find the communities of a network by Ricci flow."""
+    """Find the communities of a network by Ricci flow.
+
+    Example:
+      decurve communities edges.csv -o communities.csv --plot communities.png
+
+    The flow stretches the edges between communities, and the longest are then cut.
+    """
     from decurve.geometry.flow.communities import partition
     from decurve.geometry.flow.ricci_flow import Schedule
     from decurve.geometry.options import Options
     from decurve.graph.formats.writing import GRAPH_SUFFIXES
     from decurve.tables import TABLE_SUFFIXES, check_format
 
-    schedule = Schedule(iterations, step)
+    schedule = Schedule(iterations, step_size)
     options = Options(idleness, lengths, None, symmetrize, threads)
     edges.check(lengths)
     for path in out or []:

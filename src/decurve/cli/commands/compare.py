@@ -2,8 +2,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
+from decurve.cli.headings import Heading
 from decurve.cli.option_groups import with_option_groups
 from decurve.cli.output import show
 from decurve.cli.study.cluster_option import Scheduler, on_cluster
@@ -18,18 +17,35 @@ if TYPE_CHECKING:
     from decurve.studies import Comparison
 
 
-def _file(help: str) -> Any:
-    return Option(metavar="FILE", help=help)
-
-
 @dataclass(frozen=True)
 class CohortOutputs(Outputs):
     """Where the results of a comparison go."""
 
-    systems: Annotated[Path | None, _file("Write the table by system.")] = None
-    baselines: Annotated[Path | None, _file("Write the tests of the cheaper measures.")] = None
-    curves: Annotated[Path | None, _file("Write the curves over a range of densities.")] = None
-    methods: Annotated[Path | None, _file("Write the paragraph of methods, as text.")] = None
+    systems: Annotated[
+        Path | None,
+        Heading.OUTPUT.option(
+            metavar="FILE", help="Write the tests of the systems that --system-column gives."
+        ),
+    ] = None
+    baselines: Annotated[
+        Path | None,
+        Heading.OUTPUT.option(
+            metavar="FILE",
+            help="Write the same tests of cheaper measures, such as density and strength.",
+        ),
+    ] = None
+    curves: Annotated[
+        Path | None,
+        Heading.OUTPUT.option(
+            metavar="FILE", help="With a range for --density, write the results at each density."
+        ),
+    ] = None
+    methods: Annotated[
+        Path | None,
+        Heading.OUTPUT.option(
+            metavar="FILE", help="Write a paragraph for the methods section of a paper, as text."
+        ),
+    ] = None
 
     @property
     def further_tables(self) -> dict[str, Path]:
@@ -46,17 +62,33 @@ class Tested:
     """What is tested of each graph."""
 
     table: Annotated[
-        bool, Option("--table", help="FILE has a row for each subject. Test each of its columns.")
+        bool,
+        Heading.METHOD.option(
+            "--table",
+            help="FILE is no graph, but has a row for each subject. Test each of its columns.",
+        ),
     ] = False
     system_column: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="The column of --labels that sorts the nodes into systems."),
+        Heading.METHOD.option(
+            metavar="COLUMN",
+            help="The column of --labels that sorts the nodes into systems, such as brain "
+            "networks, which are then tested too.",
+        ),
     ] = None
     node_curvature: Annotated[
-        str, Option(metavar="NAME", help="A node has the mean or the sum of its edges' curvatures.")
+        str,
+        Heading.METHOD.option(
+            metavar="mean|sum",
+            help="Whether a node's curvature is the mean or the sum of its edges' curvatures.",
+        ),
     ] = "mean"
     no_baselines: Annotated[
-        bool, Option("--no-baselines", help="Do not set curvature beside cheaper measures.")
+        bool,
+        Heading.METHOD.option(
+            "--no-baselines",
+            help="Do not test cheaper measures, such as density and strength, beside curvature.",
+        ),
     ] = False
 
 
@@ -68,12 +100,26 @@ def compare(
     definition: Definition,
     sources: Sources,
     edges: EdgeChoice,
-    permutations: Annotated[int, Option(min=1, help="How many permutations to draw.")] = 9999,
-    seed: Annotated[int, Option(min=0, help="The seed of the permutations.")] = 0,
-    top: Annotated[int, Option(min=0, help="How many nodes and edges to list.")] = 10,
+    permutations: Annotated[
+        int, Heading.METHOD.option(metavar="N", min=1, help="How many permutations to draw.")
+    ] = 9999,
+    seed: Annotated[
+        int, Heading.METHOD.option(metavar="N", min=0, help="The seed of the permutations.")
+    ] = 0,
+    top: Annotated[
+        int, Heading.OUTPUT.option(metavar="N", min=0, help="How many nodes and edges to list.")
+    ] = 10,
     scheduler: Scheduler = None,
 ) -> None:
-    """Test where the curvature of networks differs between groups, or follows a score."""
+    """Test whether groups of networks differ in curvature.
+
+    Examples:
+      decurve compare subjects/ --groups groups.csv --plot difference.pdf
+      decurve compare subjects/ --groups groups.csv --score age --covariate sex
+
+    It tests whole graphs, nodes and edges by permutation, and corrects for the number of tests.
+    With --score, it tests whether curvature follows a number.
+    """
     from decurve.cli.study.compare_output import write_and_print_comparison
 
     if tested.table and design.groups is None:

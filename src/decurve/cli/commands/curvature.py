@@ -1,8 +1,7 @@
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
+from decurve.cli.headings import Heading
 from decurve.cli.option_groups import with_option_groups
 from decurve.cli.output import show, write_then_show
 from decurve.cli.study.cluster_option import Scheduler, on_cluster
@@ -24,16 +23,27 @@ def curvature(
     sources: Sources,
     edges: EdgeChoice,
     pairs: Annotated[
-        str, Option(help="edges, all, or a file that lists pairs of nodes.")
+        str,
+        Heading.CURVATURE.option(
+            metavar="edges|all|FILE",
+            help="Measure the edges, all pairs of nodes, or the pairs that a file lists.",
+        ),
     ] = "edges",
-    top: Annotated[int, Option(min=0, help="How many of the most negative to list.")] = 10,
+    top: Annotated[
+        int, Heading.OUTPUT.option(metavar="N", min=0, help="How many of the lowest edges to list.")
+    ] = 10,
     scheduler: Scheduler = None,
 ) -> None:
-    """Measure the curvature of a network, of many, or of a stack of matrices.
+    """Measure a network's curvature, and list its bottlenecks.
 
-    For a weighted network it measures the bottleneck curvature too, and lists the bottlenecks
-    first, unless you name a --kind. Besides a table, --out writes the network (.graphml, .gexf), a
-    matrix (.npy), or a page on which to explore the network (.html).
+    Examples:
+      decurve curvature edges.csv -o curvature.csv -o page.html
+      decurve curvature subjects/ --graphs by-subject.csv
+
+    It takes one network, many, or a stack of matrices. For a weighted network it measures the
+    bottleneck curvature beside the default kind, unless you name a --kind. Besides a table, --out
+    writes the network (.graphml, .gexf), a matrix (.npy), or a page on which to explore the network
+    (.html).
     """
     import decurve
     from decurve.cli.study.curvature_output import PAGE_SUFFIXES, node_table, summary, write_edges

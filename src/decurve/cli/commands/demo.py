@@ -1,23 +1,29 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from decurve.cli.headings import Heading
 from decurve.cli.training import Assignments, Epochs, Seed, show_results
 from decurve.errors import require
 
 
 def demo(
     out: Annotated[
-        Path, typer.Option("--out", "-o", metavar="DIR", help="The run's folder.")
+        Path,
+        Heading.OUTPUT.option(
+            "--out", "-o", metavar="DIR", help="The folder for the run and its report."
+        ),
     ] = Path("runs/demo"),
     epochs: Epochs = None,
     seed: Seed = None,
     assign: Assignments = None,
 ) -> None:
-    """Train a small graph transformer on real molecules, and watch its curvature fall.
+    """Watch a small graph transformer's curvature as it learns.
 
-    It takes about two minutes on a laptop, and downloads nothing.
+    Example:
+      decurve demo --out runs/demo
+
+    It trains on real molecules and writes a report. That takes about two minutes on a laptop, and
+    downloads nothing.
     """
     require("chem", "The demo")
     from decurve.train import fit

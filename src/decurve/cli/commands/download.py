@@ -3,21 +3,35 @@ from typing import Annotated
 
 import typer
 
+from decurve.cli.headings import Heading
 from decurve.cli.output import show, table
 from decurve.errors import require
 
 
 def download(
-    name: Annotated[str | None, typer.Argument(help="The benchmark. Omit it for a list.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="[NAME]", help="The benchmark. Without a name, all are listed."),
+    ] = None,
     root: Annotated[
-        Path | None, typer.Option(help="Where to keep it. [default: $DECURVE_HOME/datasets]")
+        Path | None,
+        Heading.OUTPUT.option(
+            metavar="DIR",
+            help="The folder that keeps the benchmarks.  [default: $DECURVE_HOME/datasets]",
+        ),
     ] = None,
     mirror: Annotated[
         str | None,
-        typer.Option(help="An https address or a folder with copies of the original files."),
+        Heading.INPUT.option(
+            metavar="ADDRESS", help="Fetch the original files from this https address or folder."
+        ),
     ] = None,
 ) -> None:
-    """Fetch a benchmark, so that --data NAME finds it."""
+    """Fetch a benchmark, so that --data NAME finds it.
+
+    Example:
+      decurve download ZINC
+    """
     require("nn", "Downloading a benchmark")
     from decurve.data import load
     from decurve.data.sources.benchmarks import catalogue

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from decurve.cli.headings import Heading
 from decurve.cli.output import check_outputs, table, write_then_show
 from decurve.cli.reading_options import EncodingOption
 
@@ -12,25 +13,51 @@ if TYPE_CHECKING:
 
 
 def expressivity(
-    file: Annotated[Path, typer.Argument(help="Many graphs: .g6, a table of graph6, or as EXP.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="Many graphs: a .g6 file, a table of graph6 strings, or the text file of "
+            "the EXP benchmark.",
+        ),
+    ],
     other: Annotated[
-        Path | None, typer.Argument(help="With this, both files hold one graph, in any format.")
+        Path | None,
+        typer.Argument(
+            metavar="[OTHER]",
+            help="A graph to tell from FILE. Each then holds one graph, in any format.",
+        ),
     ] = None,
     adjacency: Annotated[
         list[str] | None,
-        typer.Option(
+        Heading.METHOD.option(
             "--adjacency",
             "-a",
-            help="Such as spd or adjacency+rwse:20. Repeat it to compare functions. "
+            metavar="NAME",
+            help="The adjacency function, which is what the network knows of each pair of "
+            "nodes, such as spd or adjacency+rwse:20. Repeat it to compare functions.  "
             "[default: rrwp:21]",
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="Write each pair's or graph's result.")
+        Path | None,
+        Heading.OUTPUT.option(
+            "--out",
+            "-o",
+            metavar="FILE",
+            help="Write a table with the result for each pair or graph.",
+        ),
     ] = None,
     encoding: EncodingOption = None,
 ) -> None:
-    """Count the graphs that a network could tell apart, with no training."""
+    """Count the graphs that a graph network could tell apart.
+
+    Examples:
+      decurve expressivity regular.g6 --adjacency spd --adjacency rrwp:21
+      decurve expressivity first.graphml second.graphml
+
+    The count is exact, and needs no training.
+    """
     from decurve.expressivity import read_suite
     from decurve.expressivity.named import exact_functions
     from decurve.tables import check_format, write_table

@@ -3,9 +3,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from decurve.cli import measure_options
+from decurve.cli.headings import Heading
 from decurve.cli.output import show, table
 from decurve.errors import DecurveError
 
@@ -23,20 +24,33 @@ def inspect(
             help="A Hugging Face name or folder, of a model or an adapter. Two are compared.",
         ),
     ],
-    text: Annotated[list[str] | None, Option(help="A text. Give two to compare them.")] = None,
+    text: Annotated[
+        list[str] | None,
+        Heading.INPUT.option(metavar="TEXT", help="A text. Give two to compare them."),
+    ] = None,
     text_file: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A text, from a file.")
+        list[Path] | None, Heading.INPUT.option(metavar="FILE", help="A text, from a file.")
     ] = None,
     chat: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A chat, as a JSON list of messages.")
+        list[Path] | None,
+        Heading.INPUT.option(metavar="FILE", help="A chat, as a JSON list of messages."),
     ] = None,
     image: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="An image. Give two to compare them.")
+        list[Path] | None,
+        Heading.INPUT.option(metavar="FILE", help="An image. Give two to compare them."),
     ] = None,
     out: Annotated[
-        Path | None, Option("--out", "-o", metavar="DIR", help="[default: runs/MODEL]")
+        Path | None,
+        Heading.OUTPUT.option(
+            "--out",
+            "-o",
+            metavar="DIR",
+            help="The folder for the report and the tables.  [default: runs/MODEL]",
+        ),
     ] = None,
-    tokens: Annotated[int | None, Option(help="Keep only this many tokens of a text.")] = None,
+    tokens: Annotated[
+        int | None, Heading.INPUT.option(metavar="N", help="Keep only this many tokens of a text.")
+    ] = None,
     layers: measure_options.Layers = None,
     heads: measure_options.Heads = None,
     sample: measure_options.Sample = None,
@@ -44,13 +58,25 @@ def inspect(
     symmetrize: measure_options.Symmetrize = None,
     sinks: measure_options.Sinks = None,
     scale_by_values: measure_options.ScaleByValues = None,
-    device: Annotated[str | None, Option(help="Where the model runs. [default: cpu]")] = None,
-    jobs: Annotated[int | None, Option(help="Local cores. [default: all]")] = None,
+    device: Annotated[
+        str | None,
+        Heading.MACHINE.option(
+            metavar="NAME", help="Where the model runs, such as cuda.  [default: cpu]"
+        ),
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        Heading.MACHINE.option(metavar="N", help="How many cores to use.  [default: all]"),
+    ] = None,
 ) -> None:
-    """Measure a pretrained model's attention on a text or an image, and write its report.
+    """Measure a pretrained model's attention on a text or an image.
 
-    It also writes flow.csv (heads), pairs.csv (pairs of tokens) and layers.csv (whole layers). Two
-    models, or two inputs, are compared head by head. No code from the hub is run.
+    Example:
+      decurve inspect openai-community/gpt2 --text "The cat sat down."
+
+    It writes a report, with flow.csv (heads), pairs.csv (pairs of tokens) and layers.csv (whole
+    layers). Two models, or two inputs, are compared head by head. No code from the Hugging Face hub
+    is run.
     """
     if bool(text or text_file or chat) == bool(image):
         raise DecurveError("Give the model either --text or --image. A chat is a text too.")

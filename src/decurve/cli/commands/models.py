@@ -3,7 +3,14 @@ from decurve.errors import require
 
 
 def models() -> None:
-    """List the preset models, and where each stands in the GPNN taxonomy."""
+    """List the models that `decurve train` can build.
+
+    Example:
+      decurve models
+
+    The table says which pairs of nodes exchange messages in each model, and what it knows of each
+    pair.
+    """
     require("nn", "decurve models")
 
     from decurve.nn.adjacency.base import SCOPES

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from decurve.cli.headings import Heading
 from decurve.cli.output import STANDARD_STREAM, check_outputs, printable, write_then_show
 from decurve.cli.reading_options import EncodingOption
 from decurve.cli.training import Directed, Imports, Smiles
@@ -14,30 +15,55 @@ _NOTES_SHOWN = 5
 
 def predict(
     run: Annotated[
-        Path, typer.Argument(help="The folder of a run. One of folds or seeds is an ensemble.")
+        Path,
+        typer.Argument(
+            metavar="DIR",
+            help="The folder of a run. One with several folds or seeds is an ensemble.",
+        ),
     ],
     file: Annotated[
         Path,
-        typer.Argument(help="A table of SMILES, an SD file, a network, or a data set's folder."),
+        typer.Argument(
+            metavar="FILE", help="A table of SMILES, an SD file, a network, or a data set's folder."
+        ),
     ],
     out: Annotated[
-        Path, typer.Option("--out", "-o", metavar="FILE", help=".csv, .tsv or .xlsx; - is stdout.")
+        Path,
+        Heading.OUTPUT.option(
+            "--out",
+            "-o",
+            metavar="FILE",
+            help="Write the predictions (.csv, .tsv, .xlsx; - is CSV on standard output).",
+        ),
     ] = STANDARD_STREAM,
     smiles: Smiles = None,
     embeddings: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Also write each row's embedding, as .npy or a table."),
+        Heading.OUTPUT.option(
+            metavar="FILE", help="Also write each row's embedding, as .npy or a table."
+        ),
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option(metavar="MODULE:FUNCTION", help="Your own model, if the run has one."),
+        Heading.INPUT.option(
+            metavar="MODULE:FUNCTION",
+            help="The function that builds your own model, if the run was trained with one.",
+        ),
     ] = None,
     imports: Imports = None,
     directed: Directed = None,
     encoding: EncodingOption = None,
-    device: Annotated[str, typer.Option(metavar="NAME", help="cpu or cuda.")] = "cpu",
+    device: Annotated[
+        str, Heading.MACHINE.option(metavar="NAME", help="Where the model runs: cpu or cuda.")
+    ] = "cpu",
 ) -> None:
-    """Apply a trained model to a file, keeping its rows and their order."""
+    """Apply a trained model to new molecules or graphs.
+
+    Example:
+      decurve predict runs/first new.csv -o predicted.csv
+
+    The output keeps the rows of the file, in their order.
+    """
     from decurve.tables import TABLE_SUFFIXES, check_format, write_table
 
     check_format(out, TABLE_SUFFIXES)

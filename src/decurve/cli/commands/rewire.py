@@ -2,8 +2,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
+from decurve.cli.headings import Heading
 from decurve.cli.option_groups import with_option_groups
 from decurve.cli.output import STANDARD_STREAM, check_outputs, table, write_then_show
 from decurve.cli.reading_options import GraphFile
@@ -18,7 +17,7 @@ def rewire(
     file: GraphFile,
     out: Annotated[
         list[Path] | None,
-        Option(
+        Heading.OUTPUT.option(
             "--out",
             "-o",
             metavar="FILE",
@@ -27,27 +26,69 @@ def rewire(
         ),
     ] = None,
     edits: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a table of what was added and removed.")
+        Path | None,
+        Heading.OUTPUT.option(metavar="FILE", help="Write a table of what was added and removed."),
     ] = None,
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw before and after (.png, .pdf, .svg).")
+        Path | None,
+        Heading.OUTPUT.option(
+            metavar="FILE", help="Draw the network before and after (.png, .pdf, .svg)."
+        ),
     ] = None,
-    method: Annotated[str, Option(help="sdrf or borf.")] = "sdrf",
-    iterations: Annotated[int | None, Option(help="By default 10 for sdrf, 3 for borf.")] = None,
+    method: Annotated[
+        str,
+        Heading.METHOD.option(
+            metavar="NAME",
+            help="sdrf (stochastic discrete Ricci flow) adds one edge in each round, and borf "
+            "(batch Ollivier-Ricci flow) adds several.",
+        ),
+    ] = "sdrf",
+    iterations: Annotated[
+        int | None,
+        Heading.METHOD.option(
+            metavar="N",
+            help="How many rounds of edits to make.  [default: 10 for sdrf, 3 for borf]",
+        ),
+    ] = None,
     tau: Annotated[
-        float | None, Option(help="sdrf: how greedily a new edge is chosen; by default 50.")
+        float | None,
+        Heading.METHOD.option(
+            metavar="X",
+            help="For sdrf, how strongly the best new edge is preferred to a random one.  "
+            "[default: 50]",
+        ),
     ] = None,
     remove_above: Annotated[
-        float | None, Option(help="sdrf: remove edges more curved than this; by default 0.5.")
+        float | None,
+        Heading.METHOD.option(
+            metavar="X",
+            help="For sdrf, remove only edges whose curvature is above X.  [default: 0.5]",
+        ),
     ] = None,
-    add: Annotated[int | None, Option(help="borf: edges added each time; by default 4.")] = None,
+    add: Annotated[
+        int | None,
+        Heading.METHOD.option(
+            metavar="N", help="For borf, how many edges to add in each round.  [default: 4]"
+        ),
+    ] = None,
     remove: Annotated[
-        int | None, Option(help="borf: edges removed each time; by default 2.")
+        int | None,
+        Heading.METHOD.option(
+            metavar="N", help="For borf, how many edges to remove in each round.  [default: 2]"
+        ),
     ] = None,
-    only_add: Annotated[bool, Option("--only-add", help="Remove no edges.")] = False,
-    seed: int = 0,
+    only_add: Annotated[bool, Heading.METHOD.option("--only-add", help="Remove no edges.")] = False,
+    seed: Annotated[
+        int, Heading.METHOD.option(metavar="N", help="The seed of the random choices.")
+    ] = 0,
 ) -> None:
-    """Add edges around a network's bottlenecks, and compare it before and after."""
+    """Add edges around a network's bottlenecks.
+
+    Example:
+      decurve rewire edges.csv -o rewired.csv --plot before-and-after.png
+
+    It also removes edges of high curvature, and compares the network before and after.
+    """
     from decurve.geometry.rewiring import choose_edits, method_named
     from decurve.geometry.rewiring.edits import edit_graph
     from decurve.geometry.rewiring.effect import effect

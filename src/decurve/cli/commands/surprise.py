@@ -1,8 +1,8 @@
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
-
+from decurve.cli.headings import Heading
 from decurve.cli.option_groups import with_option_groups
+from decurve.cli.output import each_pair_once
 from decurve.cli.study.cluster_option import Scheduler, on_cluster
 from decurve.cli.study.curvature_options import Definition
 from decurve.cli.study.edge_options import EdgeChoice
@@ -19,19 +19,36 @@ def surprise(
     edges: EdgeChoice,
     null: Annotated[
         str | None,
-        Option(
+        Heading.METHOD.option(
             metavar="NAME",
-            help="degrees swaps edges, and keeps each node's degrees and a two-mode graph's sides. "
-            "weights shuffles the weights. points draws Gaussian clouds. [default: points with "
-            "--neighbours, and else degrees]",
+            help="How the random graphs are made. `degrees` swaps edges, and keeps each node's "
+            "degrees and a two-mode graph's sides. `weights` shuffles the weights. "
+            "`points` draws Gaussian clouds.  [default: points with --neighbours, and "
+            "otherwise degrees]",
         ),
     ] = None,
-    nulls: Annotated[int, Option(help="How many null graphs to draw.")] = 100,
-    seed: Annotated[int, Option(min=0, help="The seed of the null graphs.")] = 0,
-    top: Annotated[int, Option(min=0, help="How many of the lowest z to list.")] = 10,
+    nulls: Annotated[
+        int, Heading.METHOD.option(metavar="N", help="How many random graphs to draw.")
+    ] = 100,
+    seed: Annotated[
+        int, Heading.METHOD.option(metavar="N", min=0, help="The seed of the random graphs.")
+    ] = 0,
+    top: Annotated[
+        int,
+        Heading.OUTPUT.option(
+            metavar="N", min=0, help="How many nodes and edges to list, from the lowest z-score up."
+        ),
+    ] = 10,
     scheduler: Scheduler = None,
 ) -> None:
-    """Test a network's bottlenecks, or another --kind, against random graphs like it."""
+    """Test a network's bottlenecks against random graphs like it.
+
+    Example:
+      decurve surprise edges.csv -o tests.csv --plot surprise.pdf
+
+    It says which edges and nodes have a curvature that chance does not explain. With --kind, it
+    tests another curvature.
+    """
     import decurve
     from decurve.cli.study.significance_output import write_and_print
     from decurve.studies.significance.surprise import check_null
@@ -49,6 +66,12 @@ def surprise(
     with on_cluster(scheduler):
         found = decurve.studies.surprise(graph, null, nulls=nulls, seed=seed, **keywords)
 
+    def ranked(tests: Any) -> Any:
+        lowest = tests.sort_values("z").head(2 * top)
+        return (
+            each_pair_once(lowest) if found.kind == "bottleneck" and "source" in tests else lowest
+        )
+
     heading = [
         f"Curvature ({found.kind}) against {nulls:,} {found.against}",
         "p_corrected allows for all edges, nodes and statistics; the lowest z are listed",
@@ -60,6 +83,6 @@ def surprise(
         lambda: decurve.report.surprise_figure(found, title),
         heading,
         columns,
-        lambda tests: tests.sort_values("z"),
+        ranked,
         top,
     )

@@ -3,33 +3,47 @@ from typing import Annotated
 
 import typer
 
+from decurve.cli.headings import Heading
 from decurve.cli.output import show, table
 from decurve.cli.reading_options import EncodingOption
+from decurve.cli.study.cluster_option import Scheduler
 from decurve.cli.training import Assignments, Data, Epochs, Imports
 from decurve.errors import DecurveError
 
 
 def sweep(
-    file: Annotated[Path, typer.Argument(help="A config with a [sweep] table.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A TOML config with a [sweep] table.")
+    ],
     out: Annotated[
         Path | None,
-        typer.Option("--out", "-o", metavar="DIR", help="[default: runs/ and the file's name]"),
+        Heading.OUTPUT.option(
+            "--out",
+            "-o",
+            metavar="DIR",
+            help="The folder for the runs and their tables.  [default: runs/ and the file's name]",
+        ),
     ] = None,
     data: Data = None,
     epochs: Epochs = None,
     jobs: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Local processes.  [default: one a GPU, or a core]"),
+        Heading.MACHINE.option(
+            metavar="N",
+            help="How many runs to train at once.  [default: one for each GPU, or each core]",
+        ),
     ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
-    ] = None,
+    scheduler: Scheduler = None,
     encoding: EncodingOption = None,
     imports: Imports = None,
     assign: Assignments = None,
 ) -> None:
-    """Train every setting, seed and fold of a file, and tabulate mean ± sd.
+    """Train many settings and seeds, and tabulate their scores.
 
+    Example:
+      decurve sweep compare.toml --out runs/compare
+
+    The table has the mean and the standard deviation of each setting over its seeds and folds.
     Finished runs are skipped, and interrupted ones resume.
     """
     from decurve import train

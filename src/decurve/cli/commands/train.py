@@ -1,8 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from decurve.cli.headings import Heading
 from decurve.cli.reading_options import EncodingOption
 from decurve.cli.training import (
     Assignments,
@@ -17,10 +16,18 @@ from decurve.cli.training import (
 
 
 def train(
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The run's folder.")],
+    out: Annotated[
+        Path,
+        Heading.OUTPUT.option(
+            "--out",
+            "-o",
+            metavar="DIR",
+            help="The folder for the model, its scores and its report.",
+        ),
+    ],
     model: Annotated[
         str | None,
-        typer.Option(
+        Heading.TRAINING.option(
             metavar="NAME",
             help="One of `decurve models`, or your own as module:function. By default, one that "
             "suits the data.",
@@ -29,53 +36,90 @@ def train(
     data: Data = None,
     config: Annotated[
         str | None,
-        typer.Option(
+        Heading.TRAINING.option(
             metavar="FILE",
-            help="A TOML file, or a recipe such as zinc or expgnn. Flags override it.",
+            help="A TOML file, or the name of a recipe such as zinc or expgnn. The other "
+            "options override it.",
         ),
     ] = None,
     target: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="What to predict; may be repeated.")
+        list[str] | None,
+        Heading.INPUT.option(metavar="COLUMN", help="The column to predict. May be repeated."),
     ] = None,
     smiles: Smiles = None,
     task: Annotated[
-        str | None, typer.Option(metavar="NAME", help="regression, classification or multilabel.")
+        str | None,
+        Heading.INPUT.option(
+            metavar="NAME",
+            help="regression, classification or multilabel. By default, as the targets show.",
+        ),
     ] = None,
     split: Annotated[
-        str | None, typer.Option(metavar="NAME", help="random, scaffold, or given by the data.")
+        str | None,
+        Heading.INPUT.option(
+            metavar="NAME",
+            help="How the data are split for validation and test: random, scaffold, or given "
+            "(as the data say).",
+        ),
     ] = None,
     metric: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The score that chooses the epoch.")
+        str | None,
+        Heading.TRAINING.option(
+            metavar="NAME", help="The validation score that chooses the best epoch."
+        ),
     ] = None,
     start_from: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Begin with the weights of this run.")
+        Path | None,
+        Heading.TRAINING.option(metavar="DIR", help="Begin with the weights of this run."),
     ] = None,
     epochs: Epochs = None,
     batch_size: Annotated[
-        int | None, typer.Option(metavar="N", help="Graphs in a step, over all devices.")
+        int | None,
+        Heading.TRAINING.option(
+            metavar="N", help="How many graphs a step takes, over all devices."
+        ),
     ] = None,
-    lr: Annotated[float | None, typer.Option(metavar="X", help="The peak learning rate.")] = None,
+    lr: Annotated[
+        float | None, Heading.TRAINING.option(metavar="X", help="The peak learning rate.")
+    ] = None,
     seed: Seed = None,
-    folds: Annotated[int | None, typer.Option(metavar="K", help="Cross-validate.")] = None,
+    folds: Annotated[
+        int | None, Heading.TRAINING.option(metavar="K", help="Cross-validate with K folds.")
+    ] = None,
     needs: Annotated[
         int | None,
-        typer.Option(metavar="HOPS", help="How far the task must see, for the diagnosis."),
+        Heading.TRAINING.option(
+            metavar="HOPS",
+            help="How many hops information must cross for the task. The diagnosis says whether "
+            "the model reaches that far.",
+        ),
     ] = None,
     devices: Annotated[
-        int | None, typer.Option(metavar="N", help="GPUs, or CPU processes, on each node.")
+        int | None,
+        Heading.MACHINE.option(
+            metavar="N", help="How many GPUs, or CPU processes, to use on each machine."
+        ),
     ] = None,
     nodes: Annotated[
-        int | None, typer.Option(metavar="N", help="Machines, under torchrun or srun.")
+        int | None,
+        Heading.MACHINE.option(
+            metavar="N",
+            help="How many machines to use, as in the --nodes of srun or the --nnodes of torchrun.",
+        ),
     ] = None,
     tensorboard: Annotated[
-        bool, typer.Option("--tensorboard", help="Also log to DIR/tensorboard.")
+        bool, Heading.OUTPUT.option("--tensorboard", help="Also log to DIR/tensorboard.")
     ] = False,
     directed: Directed = None,
     encoding: EncodingOption = None,
     imports: Imports = None,
     assign: Assignments = None,
 ) -> None:
-    """Train a network and record the curvature of its layers.
+    """Train a graph network, and record the curvature of its layers.
+
+    Examples:
+      decurve train --data measured.csv --target solubility --out runs/first
+      decurve train --config zinc --out runs/zinc
 
     The same command on the same folder resumes an interrupted run.
     """

@@ -3,10 +3,14 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated
 
-from typer import Option
+from decurve.cli.headings import Heading
 
 Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Share the measuring among this Dask cluster.")
+    str | None,
+    Heading.MACHINE.option(
+        metavar="ADDRESS",
+        help="Share the work among the Dask cluster at this address, such as tcp://node1:8786.",
+    ),
 ]
 
 

@@ -3,11 +3,12 @@
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
-from typer import Option
+from decurve.cli.headings import Heading
 
 _KINDS = (
     "curc, bottleneck, lly, lower_bound, cycle_bound, forman, balanced_forman or resistance. "
-    "[default: curc, and bottleneck wherever bottlenecks are named]"
+    "The default is curc, which is lowest on strong ties, but `decurve surprise` takes bottleneck, "
+    "which is lowest at bridges."
 )
 
 
@@ -15,18 +16,34 @@ _KINDS = (
 class Definition:
     """The options of `decurve.curvature` that apply to any graph."""
 
-    kind: Annotated[str | None, Option(metavar="NAME", help=_KINDS)] = None
-    idleness: Annotated[float, Option(help="The share of mass that stays put.")] = 0.0
+    kind: Annotated[str | None, Heading.CURVATURE.option(metavar="NAME", help=_KINDS)] = None
+    idleness: Annotated[
+        float,
+        Heading.CURVATURE.option(
+            metavar="SHARE", help="The share of a node's mass that stays where it is, from 0 to 1."
+        ),
+    ] = 0.0
     lengths: Annotated[
-        str, Option(help="An edge's length: reciprocal (of its weight), hops or weights.")
+        str,
+        Heading.CURVATURE.option(
+            metavar="NAME",
+            help="How long an edge is: reciprocal (1 / its weight), hops (always 1), or weights "
+            "(the weights are lengths).",
+        ),
     ] = "reciprocal"
     epsilon: Annotated[
-        float | None, Option(help="Join every pair by an arc no longer than 1/epsilon.")
+        float | None, Heading.CURVATURE.option(metavar="X", help="Let no distance exceed 1/X.")
     ] = None
     symmetrize: Annotated[
-        bool, Option("--symmetrize", help="Add the reverse of every arc first.")
+        bool,
+        Heading.CURVATURE.option(
+            "--symmetrize", help="Ignore directions, by adding the reverse of every arc."
+        ),
     ] = False
-    threads: Annotated[int | None, Option(help="By default, one for each core.")] = None
+    threads: Annotated[
+        int | None,
+        Heading.MACHINE.option(metavar="N", help="How many cores to use.  [default: all]"),
+    ] = None
 
     def keywords(self, default_kind: str = "curc") -> dict[str, Any]:
         """The options, checked, as `decurve.curvature` takes them."""

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from decurve.arrays import Floats
-from decurve.cli.output import table
+from decurve.cli.output import each_pair_once, table
 from decurve.geometry import Curvature, Curvatures
 from decurve.geometry.bottlenecks.beside_curc import Measurement
 from decurve.geometry.signs import is_negative
@@ -99,7 +99,10 @@ def summary(kinds: list[Measurement], noun: str, top: int) -> "list[str | Table]
     if top and isinstance(result, Curvatures):
         lines += ["", *_lowest_graphs(result, noun, top)]
     if top:
-        lowest = result.to_frame().dropna(subset="curvature").nsmallest(top, "curvature")
+        lowest = result.to_frame().dropna(subset="curvature").nsmallest(2 * top, "curvature")
+        if result.kind == "bottleneck":
+            lowest = each_pair_once(lowest, within=lowest.columns[:-3])
+        lowest = lowest.head(top)
         rows = [[*row[:-1], f"{row[-1]:.6g}"] for row in _plain(lowest).itertuples(index=False)]
         heading = "Most negative" if negative.any() else "Lowest"
         which = "" if negative.sum() >= len(lowest) else "those below 0 are "
@@ -109,7 +112,8 @@ def summary(kinds: list[Measurement], noun: str, top: int) -> "list[str | Table]
 
 
 def _bottlenecks(kinds: list[Measurement], top: int) -> "list[str | Table]":
-    edges = _plain(_edge_table(kinds)).dropna(subset="bottleneck").nsmallest(top, "bottleneck")
+    edges = _plain(_edge_table(kinds)).dropna(subset="bottleneck").nsmallest(2 * top, "bottleneck")
+    edges = each_pair_once(edges).head(top)
     negative = is_negative(edges.bottleneck)
     heading = "Bottlenecks, the narrowest first (decurve surprise tests them against chance):"
     if negative.any():

@@ -6,8 +6,7 @@ from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
+from decurve.cli.headings import Heading
 from decurve.cli.output import show
 from decurve.errors import DecurveError
 
@@ -18,39 +17,59 @@ _SORTS = ("number", "categories")
 _FEW_CODES = 8
 
 
-def _column(help: str) -> Any:
-    return Option(metavar="COLUMN", help=help)
-
-
 @dataclass(frozen=True)
 class DesignOptions:
     """Which graphs are compared with which, and given what."""
 
     groups: Annotated[
         Path | None,
-        Option(
+        Heading.GROUPS.option(
             metavar="FILE",
             help="A table with each file's name and group. Without it, each folder is a group.",
         ),
     ] = None
     key_column: Annotated[
-        str | None, _column("The column of that table that names the graphs.")
+        str | None,
+        Heading.GROUPS.option(
+            metavar="COLUMN", help="The column of --groups that names the graphs."
+        ),
     ] = None
-    group_column: Annotated[str | None, _column("The column of that table with the groups.")] = None
-    score: Annotated[str | None, _column("A column of numbers, in place of groups.")] = None
+    group_column: Annotated[
+        str | None,
+        Heading.GROUPS.option(
+            metavar="COLUMN", help="The column of --groups that holds the groups."
+        ),
+    ] = None
+    score: Annotated[
+        str | None,
+        Heading.GROUPS.option(
+            metavar="COLUMN",
+            help="A column of --groups whose numbers are tested in place of groups.",
+        ),
+    ] = None
     covariate: Annotated[
         list[str] | None,
-        _column("A column to adjust for, such as sex or site=categories. May be repeated."),
+        Heading.GROUPS.option(
+            metavar="COLUMN",
+            help="A column of --groups to adjust for, such as age, or site=categories where "
+            "numbers are codes. May be repeated.",
+        ),
     ] = None
     between: Annotated[
         tuple[str, str] | None,
-        Option(metavar="FIRST SECOND", help="Only two groups. Differences are SECOND less FIRST."),
+        Heading.GROUPS.option(
+            metavar="FIRST SECOND",
+            help="Compare only these two groups. A difference is SECOND minus FIRST.",
+        ),
     ] = None
-    paired: Annotated[bool, Option("--paired", help="Each subject has a graph in every group.")] = (
-        False
-    )
+    paired: Annotated[
+        bool, Heading.GROUPS.option("--paired", help="Each subject has a graph in every group.")
+    ] = False
     subject_column: Annotated[
-        str | None, _column("With --paired, the column with the subjects.")
+        str | None,
+        Heading.GROUPS.option(
+            metavar="COLUMN", help="With --paired, the column of --groups that names the subjects."
+        ),
     ] = None
 
     @property

@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from typer import Option
-
+from decurve.cli.headings import Heading
 from decurve.cli.output import show
 from decurve.cli.reading_options import GraphFile
 from decurve.cli.weight_questions import ask_about_weights
@@ -27,31 +26,42 @@ class EdgeChoice:
 
     signs: Annotated[
         str | None,
-        Option(
-            metavar="NAME", help="Keep the positive or the negative weights, or each magnitude."
+        Heading.EDGES.option(
+            metavar="positive|negative|magnitude",
+            help="Keep the weights that are positive, those that are negative, or all by their "
+            "magnitude.",
         ),
     ] = None
     strongest: Annotated[
-        int | None, Option(metavar="K", help="Keep the K strongest edges of each node.")
+        int | None,
+        Heading.EDGES.option(metavar="K", help="Keep the K strongest edges of each node."),
     ] = None
     join: Annotated[
         str | None,
-        Option(metavar="NAME", help="Make it undirected by the larger or smaller of two weights."),
+        Heading.EDGES.option(
+            metavar="larger|smaller",
+            help="Make the graph undirected, by keeping the larger or the smaller of each "
+            "pair's two weights.",
+        ),
     ] = None
-    threshold: Annotated[float | None, Option(help="The least weight that is kept.")] = None
+    threshold: Annotated[
+        float | None,
+        Heading.EDGES.option(metavar="X", help="Keep the edges that weigh at least X."),
+    ] = None
     density: Annotated[
         str | None,
-        Option(
+        Heading.EDGES.option(
             metavar="SHARE",
-            help="The share of all pairs to keep, strongest first, such as 0.1. compare also takes "
-            "FIRST:LAST:STEP, such as 0.05:0.3:0.01, and tests the areas under the curves.",
+            help="Keep this share of all pairs, strongest first, such as 0.1. `decurve compare` "
+            "also takes FIRST:LAST:STEP, such as 0.05:0.3:0.01, and tests the areas under "
+            "the curves.",
         ),
     ] = None
     connected: Annotated[
         bool | None,
-        Option(
+        Heading.EDGES.option(
             "--connected/--no-connected",
-            help="Whether thinning keeps a maximum spanning tree, so that no node is cut off.",
+            help="Whether to keep a maximum spanning tree first, so that no node is cut off.",
         ),
     ] = None
 

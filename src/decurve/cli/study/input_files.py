@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
+from decurve.cli.headings import Heading
 from decurve.cli.output import show
 from decurve.cli.reading_options import GraphFile
 from decurve.cli.study.edge_options import EdgeChoice, span
@@ -20,10 +21,6 @@ if TYPE_CHECKING:
     from decurve.graph import Graph
 
 
-def _column(help: str) -> Any:
-    return Option(metavar="COLUMN", help=help)
-
-
 @dataclass(frozen=True)
 class Sources(GraphFile):
     """Files or folders named on the command line, and how graphs are made of them."""
@@ -33,46 +30,95 @@ class Sources(GraphFile):
         Argument(metavar="[FILE]...", help="Further files. A folder stands for the files in it."),
     ] = None
     labels: Annotated[
-        Path | None, Option(metavar="FILE", help="The names of the nodes, in a matrix's order.")
+        Path | None,
+        Heading.READING.option(
+            metavar="FILE",
+            help="A file with the names of the nodes, in the order of a matrix's rows.",
+        ),
     ] = None
     axis: Annotated[
         str | None,
-        Option(metavar="NAME", help="first or last: where the subjects lie in an n × n × n stack."),
+        Heading.READING.option(
+            metavar="first|last",
+            help="Whether the first or the last axis of an n × n × n array counts the graphs.",
+        ),
     ] = None
     neighbours: Annotated[
         int | None,
-        Option(metavar="K", help="FILE has a point in each row. Join each to its K nearest."),
+        Heading.MAKING.option(
+            metavar="K", help="FILE has a point in each row. Join each to its K nearest."
+        ),
     ] = None
     distance: Annotated[
         str | None,
-        Option(metavar="NAME", help="Between points: euclidean (default), cosine or correlation."),
+        Heading.MAKING.option(
+            metavar="NAME",
+            help="The distance between points: euclidean (the default), cosine or correlation.",
+        ),
     ] = None
     series: Annotated[
-        bool, Option("--series", help="FILE has a time series in each column. Correlate them.")
+        bool,
+        Heading.MAKING.option(
+            "--series", help="FILE has a time series in each column. Correlate them."
+        ),
     ] = False
     window: Annotated[
         str | None,
-        Option(
+        Heading.MAKING.option(
             metavar="SPAN",
-            help="A graph for each window of time: month, '2 weeks', or a number in the units of "
-            "the times. With --series, a number counts rows.",
+            help="Make a graph for each window of time: month, '2 weeks', or a number in the "
+            "units of the times. With --series, a number counts rows.",
         ),
     ] = None
     step: Annotated[
         str | None,
-        Option(metavar="SPAN", help="From one window to the next. By default, its span."),
+        Heading.MAKING.option(
+            metavar="SPAN",
+            help="The time from one window to the next. By default, the span of a window.",
+        ),
     ] = None
-    time: Annotated[str | None, _column("The times of the edges, or of the series' rows.")] = None
+    time: Annotated[
+        str | None,
+        Heading.MAKING.option(
+            metavar="COLUMN",
+            help="The column with the times of the edges, or of the rows of series.",
+        ),
+    ] = None
     date_format: Annotated[
         str | None,
-        Option(metavar="FORMAT", help="Such as %y-%m-%d. By default, the one that fits."),
+        Heading.MAKING.option(
+            metavar="FORMAT",
+            help="How the dates are written, such as %y-%m-%d. By default it is detected.",
+        ),
     ] = None
-    keep: Annotated[list[str] | None, _column("A series or a coordinate, whatever it holds.")] = (
-        None
-    )
-    ignore: Annotated[list[str] | None, _column("No series or coordinate. May be repeated.")] = None
-    name_column: Annotated[str | None, _column("The names of the points, or in --labels.")] = None
-    order_column: Annotated[str | None, _column("The numbers that order --labels, or none.")] = None
+    keep: Annotated[
+        list[str] | None,
+        Heading.MAKING.option(
+            metavar="COLUMN",
+            help="Use this column as a series or a coordinate in any case. May be repeated.",
+        ),
+    ] = None
+    ignore: Annotated[
+        list[str] | None,
+        Heading.MAKING.option(
+            metavar="COLUMN",
+            help="Leave this column out of the series or coordinates. May be repeated.",
+        ),
+    ] = None
+    name_column: Annotated[
+        str | None,
+        Heading.READING.option(
+            metavar="COLUMN", help="The column that names the points, or the nodes in --labels."
+        ),
+    ] = None
+    order_column: Annotated[
+        str | None,
+        Heading.READING.option(
+            metavar="COLUMN",
+            help="The column of --labels whose numbers give the order of the nodes. With none, "
+            "its rows give it.",
+        ),
+    ] = None
 
     @property
     def paths(self) -> list[Path]:

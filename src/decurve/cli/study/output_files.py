@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
+from decurve.cli.headings import Heading
 from decurve.cli.output import STANDARD_STREAM, check_outputs
 from decurve.errors import DecurveError
 
@@ -23,18 +22,27 @@ class Outputs:
 
     out: Annotated[
         list[Path] | None,
-        Option(
+        Heading.OUTPUT.option(
             "--out",
             "-o",
             metavar="FILE",
-            help="Write the table by edge (.csv, .tsv, .xlsx; - is CSV on standard output). May "
-            "be repeated.",
+            help="Write a table with a row for each edge (.csv, .tsv, .xlsx; - is CSV on "
+            "standard output). May be repeated.",
         ),
     ] = None
-    nodes: Annotated[Path | None, Option(metavar="FILE", help="Write the table by node.")] = None
-    graphs: Annotated[Path | None, Option(metavar="FILE", help="Write the table by graph.")] = None
+    nodes: Annotated[
+        Path | None,
+        Heading.OUTPUT.option(metavar="FILE", help="Write a table with a row for each node."),
+    ] = None
+    graphs: Annotated[
+        Path | None,
+        Heading.OUTPUT.option(
+            metavar="FILE", help="Write a table of the results for whole graphs."
+        ),
+    ] = None
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the figure (.png, .pdf, .svg).")
+        Path | None,
+        Heading.OUTPUT.option(metavar="FILE", help="Draw the result (.png, .pdf, .svg)."),
     ] = None
 
     @property

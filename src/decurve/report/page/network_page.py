@@ -173,6 +173,7 @@ def _check_options(given: Measurement) -> None:
     """Refuse options under which the lowest pairs have other values."""
     result, rows = given.result, _lowest(given.result)
     pairs = list(zip(*(result.nodes[each].tolist() for each in result.ends[:, rows]), strict=True))
+    assert result.graph is not None
     again = curvature(result.graph, result.kind, pairs, **given.options).values
     for pair, kappa, expected in zip(pairs, again, result.values[rows], strict=True):
         if not isclose(kappa, expected, rel_tol=1e-6, abs_tol=1e-6):
