@@ -8,7 +8,6 @@ from decurve.cli.headings import Heading
 from decurve.cli.output import STANDARD_STREAM, check_outputs, printable, write_then_show
 from decurve.cli.reading_options import EncodingOption
 from decurve.cli.training import Directed, Imports, Smiles
-from decurve.files import atomic_write
 
 _NOTES_SHOWN = 5
 
@@ -86,6 +85,7 @@ def _write_embeddings(embeddings: Any, path: Path) -> None:
     import numpy as np
     import pandas as pd
 
+    from decurve.files import atomic_write
     from decurve.tables import write_table
 
     if path.suffix.lower() == ".npy":
