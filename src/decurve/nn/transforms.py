@@ -23,6 +23,8 @@ from decurve.graph import Graph, as_graph
 from decurve.graph.graph import pair_keys
 from decurve.graph.pyg import is_pyg, stated_weight
 
+__all__ = ["BORF", "SDRF", "AddCurvature"]
+
 NODE_STATISTICS = ("min", "max", "mean", "std", "median")
 
 
