@@ -1,5 +1,7 @@
 """Transport at distances from labels, against rational arithmetic and the simplex on the graph."""
 
+import threading
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -147,7 +149,7 @@ def test_sweeps_and_searches_make_the_same_labels(directed, deviation):
 
     def entries(method):
         with using(landmarks=method):
-            *_, (sides, _) = hub_labelling._landmarks(arcs)
+            *_, (sides, _, _) = hub_labelling._landmarks(arcs)
         return [
             (side.node[first:stop].tolist(), side.distance[first:stop].tolist())
             for side in sides
@@ -173,8 +175,22 @@ def test_a_graph_too_long_for_sweeps_is_searched():
     weights = networks.weighted(np.random.default_rng(0), nx.path_graph(600))[order][:, order]
     arcs = [hub_labelling._as_arcs(weights / 2048, 64, 1)]
     with using(landmarks="sweeps"):
-        *_, ((labels,), _) = hub_labelling._landmarks(arcs)
+        *_, ((labels,), _, _) = hub_labelling._landmarks(arcs)
     first, stop, _ = labels.bounds[599]
     expected = csgraph.dijkstra(weights / 2048, indices=599)[labels.node[first:stop]]
     np.testing.assert_allclose(labels.distance[first:stop] / 2.0**60, expected)
     assert labels.node[stop - 1] == 599
+
+
+def test_large_batches_of_landmarks_leave_the_calling_thread_free_for_ctrl_c(monkeypatch):
+    search, by_caller = hub_labelling.add_landmarks, []
+
+    def watched(*arguments):
+        if threading.current_thread() is threading.main_thread():
+            by_caller.append(len(arguments[-1]))
+        return search(*arguments)
+
+    monkeypatch.setattr(hub_labelling, "add_landmarks", watched)
+    tree = networks.weighted(np.random.default_rng(0), nx.barabasi_albert_graph(8000, 1, seed=0))
+    assert "hub_labels" in decurve.curvature(tree).methods["wasserstein"]
+    assert max(by_caller) < 100  # of batches that grow to over 1,000

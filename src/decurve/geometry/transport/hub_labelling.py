@@ -25,13 +25,14 @@ _FIRST_BALL = 9  # nodes
 # In balls, a hub costs a step for each way in and out. As a landmark, it costs an entry a label.
 _PAYING_ENTRIES_PER_WAY, _MOST_ENTRIES_PER_WAY = 0.2, 0.6
 _BRIEF_EFFORT = 5000  # entries
+_BRIEF_STEPS = 1_000_000  # landmarks × arcs
 
 
 class Labelling:
     """The outgoing or the incoming hub labels. Each is made when needed, and can be enlarged."""
 
     def __init__(self, arcs: Arcs, landmarks: Labels, facing: Labels) -> None:
-        self.arcs, self.landmarks, self._facing = arcs, landmarks, facing
+        self.arcs, self._landmarks, self._facing = arcs, landmarks, facing
         nodes, self._bits = len(landmarks.bounds), 8 * arcs.length.itemsize
         self._landmark_count, self._ball = _landmark_counts(landmarks), np.full(nodes, _FIRST_BALL)
         self._ready, self._room = np.zeros(nodes, np.bool_), _MOST_BYTES // (4 + self._bits // 8)
@@ -51,7 +52,7 @@ class Labelling:
         self._reserve(self.entries + added)
         self.labels.bounds[nodes] = np.c_[stop - size[nodes], stop - self._ball[nodes], stop]
         self.entries, self._ready[nodes] = self.entries + added, True
-        given = self.arcs, self.landmarks, self._facing
+        given = self.arcs, self._landmarks, self._facing
 
         def new_worker() -> Worker:
             search = new_search(len(size), self._bits)
@@ -93,9 +94,8 @@ def labellings(
     """
     sides = [lengths] if symmetric else [lengths, lengths.T.tocsr()]
     arcs = [_as_arcs(side, bits, scale) for side in sides]
-    paid, entries = [np.zeros(lengths.shape[0], np.int64)] * len(arcs), 0.0
-    for landmarks, ways in _landmarks(arcs):
-        added, entries = _entries(landmarks) - entries, _entries(landmarks)
+    paid = [np.zeros(lengths.shape[0], np.int64)] * len(arcs)
+    for landmarks, added, ways in _landmarks(arcs):
         if added <= _PAYING_ENTRIES_PER_WAY * ways:
             paid = [_landmark_counts(side) for side in landmarks]
         # The last landmarks have few ways through them, but add next to nothing.
@@ -109,7 +109,7 @@ def labellings(
 def complete_labellings(sides: list[Labelling], most: int) -> tuple[Labelling, Labelling] | None:
     """Labels in which every node is a landmark; None if they have over so many entries a node."""
     arcs = [side.arcs for side in sides]
-    for landmarks, _ in _landmarks(arcs):
+    for landmarks, _, _ in _landmarks(arcs):
         if _entries(landmarks) > most * len(landmarks[0].bounds):
             return None
     return _facing(arcs, landmarks)
@@ -127,28 +127,38 @@ def _as_arcs(lengths: sparse.csr_array, bits: int, scale: float) -> Arcs:
     )
 
 
-def _landmarks(arcs: list[Arcs]) -> Iterator[tuple[list[Labels], int]]:
-    """The labels after each batch of hubs, from the largest down, and the ways through them."""
+def _landmarks(arcs: list[Arcs]) -> Iterator[tuple[list[Labels], float, int]]:
+    """Make hubs into landmarks in batches, from the largest down.
+
+    Each batch yields the labels so far, the entries that it added, and the ways through its hubs.
+    """
     ways, bits = np.diff(arcs[0].start) * np.diff(arcs[-1].start), 8 * arcs[0].length.itemsize
     hubs, search = np.argsort(-ways, kind="stable"), new_search(len(ways), bits)
     labels, done = [_empty_labels(len(ways), 0, bits) for _ in arcs], 0
     scratch = aligned_zeros(len(arcs) * len(hubs), 64), np.zeros(len(hubs), np.bool_)
-    sweeps_work, added, entries = bits == 64, 0.0, 0.0
+    sweeps_work, reached, entries = bits == 64, 0.0, 0.0
+
+    def add_batch(_: int, __: int, cancelled: Bools) -> None:
+        nonlocal labels, done, sweeps_work
+        while done < stop and not cancelled[0]:
+            labels = [_with_room(side, bits) for side in labels]
+            sides = (arcs[0], arcs[-1]), (labels[0], labels[-1]), len(arcs)
+            if swept and sweeps_work and done + LANES <= len(hubs):
+                sweeps_work = add_swept_landmarks(*sides, scratch, hubs, done)
+                done += LANES * sweeps_work
+            else:
+                done += add_landmarks(*sides, search, hubs[done:stop])
+
     with track("Distances", np.log(1 + len(hubs))) as bar:
         while done < len(hubs):
             first, stop = done, min(done + 1 + done // 4, len(hubs))
-            swept = methods.are_swept(len(arcs[0].length), added, entries / len(hubs))
-            while done < stop:
-                labels = [_with_room(side, bits) for side in labels]
-                sides = (arcs[0], arcs[-1]), (labels[0], labels[-1]), len(arcs)
-                if swept and sweeps_work and done + LANES <= len(hubs):
-                    sweeps_work = add_swept_landmarks(*sides, scratch, hubs, done)
-                    done += LANES * sweeps_work
-                else:
-                    done += add_landmarks(*sides, search, hubs[done:stop])
-            added, entries = (_entries(labels) - entries) / (done - first), _entries(labels)
+            swept = methods.are_swept(len(arcs[0].length), reached, entries / len(hubs))
+            brief = (stop - first) * len(arcs[0].length) < _BRIEF_STEPS
+            run_in_threads(lambda: add_batch, [1], 1, "Distances", brief)
+            added = _entries(labels) - entries
+            reached, entries = added / (done - first), entries + added
             bar.advance(np.log((1 + done) / (1 + first)))
-            yield labels, int(ways[hubs[first:done]].sum())
+            yield labels, added, int(ways[hubs[first:done]].sum())
 
 
 def _empty_labels(nodes: int, room: int, bits: int) -> Labels:
