@@ -62,7 +62,7 @@ def are_eliminated(parts: Components) -> Bools:
 
 def is_eliminated_in_decimals(nodes: int) -> bool:
     """The same for one component, where floats are not enough."""
-    return bool(_either("perron", np.array([nodes <= _ELIMINATED_IN_DECIMALS_UP_TO]))[0])
+    return _gets_first("perron", nodes <= _ELIMINATED_IN_DECIMALS_UP_TO)
 
 
 # Distances
@@ -155,9 +155,7 @@ def are_swept(arcs: int, reached: float, label: float) -> bool:
     pays = (
         arcs >= _LEAST_SWEPT_ARCS and label >= 4 and _ARCS_PER_READ_ENTRY * reached * label > arcs
     )
-    return (pays or "landmarks" in _forced.get()) and bool(
-        _either("landmarks", np.ones(1, np.bool_))[0]
-    )
+    return (pays or "landmarks" in _forced.get()) and _gets_first("landmarks", True)
 
 
 # Transport
@@ -211,7 +209,7 @@ def giant_hubs(degree: Ints, rows: int) -> Ints:
     the `rows` near it, which is less work if the hub is large enough.
     """
     (large,) = (degree >= max(_LEAST_GIANT, _GIANT_PER_ROW * rows / len(degree))).nonzero()
-    if not len(large) or not _either("giants", np.ones(1, np.bool_))[0]:
+    if not len(large) or not _gets_first("giants", True):
         return large[:0]
     return large[np.argsort(-degree[large], kind="stable")[:64]]
 
@@ -257,7 +255,7 @@ def is_renumbered(lengths: sparse.csr_array, effort: int) -> bool:
         and effort >= _LEAST_EFFORT_PER_ARC * lengths.nnz
         and np.diff(lengths.indptr).max() <= _MOST_RENUMBERED_DEGREE
     )
-    return bool(_either("numbering", np.array([pays]))[0])
+    return _gets_first("numbering", pays)
 
 
 # The steps of the Ricci flow
@@ -361,3 +359,8 @@ def _either(step: str, suits_first: Bools) -> Bools:
     first, taken = STEPS[step][0], np.zeros(len(suits_first), np.bool_)
     taken[_share_out(step, len(taken), **{first: lambda: suits_first}).get(first, [])] = True
     return taken
+
+
+def _gets_first(step: str, suits_first: bool) -> bool:
+    """The same for one item."""
+    return bool(_either(step, np.array([suits_first]))[0])

@@ -1,9 +1,8 @@
 """A rough plan by Sinkhorn's iteration, which tells the simplex where to begin.
 
 The plan with some entropy is P(u,v) = p(u) q(v) L(u,v), where p and q are the masses. A first plan
-that fills the cells in the order of their *lift* L leaves a third as many pivots as one that goes
-by cost. Nothing here bears on the optimum, so 32-bit floats do, and a float's bits serve as its
-logarithm.
+that fills the cells in the order of their *lift* L leaves fewer pivots than one that goes by cost.
+Nothing here bears on the optimum, so 32-bit floats do, and a float's bits serve as its logarithm.
 """
 
 from typing import Any, NamedTuple
