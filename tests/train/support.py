@@ -6,8 +6,12 @@ from pathlib import Path
 
 import networkx as nx
 import pandas as pd
+import pytest
 import torch
 from torch_geometric.data import Data
+
+from decurve.train import fit
+from decurve.train.loop.trainer import Trainer
 
 BRIEF = {
     "train.epochs": 3,
@@ -64,6 +68,22 @@ def rings_and_paths(count=40):
         edges = torch.tensor(list(graph.edges)).T
         graphs.append(Data(x=torch.ones(size, 1), edge_index=edges, y=torch.tensor([number % 2])))
     return graphs
+
+
+def stopped_and_resumed(settings, out, epoch, steps):
+    """The metrics of a run that Ctrl-C stopped after so many steps of an epoch."""
+    step = Trainer._step
+
+    def interrupted(trainer, graphs):
+        if (trainer.progress.epoch, trainer.tally.steps) == (epoch, steps):
+            raise KeyboardInterrupt
+        step(trainer, graphs)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Trainer, "_step", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            fit(settings, out=out)
+    return fit(settings, out=out)
 
 
 def read(folder):

@@ -6,7 +6,14 @@ from decurve import data
 from decurve.train import configure, fit, load
 from decurve.train.loop.schedule import learning_rate
 from decurve.train.loop.trainer import Trainer
-from tests.train.support import ATTENTION, BRIEF, outcome, parts, rings_and_paths
+from tests.train.support import (
+    ATTENTION,
+    BRIEF,
+    outcome,
+    parts,
+    rings_and_paths,
+    stopped_and_resumed,
+)
 
 
 class Normed(torch.nn.Module):
@@ -48,19 +55,7 @@ def test_the_rate_warms_up_again_when_the_norms_freeze(steps, warming):
 
 
 @pytest.mark.parametrize("steps", [0, 2])
-def test_a_run_that_stops_as_its_norms_freeze_resumes_exactly(
-    boiling, tmp_path, monkeypatch, steps
-):
+def test_a_run_that_stops_as_its_norms_freeze_resumes_exactly(boiling, tmp_path, steps):
     settings = ATTENTION | boiling | {"train.frozen_norms": 0.6, "output.checkpoint_seconds": 0}
-    unbroken, step = fit(settings, out=tmp_path / "unbroken"), Trainer._step
-
-    def interrupted(trainer, graphs):
-        if (trainer.progress.epoch, trainer.tally.steps) == (1, steps):
-            raise KeyboardInterrupt
-        step(trainer, graphs)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "_step", interrupted)
-        with pytest.raises(KeyboardInterrupt):
-            fit(settings, out=tmp_path / "broken")
-    assert outcome(fit(settings, out=tmp_path / "broken")) == outcome(unbroken)
+    resumed = stopped_and_resumed(settings, tmp_path / "broken", epoch=1, steps=steps)
+    assert outcome(resumed) == outcome(fit(settings, out=tmp_path / "unbroken"))

@@ -5,7 +5,14 @@ from torch import nn
 from decurve import data
 from decurve.train import fit, load
 from decurve.train.loop.trainer import Trainer
-from tests.train.support import ATTENTION, BRIEF, outcome, parts, rings_and_paths
+from tests.train.support import (
+    ATTENTION,
+    BRIEF,
+    outcome,
+    parts,
+    rings_and_paths,
+    stopped_and_resumed,
+)
 
 
 class Normed(nn.Module):
@@ -51,18 +58,8 @@ def test_the_model_is_the_mean_of_the_last_epochs_with_norms_that_suit_it(
 
 
 @pytest.mark.parametrize("frozen", [0, 0.5])
-def test_a_run_that_stops_while_it_averages_resumes_exactly(boiling, tmp_path, monkeypatch, frozen):
+def test_a_run_that_stops_while_it_averages_resumes_exactly(boiling, tmp_path, frozen):
     settings = ATTENTION | boiling | {"train.epochs": 4, "output.checkpoint_seconds": 0}
     settings |= {"train.averaged": 0.75, "train.frozen_norms": frozen, "train.batch_size": 24}
-    unbroken, step = fit(settings, out=tmp_path / "unbroken"), Trainer._step
-
-    def interrupted(trainer, graphs):
-        if (trainer.progress.epoch, trainer.tally.steps) == (3, 1):
-            raise KeyboardInterrupt
-        step(trainer, graphs)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "_step", interrupted)
-        with pytest.raises(KeyboardInterrupt):
-            fit(settings, out=tmp_path / "broken")
-    assert outcome(fit(settings, out=tmp_path / "broken")) == outcome(unbroken)
+    resumed = stopped_and_resumed(settings, tmp_path / "broken", epoch=3, steps=1)
+    assert outcome(resumed) == outcome(fit(settings, out=tmp_path / "unbroken"))
