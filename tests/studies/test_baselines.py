@@ -71,6 +71,18 @@ def test_what_the_measures_miss_is_credited_to_curvature():
     assert "more than those measures explain" in found.summary
 
 
+def test_what_shows_only_after_adjusting_is_not_credited_to_curvature():
+    """Curvature ignores the scale of the weights, so a change of scale is not to its credit."""
+    rng, later = np.random.default_rng(0), np.arange(200) >= 100
+    stack = samples.subjects_like(cohorts.MODULES, rng, 200)
+    kappa = decurve.curvature(stack).node_curvature().mean(axis=1).to_numpy()
+    stack *= (10 + (kappa - kappa.mean()) / kappa.std() + later)[:, None, None]
+    found = compare(decurve.curvature(stack), later, permutations=199)
+    assert "No test shows that curvature differs" in found.summary
+    assert found.baselines.query("measure == @GIVEN").p_corrected.min() <= 0.05
+    assert "more than those measures explain" not in found.summary
+
+
 @pytest.mark.parametrize("design", ["two", "three", "score", "paired"])
 def test_groups_that_barely_overlap_get_no_adjusted_p(design):
     stack = samples.subjects_like(np.ones((6, 6)), np.random.default_rng(0), 24)

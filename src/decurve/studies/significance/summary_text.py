@@ -113,7 +113,8 @@ def _on_what_is_left(found: "Comparison") -> str:
     was = np.concatenate([table.p_corrected <= LEVEL for table in levels.values()])
     for level in "system", "node":
         parts += _local_remainder(level, given.assign(was=was)[given.level == level])
-    if (given.p_corrected <= LEVEL).any():
+    # What shows only after adjusting may be a change in those measures that curvature missed.
+    if (was & (given.p_corrected <= LEVEL)).any():
         parts.append("So curvature shows more than those measures explain.")
     elif was.any():
         where = "Where it can be tested," if given.p[was].isna().any() else "So"
@@ -143,10 +144,14 @@ def _local_remainder(level: str, given: pd.DataFrame) -> list[str]:
         counts = [f"{len(names):,} remain{'s' * (len(names) == 1)} ({listed(names)})"]
         counts = counts if names else ["none remains"]
         if apart := (was & (given.inseparable_from != "")).sum():
-            counts.append(f"{apart:,} cannot be told apart from a measure of their own")
+            whose = "its" if apart == 1 else "their"
+            counts.append(f"{apart:,} cannot be told apart from a measure of {whose} own")
         if few := (was & given.p.isna()).sum() - apart:
             counts.append(f"{few:,} cannot be tested with so few graphs")
         sentences.append(f"Of the {counted(was.sum(), level)} found, {joined(counts)}.")
     if new := given.name[still & ~was].tolist():
-        sentences.append(f"Adjusting brings out {counted(len(new), level)} ({listed(new)}).")
+        sentences.append(
+            f"Adjusting brings out {counted(len(new), level)} ({listed(new)}), which may come from "
+            "the cheaper measures alone."
+        )
     return sentences
