@@ -53,7 +53,10 @@ def subjects(ax: Axes, found: "Comparison") -> Titles:
         ax.set_xticks(range(len(names)), names, rotation=90 * (len(names) > 4))
         ax.set_xlim(-0.6, len(names) - 0.4)
     ax.set_ylabel(_mean_label(found))
-    return "Whole graphs", figures(found.graph.iloc[0], found.design)
+    test = figures(found.graph.iloc[0], found.design)
+    if found.design.covariates.empty:
+        return "Whole graphs", test
+    return "Whole graphs, as measured", f"adjusted: {test}"
 
 
 def nodes(ax: Axes, found: "Comparison") -> Titles:
@@ -124,6 +127,7 @@ def curve(ax: Axes, found: "Comparison", level: str, name: Hashable) -> Titles:
         ax.plot(rows.density, rows.slope, color=INK)
         ax.set_ylabel(f"{_contrast(found)}, with 95% interval")
     ax.set_xlabel("density")
+    ax.locator_params(axis="x", nbins=5)
     test = (
         found.graph.iloc[0] if level == "graph" else found.nodes[found.nodes.node == name].iloc[0]
     )
