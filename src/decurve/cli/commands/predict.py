@@ -101,4 +101,5 @@ def _summary(notes: Any, members: int) -> list[str]:
     return [
         rows + (f", {len(noted):,} with a note:" if len(noted) else "."),
         *(f"  row {row + 1}: {printable(note)}" for row, note in noted.head(_NOTES_SHOWN).items()),
+        *[f"  and {len(noted) - _NOTES_SHOWN:,} more"] * (len(noted) > _NOTES_SHOWN),
     ]
