@@ -15,6 +15,11 @@ RELEASED_PAGES = [
     *("bottlenecks", "capture", "cluster", "curvature", "data", "expressivity", "extending"),
     *("flow", "graphriccicurvature", "models", "networks", "training"),
 ]
+# The changelog's upgrade steps, as they apply to those pages.
+UPGRADES = {
+    "finding.explained.value": "finding.sharpness_change.value / finding.median_change.value",
+    "finding.change": "finding.median_change",
+}
 
 
 def steps_of(page):
@@ -87,8 +92,10 @@ def test_an_output_that_nothing_would_check_is_refused():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in RELEASED_PAGES)])
-def test_the_examples_of_the_first_release_run_unchanged(page, tmp_path, request):
+def test_the_examples_of_the_first_release_run_once_upgraded(page, tmp_path, request):
     text = subprocess.check_output(["git", "show", f"{RELEASE}:{page}"], cwd=ROOT).decode()
+    for old, new in UPGRADES.items():
+        text = text.replace(old, new)
     steps = examples(text)
     if any("data/" in example.code for example in steps):
         (tmp_path / "data").symlink_to(request.getfixturevalue("shared") / "data")
