@@ -112,7 +112,7 @@ def cohort():
     save(figure, "cohort.png", dpi=90)
     top_row = Bbox.union([ax.get_tightbbox() for ax in figure.axes[:3]])
     inches = top_row.transformed(figure.dpi_scale_trans.inverted())
-    save(figure, "cohort-top.png", dpi=90, bbox_inches=inches.padded(0.02))
+    save(figure, "cohort-top.png", dpi=90, bbox_inches=inches.padded(0.02).translated(0, 0.02))
 
 
 if __name__ == "__main__":

@@ -53,10 +53,7 @@ def subjects(ax: Axes, found: "Comparison") -> Titles:
         ax.set_xticks(range(len(names)), names, rotation=90 * (len(names) > 4))
         ax.set_xlim(-0.6, len(names) - 0.4)
     ax.set_ylabel(_mean_label(found))
-    test = figures(found.graph.iloc[0], found.design)
-    if found.design.covariates.empty:
-        return "Whole graphs", test
-    return "Whole graphs, as measured", f"adjusted: {test}"
+    return "Whole graphs", _test_caption(found.graph.iloc[0], found)
 
 
 def nodes(ax: Axes, found: "Comparison") -> Titles:
@@ -132,7 +129,7 @@ def curve(ax: Axes, found: "Comparison", level: str, name: Hashable) -> Titles:
         found.graph.iloc[0] if level == "graph" else found.nodes[found.nodes.node == name].iloc[0]
     )
     title = "Mean curvature by density" if level == "graph" else shortened(name)
-    return title, f"area: {figures(test, found.design)}"
+    return title, f"area: {_test_caption(test, found)}"
 
 
 def closest_measure(ax: Axes, found: "Comparison") -> Titles:
@@ -246,6 +243,11 @@ def _effect_label(found: "Comparison") -> str:
     if found.design.score is not None:
         return f"partial correlation with {shortened(found.design.score.name)}"
     return "partial η²" if len(found.groups) > 2 else f"Hedges' g, {_contrast(found)}"
+
+
+def _test_caption(test: pd.Series, found: "Comparison") -> str:
+    """A test's figures, marked if they allow for covariates, which the drawn means do not."""
+    return "adjusted " * (not found.design.covariates.empty) + figures(test, found.design)
 
 
 def _mean_label(found: "Comparison") -> str:
