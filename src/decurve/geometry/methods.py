@@ -362,5 +362,5 @@ def _either(step: str, suits_first: Bools) -> Bools:
 
 
 def _gets_first(step: str, suits_first: bool) -> bool:
-    """The same for one item."""
+    """Whether the first of a step's two methods gets a single item."""
     return bool(_either(step, np.array([suits_first]))[0])
