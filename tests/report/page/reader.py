@@ -48,7 +48,7 @@ class Reader:
     def bar(self, figure):
         """The ticks of a figure's colour bar: the place of each, from 0 to 1, by its text."""
         self.settled().locator(f"#{figure} .bars").scroll_into_view_if_needed()
-        self.page.wait_for_selector(f"#{figure} .bars .colorbar")
+        self.page.wait_for_selector(f"#{figure} .bars:not(.undrawn) .colorbar")
         bar = self.page.locator(f"#{figure} .bars").evaluate("b => b.data[0].marker.colorbar")
         return dict(zip(bar["ticktext"], bar["tickvals"], strict=True))
 
@@ -66,7 +66,7 @@ class Reader:
     def chart(self, figure):
         """A Plotly chart, once it has been scrolled to and so drawn."""
         self.settled().locator(f"#{figure}").scroll_into_view_if_needed()
-        self.page.wait_for_selector(f"#{figure} .body .main-svg")
+        self.page.wait_for_selector(f"#{figure} .body:not(.undrawn) .main-svg")
         return self.page.locator(f"#{figure} .body")
 
     def cells(self, figure):

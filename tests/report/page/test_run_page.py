@@ -33,6 +33,7 @@ def shared_reader(browser, run):
 @pytest.fixture
 def reader(shared_reader):
     shared_reader.page.set_viewport_size(WIDE)
+    shared_reader.page.emulate_media(color_scheme="light")
     shared_reader.visit()
     return shared_reader
 
@@ -198,7 +199,6 @@ def test_the_page_follows_a_dark_theme_unless_the_reader_says_otherwise(reader):
     assert reader.chart("lead-0").evaluate("body => body._fullLayout.plot_bgcolor") == "#12161c"
     page.click("#theme")
     assert (page.evaluate(paper), reader.state) == ("rgb(255, 255, 255)", {"theme": "light"})
-    page.emulate_media(color_scheme="light")
 
 
 def test_back_keeps_the_theme(reader):

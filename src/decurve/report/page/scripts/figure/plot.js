@@ -42,6 +42,7 @@ export const colorscaleOf = (scale) =>
 /**
  * Draw a chart into `body`. Its height is taken at once, so that the page never jumps. Traces and
  * shapes with `showlegend` are named below it, and `events` listen to Plotly's, such as `click`.
+ * Until it is drawn, `body` has the class `undrawn`, and may still hold the chart before it.
  */
 export function plot(body, { data, layout, config = {}, events = {} }, width, theme, description) {
   const named = [...data, ...(layout.shapes ?? [])].filter(({ showlegend }) => showlegend);
@@ -53,6 +54,7 @@ export function plot(body, { data, layout, config = {}, events = {} }, width, th
   if (!body.data) body.replaceChildren();
   body.style.height = `${height}px`;
   Object.assign(body, { role: "img", ariaLabel: description });
+  body.classList.add("undrawn");
   waiting.set(body, async () => {
     const whole = { ...layout, width, height, showlegend: rows > 0, template: template(theme) };
     const traces = data.map((trace) => ({ showlegend: false, ...trace }));
@@ -61,6 +63,7 @@ export function plot(body, { data, layout, config = {}, events = {} }, width, th
       body.removeAllListeners?.(`plotly_${name}`);
       if (events[name]) body.on(`plotly_${name}`, events[name]);
     }
+    body.classList.toggle("undrawn", waiting.has(body));
   });
   approaching.observe(body);
   if (near.has(body)) flush(body);
@@ -69,6 +72,7 @@ export function plot(body, { data, layout, config = {}, events = {} }, width, th
 /** Undo `plot`, before `body` takes something else. */
 export function unplot(body) {
   waiting.delete(body);
+  body.classList.remove("undrawn");
   if (body.data) Plotly.purge(body);
   Object.assign(body, { role: null, ariaLabel: null }).style.height = "";
 }
