@@ -1,8 +1,8 @@
 """Our own methods.
 
 Each line times a whole call with all methods, and again without one. That method's work then goes
-to the next in `decurve.geometry.methods.STEPS`. A method is kept only if some input needs it, or if
-it saves a quarter of a call on real data with AVX2 alone, which is a speed-up of 1.33.
+to the next in `decurve.geometry.method_choice.STEPS`. A method is kept only if some input needs it,
+or if it saves a quarter of a call on real data with AVX2 alone, which is a speed-up of 1.33.
 """
 
 import networkx as nx
@@ -11,7 +11,7 @@ import decurve
 from benchmarks import networks
 from benchmarks.frame import Line, assert_equal_values, cpu_time
 from benchmarks.inputs import DATA, NETWORKS, distilbert_attention, simple_matrix
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 
 
 def measured(graph):
@@ -62,7 +62,7 @@ def lines(draw):
     for name, call, tried in cases(draw):
         seconds, values = cpu_time(call, budget=8.0)
         for step, method in tried.items():
-            with methods.without(**{step: method}):
+            with method_choice.without(**{step: method}):
                 slower, others = cpu_time(call, budget=8.0)
             assert_equal_values(values, others)
             yield Line(name, seconds, f"without `{method}` for `{step}`", slower)

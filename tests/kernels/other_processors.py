@@ -21,7 +21,7 @@ from torch_geometric.data import Data
 
 import decurve
 from decurve import kernels, nn
-from decurve.geometry.methods import using
+from decurve.geometry.method_choice import using
 
 MACHINES = {
     "arm64-apple-darwin": "apple-m1",

@@ -8,7 +8,7 @@ import numpy as np
 
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError, unknown
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.ground_metric import ground_metric
 from decurve.geometry.kinds import kind_named
 from decurve.geometry.options import Options
@@ -80,7 +80,7 @@ class Request:
         x, y = choose_pairs(prepared, self.pairs)
         two_way = isinstance(self.pairs, str) and self.pairs == "edges" and not prepared.directed
         options = replace(self.options, two_way_edges=two_way and prepared.metric is None)
-        with methods.recorded() as used:
+        with method_choice.recorded() as used:
             values = self.values(prepared, x, y, options)
         return Curvature(self.kind, values, x, y, prepared, methods=used)
 
@@ -114,7 +114,7 @@ class Request:
 
 def quicker_way(prepared_graphs: list[PreparedGraph]) -> str:
     """What to tell a user who is about to wait for long."""
-    if sum(each.cells for each in prepared_graphs) <= methods.TABLE_CELLS_PER_ARC * sum(
+    if sum(each.cells for each in prepared_graphs) <= method_choice.TABLE_CELLS_PER_ARC * sum(
         each.omega.nnz for each in prepared_graphs
     ):
         return "decurve.summarize gives the distribution and the exact lowest pairs far sooner."

@@ -13,7 +13,7 @@ from scipy import sparse
 from decurve.arrays import Floats, Ints
 from decurve.errors import DecurveError
 from decurve.geometry.components import strong_components
-from decurve.geometry.methods import Used
+from decurve.geometry.method_choice import Used
 from decurve.geometry.pairs import choose_pairs, locate_pair
 from decurve.geometry.prepared_graph import PreparedGraph
 from decurve.graph import Changes, Graph, Propagation, picture

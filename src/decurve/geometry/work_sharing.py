@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.pairs import choose_pairs
 from decurve.geometry.prepared_graph import PreparedGraph
 from decurve.geometry.request import Request, quicker_way
@@ -39,7 +39,7 @@ _NEVER_SPLIT = "forman", "lower_bound", "resistance"  # one pair takes about as 
 
 Name = list[Hashable]
 """The key of the one graph of a collection that a prepared graph holds. Otherwise it is empty."""
-_Found = tuple[Floats, methods.Used]
+_Found = tuple[Floats, method_choice.Used]
 
 
 class _Whole(NamedTuple):
@@ -52,7 +52,7 @@ class _Whole(NamedTuple):
     efforts: Floats  # by pair
     rows: Ints  # block b has the pairs rows[b] to rows[b + 1]
     values: Floats
-    used: list[methods.Used]
+    used: list[method_choice.Used]
 
     @classmethod
     def of(cls, prepared: PreparedGraph, name: Name, request: Request) -> "_Whole":
@@ -119,7 +119,12 @@ def measure_on_workers(
                 _share_graphs(workers, bare, shares)
     return [
         Curvature(
-            request.kind, w.values, w.x, w.y, w.prepared, methods=methods.merge_records(w.used)
+            request.kind,
+            w.values,
+            w.x,
+            w.y,
+            w.prepared,
+            methods=method_choice.merge_records(w.used),
         )
         for w in wholes
     ]
@@ -228,5 +233,5 @@ def _of_graphs(
 def _of_pairs(graph: tuple[Request, PreparedGraph, Name], threads: int, x: Ints, y: Ints) -> _Found:
     request, prepared, name = graph
     options = replace(request.options, threads=min(threads, request.options.threads or threads))
-    with methods.recorded() as used, naming_graphs(name):
+    with method_choice.recorded() as used, naming_graphs(name):
         return replace(request, options=options).values(prepared, x, y), used

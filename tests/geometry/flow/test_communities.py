@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 from scipy.sparse.csgraph import shortest_path
 
 from decurve import DecurveError, communities, curvature, read_graph
-from decurve.geometry import mean_transition_kernel, methods, ricci_flow
+from decurve.geometry import mean_transition_kernel, method_choice, ricci_flow
 from decurve.geometry.flow.communities import partition
 from decurve.geometry.flow.ricci_flow import Schedule
 from decurve.geometry.options import Options
@@ -45,9 +45,9 @@ def test_the_flow_is_its_definition(seed, step, idleness):
     ],
 )
 def test_mended_plans_equal_fresh_ones(graph):
-    with methods.using(ricci_flow="warm_start"):
+    with method_choice.using(ricci_flow="warm_start"):
         warm = ricci_flow(graph, 4)["length"]
-    with methods.without(ricci_flow="warm_start"):
+    with method_choice.without(ricci_flow="warm_start"):
         np.testing.assert_allclose(warm, ricci_flow(graph, 4)["length"], rtol=1e-8)
 
 

@@ -7,7 +7,7 @@ from scipy.sparse import csgraph
 from scipy.special import softmax
 
 from decurve import curvature, explain, summarize
-from decurve.geometry.methods import using
+from decurve.geometry.method_choice import using
 from tests import oracle
 from tests.geometry.samples import random_digraph, random_graph
 

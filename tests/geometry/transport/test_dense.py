@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import decurve
-from decurve.geometry import methods
-from decurve.geometry.methods import using
+from decurve.geometry import method_choice
+from decurve.geometry.method_choice import using
 from decurve.geometry.options import Options
 from decurve.geometry.prepared_graph import prepare_graph
 from decurve.geometry.transport import problems
@@ -59,7 +59,7 @@ def test_one_very_short_arc_widens_only_its_own_pair():
     chosen = {
         (problem.bits, name): len(pairs)
         for problem in problems(omega, *ends_of(omega), Options())
-        for name, pairs in methods.for_wasserstein(problem, np.arange(len(problem.x))).items()
+        for name, pairs in method_choice.for_wasserstein(problem, np.arange(len(problem.x))).items()
     }
     assert chosen == {(64, "dense"): 29, (256, "on_graph"): 1}
     assert_exact(decurve.curvature(weights).to_matrix(), oracle.curc(weights))
@@ -70,6 +70,6 @@ def test_a_large_matrix_with_few_useful_arcs_is_solved_on_them():
     flat, ring = softmax(0, (200,), 0.2), np.roll(np.eye(200), 1, axis=1)
     omega = prepare_graph(np.stack([flat, flat + 100 * ring]), "weight", Options()).omega
     (problem,) = problems(omega, *ends_of(omega), Options())
-    chosen = methods.for_wasserstein(problem, np.arange(omega.nnz))
+    chosen = method_choice.for_wasserstein(problem, np.arange(omega.nnz))
     matrices = {name: set(problem.asked[pairs] // (200 * 199)) for name, pairs in chosen.items()}
     assert matrices == {"dense": {0}, "on_graph": {1}}

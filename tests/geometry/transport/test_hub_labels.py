@@ -10,8 +10,8 @@ from scipy.sparse import csgraph
 
 import decurve
 from benchmarks import networks
-from decurve.geometry import methods
-from decurve.geometry.methods import using
+from decurve.geometry import method_choice
+from decurve.geometry.method_choice import using
 from decurve.geometry.transport import hub_label_costs, hub_labelling
 from tests import oracle
 from tests.oracle import assert_exact
@@ -41,8 +41,8 @@ def labels(request, monkeypatch):
     """Small graphs get each kind of label, balls that must grow, and in one case new numbers."""
     monkeypatch.setattr(hub_labelling, "_FIRST_BALL", 1)
     if request.param == "both":
-        monkeypatch.setattr(methods, "_LEAST_RENUMBERED_NODES", 0)
-        monkeypatch.setattr(methods, "_LEAST_EFFORT_PER_ARC", 0)
+        monkeypatch.setattr(method_choice, "_LEAST_RENUMBERED_NODES", 0)
+        monkeypatch.setattr(method_choice, "_LEAST_EFFORT_PER_ARC", 0)
     paying, most = {"balls": (0, 0), "both": (0.7, 1), "landmarks": (1e9, 1e9)}[request.param]
     monkeypatch.setattr(hub_labelling, "_PAYING_ENTRIES_PER_WAY", paying)
     monkeypatch.setattr(hub_labelling, "_MOST_ENTRIES_PER_WAY", most)

@@ -12,8 +12,8 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 import decurve
-from decurve.geometry import mean_transition_kernel, methods, perron_measure
-from decurve.geometry.methods import using
+from decurve.geometry import mean_transition_kernel, method_choice, perron_measure
+from decurve.geometry.method_choice import using
 from decurve.geometry.options import Options
 from decurve.geometry.transport import problems
 from decurve.geometry.transport.solvers import bit_sets, on_graph
@@ -64,7 +64,7 @@ def test_unweighted_path_agrees_with_the_simplex(seed, n, density, idleness):
 @given(seed=seeds, giants_from=st.integers(1, 6))
 def test_bit_sets_with_giants_agree_with_rational_arithmetic(seed, giants_from):
     weights = hubs_and_twins(seed, 10)
-    thresholds = patch.multiple(methods, _LEAST_GIANT=giants_from, _GIANT_PER_ROW=0)
+    thresholds = patch.multiple(method_choice, _LEAST_GIANT=giants_from, _GIANT_PER_ROW=0)
     with thresholds, using(wasserstein="bit_sets"):
         result = decurve.curvature(weights)
     assert_exact(result.values, np.array(oracle.curc(weights))[result.source, result.target])

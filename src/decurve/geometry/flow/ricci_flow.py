@@ -11,7 +11,7 @@ from scipy import sparse
 from decurve.arrays import Floats
 from decurve.checks import check_amount, check_count
 from decurve.errors import DecurveError
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.components import Components
 from decurve.geometry.flow.step_transport import FreshSteps, WarmSteps
 from decurve.geometry.options import Options
@@ -95,7 +95,7 @@ def flow_lengths(omega: sparse.csr_array, schedule: Schedule, options: Options) 
     numbered, flowed = with_data(omega, np.arange(omega.nnz)), np.full(omega.nnz, np.nan)
     if not len(parts.nodes):
         return with_data(omega, flowed)
-    warm = methods.are_warm_started(parts, _first_lengths(parts, options))
+    warm = method_choice.are_warm_started(parts, _first_lengths(parts, options))
     with track("Ricci flow", schedule.iterations * parts.omega.nnz) as task:
         for chosen, solver in (warm, WarmSteps), (~warm, FreshSteps):
             if chosen.any():

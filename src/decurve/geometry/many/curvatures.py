@@ -11,7 +11,7 @@ import pandas as pd
 from decurve.arrays import Floats, Ints
 from decurve.errors import unknown
 from decurve.geometry.many.batching import Gathered, gather_graphs
-from decurve.geometry.methods import Used, merge_records
+from decurve.geometry.method_choice import Used, merge_records
 from decurve.geometry.prepared_graph import nothing_defined, total_changes
 from decurve.geometry.request import Request, quicker_way
 from decurve.geometry.result import Curvature, Described, as_index, check_entries

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.kinds import CURC_KINDS, as_curc
 from decurve.geometry.kinds.ollivier import ollivier_problems
 from decurve.geometry.pairs import choose_pairs
@@ -86,7 +86,8 @@ class Summarizer:
         cells, arcs = np.diff(prepared.bounds) ** 2, np.diff(prepared.omega.indptr[prepared.bounds])
         if self.sample is None or self.request.kind not in (*CURC_KINDS, "ollivier"):
             return np.zeros(prepared.count, np.bool_)
-        dense = (cells <= methods.TABLE_CELLS_PER_ARC * arcs) | (self.request.kind == "ollivier")
+        is_ollivier = self.request.kind == "ollivier"
+        dense = (cells <= method_choice.TABLE_CELLS_PER_ARC * arcs) | is_ollivier
         return np.asarray(dense & (cells > 2 * self.sample))
 
     def _in_full(self, prepared: PreparedGraph, also: list[Ints]) -> Iterator[MatrixSummary]:

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.transport.hub_labelling import Labelling, complete_labellings, labellings
 from decurve.geometry.transport.metric import ScaledMetric
 from decurve.geometry.transport.network_simplex import with_relays
@@ -85,12 +85,12 @@ class _Rounds:
         threads: int | None,
     ) -> None:
         self._threads, self._bits = threads, 8 * measures[0].mass.itemsize
-        assert self._bits <= methods.LABEL_BITS, "these integers are too wide for labels"
+        assert self._bits <= method_choice.LABEL_BITS, "these integers are too wide for labels"
         here, there = _support(measures[0], x), _support(measures[1], y)
         self.costs, self.effort = np.full(len(x), UNPROVED), 8 + here * there // LANES
         turned, lengths, symmetric = there > here, with_relays(metric), metric.parts.symmetric
         self._backward = turned & (not symmetric or measures[0] is not measures[1])
-        if methods.is_renumbered(metric.lengths, self.effort.sum()):
+        if method_choice.is_renumbered(metric.lengths, self.effort.sum()):
             order = _nearby_order(metric.lengths)
             (x, y), lengths = np.argsort(order)[np.stack([x, y])], _renumbered_arcs(lengths, order)
             sent, received = (_renumbered_measures(each, order) for each in measures)

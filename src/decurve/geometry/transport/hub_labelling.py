@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Bools, Ints
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.kernels import wide
 from decurve.kernels.hub_labels.bellman_ford import add_swept_landmarks
 from decurve.kernels.hub_labels.pruned_dijkstra import (
@@ -152,7 +152,7 @@ def _landmarks(arcs: list[Arcs]) -> Iterator[tuple[list[Labels], float, int]]:
     with track("Distances", np.log(1 + len(hubs))) as bar:
         while done < len(hubs):
             first, stop = done, min(done + 1 + done // 4, len(hubs))
-            swept = methods.are_swept(len(arcs[0].length), reached, entries / len(hubs))
+            swept = method_choice.are_swept(len(arcs[0].length), reached, entries / len(hubs))
             brief = (stop - first) * len(arcs[0].length) < _BRIEF_STEPS
             run_in_threads(lambda: add_batch, [1], 1, "Distances", brief)
             added = _entries(labels) - entries

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.components import Components, strong_components
 from decurve.geometry.options import Options
 from decurve.geometry.transport.measures import (
@@ -107,7 +107,7 @@ class Problem:
 
 def problems(omega: sparse.csr_array, x: Ints, y: Ints, options: Options) -> Iterator[Problem]:
     """The problems of all pairs that lie within one strongly connected component."""
-    if methods.are_unit_edges(omega, x, y, options):
+    if method_choice.are_unit_edges(omega, x, y, options):
         yield _unit_problem(omega, x, y, options)
     else:
         yield from weighted_problems(omega, x, y, options)
@@ -132,7 +132,7 @@ def weighted_problems(
     x, y = x[defined], y[defined]
     whole = ScaledMetric.of(Components.holding(omega, component_of, x), options)
     dense = (
-        methods.are_tabulated(whole, whole.parts.locate(x))
+        method_choice.are_tabulated(whole, whole.parts.locate(x))
         if tabulated is None
         else np.full(len(whole.span), tabulated)
     )

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Bools, Floats, Ints
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.transport import hub_label_costs
 from decurve.geometry.transport.measures import point_masses
 from decurve.geometry.transport.metric import ScaledMetric
@@ -33,7 +33,7 @@ class Distances(NamedTuple):
 def distances(metric: ScaledMetric, x: Ints, y: Ints, threads: int | None) -> Distances:
     """The shortest distance (Definition 3.6) of pairs within components, in the metric's units."""
     values = np.empty(len(x))
-    for name, pairs in methods.for_distances(metric, x).items():
+    for name, pairs in method_choice.for_distances(metric, x).items():
         values[pairs], detours = METHODS[name](metric, x[pairs], y[pairs], threads)
         metric = metric.without_detoured(detours)
     return Distances(values, metric)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from decurve.arrays import Floats, Ints
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.components import Components
 from decurve.geometry.walk import precise
 from decurve.graph.csr import normalise_rows, with_data
@@ -41,7 +41,7 @@ def by_elimination(
 ) -> tuple[Floats, Ints]:
     """m up to a factor, in floats; and the components that are too large or too uneven for that."""
     measure, blocks = np.ones(len(parts.nodes)), parts.blocks(walk)
-    taken = methods.are_eliminated(parts)
+    taken = method_choice.are_eliminated(parts)
     chosen, sizes = np.flatnonzero(taken), parts.sizes[taken]
 
     def new_worker() -> Worker:

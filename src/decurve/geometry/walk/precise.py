@@ -19,7 +19,7 @@ from scipy.sparse import linalg
 
 from decurve.arrays import Floats
 from decurve.errors import DecurveError
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.graph.csr import rows_of, with_data
 from decurve.kernels.threads import run_in_threads
 from decurve.progress import track
@@ -76,7 +76,7 @@ def _flux(omega: sparse.csr_array, digits: int) -> Decimals:
     """The stationary flux along each arc of a strongly connected graph, up to a factor."""
     with precision(digits + 10):
         weight = decimals(omega.data)
-        refined = not methods.is_eliminated_in_decimals(omega.shape[0])
+        refined = not method_choice.is_eliminated_in_decimals(omega.shape[0])
         rate = _refine(omega, weight, digits) if refined else None
         rate = _eliminate(omega, weight) if rate is None else rate
         return np.asarray(rate[rows_of(omega)] * weight)

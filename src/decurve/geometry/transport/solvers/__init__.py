@@ -1,7 +1,7 @@
 """W₁(μ_x, μ_y), by whichever exact solver is quickest for each pair.
 
 Each solver is a module whose `wasserstein(problem, pairs)` solves those pairs. The rules that
-choose among them are in `geometry.methods.for_wasserstein`.
+choose among them are in `geometry.method_choice.for_wasserstein`.
 """
 
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from decurve.arrays import Floats, Ints
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.signs import round_tiny_to_zero
 from decurve.geometry.transport.problem import Problem
 from decurve.geometry.transport.solvers import bit_sets, dense, hub_labels, on_graph
@@ -29,6 +29,6 @@ def wasserstein(problem: Problem, pairs: Ints | None = None) -> Floats:
     """The least cost of moving μ_x to μ_y, in the metric's units, for these pairs or for all."""
     pairs = np.arange(len(problem.x)) if pairs is None else pairs
     costs = np.empty(len(pairs))
-    for name, mine in methods.for_wasserstein(problem, pairs).items():
+    for name, mine in method_choice.for_wasserstein(problem, pairs).items():
         costs[mine] = METHODS[name].wasserstein(problem, pairs[mine])
     return costs

@@ -3,7 +3,7 @@
 import numpy as np
 
 from decurve.arrays import Floats, Ints
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 from decurve.geometry.transport.problem import Problem
 from decurve.kernels.bit_sets.edge_costs import CROWDED, edge_costs, new_scratch
 from decurve.kernels.simplex.wasserstein import Measures
@@ -27,7 +27,7 @@ def wasserstein(problem: Problem, pairs: Ints, entries: int = _ENTRIES_PER_COLUM
     hubs, others, found = hubs[order], (x + y - hubs)[order], np.empty(len(pairs))
     columns, rows = degree[hubs], degree[others]
     effort = columns + rows * (_EFFORT_PER_ROW + columns // 64)
-    giants = _near_giants(measures, methods.giant_hubs(degree, int(rows.sum())))
+    giants = _near_giants(measures, method_choice.giant_hubs(degree, int(rows.sum())))
 
     def new_worker() -> Worker:
         scratch = new_scratch(degree, columns, rows, entries)

@@ -7,7 +7,7 @@ import pytest
 import decurve
 from benchmarks import networks
 from decurve import DecurveError, grc
-from decurve.geometry import methods
+from decurve.geometry import method_choice
 
 
 def weighted(graph, deviation=1):
@@ -40,7 +40,7 @@ FAMILIES = {
 
 
 def names(used):
-    return " ".join(name for step in methods.STEPS for name in used.get(step, ()))
+    return " ".join(name for step in method_choice.STEPS for name in used.get(step, ()))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -67,26 +67,29 @@ def test_a_collection_names_the_methods_of_all_its_graphs():
 )
 def test_without_a_method_the_next_gives_the_same_values(step, name, family, instead):
     graph = FAMILIES[family][0]()
-    with methods.without(**{step: name}):
+    with method_choice.without(**{step: name}):
         result = decurve.curvature(graph)
     assert names(result.methods) == instead
     np.testing.assert_allclose(result.values, decurve.curvature(graph).values, atol=1e-9)
 
 
 def test_the_last_method_of_a_step_cannot_be_done_without():
-    with pytest.raises(DecurveError, match="on_graph"), methods.without(wasserstein="on_graph"):
+    with (
+        pytest.raises(DecurveError, match="on_graph"),
+        method_choice.without(wasserstein="on_graph"),
+    ):
         pass
 
 
 def test_the_ricci_flow_and_the_port_of_graphriccicurvature_go_by_the_same_rules():
-    with methods.recorded() as flow:
+    with method_choice.recorded() as flow:
         decurve.geometry.ricci_flow(nx.karate_club_graph())
     assert flow == {"ricci_flow": ("warm_start",)}
-    with methods.recorded() as flow:
+    with method_choice.recorded() as flow:
         decurve.geometry.ricci_flow(nx.complete_graph(40), 1)
     assert flow["ricci_flow"] == ("fresh",)
     for kind, solver in (nx.Graph, "on_graph"), (nx.DiGraph, "hub_labels"):
         graph = nx.cycle_graph(5, kind)
-        with methods.recorded() as port:
+        with method_choice.recorded() as port:
             grc.OllivierRicci(graph).compute_ricci_curvature()
         assert port["wasserstein"] == (solver,)
