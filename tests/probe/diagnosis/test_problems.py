@@ -88,6 +88,15 @@ def test_squashing_names_the_bridge_and_draws_it():
     assert seen.figure().axes[-1].get_title() == "Where influence is lost"
 
 
+def test_a_strong_signal_excuses_squashing_only_if_it_decides_the_output():
+    barbell, model = graph(nx.barbell_graph(10, 0), width=4), Diffusion(3, gain=1000)
+    nn.init.zeros_(model.head.bias)
+    assert kinds(model, barbell, needs=3) == []
+    with torch.no_grad():  # Logits that rise and fall together keep the signal, and decide nothing.
+        model.head.weight[1:] = model.head.weight[0]
+    assert kinds(model, barbell, needs=3) == ["over-squashing"]
+
+
 def test_a_ring_squashes_with_no_edge_to_blame():
     seen = diagnose(Diffusion(7), graph(nx.cycle_graph(14), width=4), needs=7)
     assert seen.problems["where"].tolist() == ["all along the paths"]

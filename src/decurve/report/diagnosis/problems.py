@@ -176,8 +176,13 @@ def _strongest(influence: Influence, hops: int) -> float:
 
 
 def _drowned(symptoms: Symptoms, hops: int, strongest: float) -> str:
-    """A sentence that shows that near nodes drown out the far ones, if they do."""
-    if not strongest * max(symptoms.signal, 1) < SQUASHED:
+    """A sentence that shows that near nodes drown out the far ones, if they do.
+
+    A strong signal makes up for a small share only if it decides the output. A model that has
+    learnt its training set by heart has a strong signal too.
+    """
+    gain = 1 if symptoms.confidence < _UNDECIDED else max(symptoms.signal, 1)
+    if not strongest * gain < SQUASHED:
         return ""
     return (
         f"From {counted(hops, 'hop')} away, the strongest node has {percent(strongest)} of the "
