@@ -246,3 +246,16 @@ def test_inputs_that_always_vary_are_normalised_as_by_torch(momentum):
     for batch in torch.rand(200, 10, 3):
         torch.testing.assert_close(ours(batch), theirs(batch))
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+@pytest.mark.parametrize("name", ["gcn", "graphormer", "expgnn-mlp"])
+def test_head_dropout_acts_before_each_linear_map_of_the_head_in_training_alone(name):
+    data = batch_of([tangle(6, seed) for seed in range(8)])
+    model, dropped = small(name, head_widths=[16, 16], head_dropout=0.5), []
+    for part in model.head.modules():
+        if isinstance(part, torch.nn.Dropout):
+            part.register_forward_hook(lambda _, x, y: dropped.append((y == 0)[x[0] != 0]))
+    assert not torch.equal(model.train()(data), model(data))
+    assert len(dropped) == 2 * 3
+    assert torch.cat(dropped).float().mean() == pytest.approx(0.5, abs=0.1)
+    assert torch.equal(model.eval()(data), model(data))

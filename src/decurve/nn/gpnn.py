@@ -72,6 +72,8 @@ class GPNN(nn.Module):
             )
             read += 2 * design.width
         self.head = parts.head(read, *hidden, shape.out_channels)
+        if design.head_dropout:
+            self.head = readout.with_dropout(self.head, read, design.head_dropout)
 
     def _add_encoders(self, plan: Plan, shape: DataShape, parts: ModelParts) -> None:
         self.node_features, edge_features = shape.features()

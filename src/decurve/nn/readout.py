@@ -7,7 +7,7 @@ from torch_geometric.nn import global_add_pool, global_max_pool, global_mean_poo
 
 from decurve.errors import DecurveError
 from decurve.nn.batch.indexing import sent
-from decurve.nn.blocks import Dropout, mlp, widened
+from decurve.nn.blocks import BatchNorm, Dropout, mlp, widened
 
 _REDUCTIONS = {"sum": global_add_pool, "mean": global_mean_pool, "max": global_max_pool}
 POOLINGS = (*_REDUCTIONS, "token")
@@ -47,6 +47,18 @@ def head_widths(width: int, outputs: int, level: str) -> tuple[int, ...]:
     # With fewer units, all of a layer's can die early in training.
     least = max(outputs, 16)
     return max(width // 2, least), max(width // 4, least)
+
+
+def with_dropout(head: nn.Module, inputs: int, rate: float) -> nn.Module:
+    """`head`, with dropout before each of its linear maps and a norm on its `inputs` features.
+
+    Pooled states vary little around a large mean, so without the norm the noise would drown them.
+    """
+    whole = nn.Sequential(BatchNorm(inputs), head)
+    for name, part in list(whole.named_modules()):
+        if type(part) is nn.Linear:
+            whole.set_submodule(name, nn.Sequential(Dropout(rate), part))
+    return whole
 
 
 def layer_norm_head(*widths: int) -> nn.Module:

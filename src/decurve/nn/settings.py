@@ -74,6 +74,8 @@ class Design:
         dropout: The rate of dropout within updates.
         pooling: "sum", "mean", "max", or "token" for an added node that reads the graph.
         head_widths: The hidden widths of the output network.
+        head_dropout: The rate of dropout before each linear map of the output network, whose input
+            is then batch-normalised.
         read_all_layers: Whether the head reads the first node states and those after every layer,
             joined, and not only the last ones.
         static: Whether the first layer's propagation graph serves all layers.
@@ -89,6 +91,7 @@ class Design:
     dropout: float = 0.0
     pooling: str = "sum"
     head_widths: Sequence[int] | None = None
+    head_dropout: float = 0.0
     read_all_layers: bool = False
     static: bool = False
     adjacency: AdjacencyLike
@@ -102,7 +105,7 @@ class Design:
             check_count(name, getattr(self, name), 1)
         for k, width in enumerate(self.head_widths or ()):
             check_count(f"head_widths[{k}]", width, 1)
-        for name in "dropout", "attention_dropout":
+        for name in "dropout", "head_dropout", "attention_dropout":
             check_rate(name, getattr(self, name))
         check_choice("pooling", self.pooling, POOLINGS)
 

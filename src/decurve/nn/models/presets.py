@@ -118,7 +118,7 @@ PRESETS: Mapping[str, Preset] = MappingProxyType(
     {
         "gcn": _mpnn(F.Symmetric(loops=True), C.Given, M.Filter, U.Biased),
         "gcn-plain": Preset(
-            fixed=["head_widths", "read_all_layers", "graph_channels"],
+            fixed=["head_widths", "head_dropout", "read_all_layers", "graph_channels"],
             adjacency=F.Symmetric(loops=True),
             prepare=lambda plan: Dropout(plan.dropout),
             connectivity=C.Given,

@@ -91,6 +91,8 @@ class ModelSection(Section):
     """`sum`, `mean`, `max`, or `token` for an added node that reads the graph."""
     head_widths: list[PositiveInt] | None = None
     """The hidden widths of the output network."""
+    head_dropout: Share | None = None
+    """The rate of dropout in the output network."""
     adjacency: str | list[str] | None = None
     """The adjacency function, such as `rrwp:21`. The layers take those of a list in turn."""
     scope: str | int | None = None
