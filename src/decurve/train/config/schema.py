@@ -92,7 +92,7 @@ class ModelSection(Section):
     head_widths: list[PositiveInt] | None = None
     """The hidden widths of the output network."""
     head_dropout: Share | None = None
-    """The rate of dropout in the output network."""
+    """The rate of dropout in the output network, whose input is then batch-normalised."""
     adjacency: str | list[str] | None = None
     """The adjacency function, such as `rrwp:21`. The layers take those of a list in turn."""
     scope: str | int | None = None
