@@ -68,7 +68,7 @@ def test_values_and_gradients(name, shapes, plain, make, transposed):
 
 @pytest.mark.parametrize("make", [edges, no_edges, everything])
 @pytest.mark.parametrize(("name", "shapes", "plain"), [OPERATIONS[k] for k in (4, 6, 8)])
-@pytest.mark.parametrize("c", [2, 7])
+@pytest.mark.parametrize("c", [1, 2, 7])
 def test_fused_sums_in_single_precision(name, shapes, plain, make, c):
     torch.manual_seed(0)
     pairs = make()
