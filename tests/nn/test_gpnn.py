@@ -133,11 +133,18 @@ def test_kinds_of_input(name, settings, make):
 
 
 @pytest.mark.parametrize(
-    ("pooling", "reduce"), [("sum", torch.sum), ("mean", torch.mean), ("max", torch.amax)]
+    ("pooling", "reduce"),
+    [
+        ("sum", torch.sum),
+        ("mean", torch.mean),
+        ("max", torch.amax),
+        ("sum+mean", lambda h, dim: torch.cat([h.sum(dim), 16 * h.mean(dim)])),
+    ],
 )
 def test_pooling(pooling, reduce):
     batch, model = batch_of(awkward()), scrambled("gin", pooling=pooling)
     pooled = model.embed(batch)
+    assert len(model(batch)) == len(pooled)
     model.level = "node"
     states = model.embed(batch).split(batch.ptr.diff().tolist())
     torch.testing.assert_close(pooled, torch.stack([reduce(h, 0) for h in states]))

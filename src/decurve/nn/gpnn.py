@@ -65,6 +65,8 @@ class GPNN(nn.Module):
         read = design.width
         if design.read_all_layers:
             read = self.node_encoder.width + design.layers * design.width
+        if (shape.level, design.pooling) == ("graph", "sum+mean"):
+            read *= 2
         self.graph_encoder = None
         if shape.graph_channels:
             self.graph_encoder = readout.GraphEncoder(

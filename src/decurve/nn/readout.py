@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch_geometric.nn import global_add_pool, global_max_pool, global_mean_pool
 
@@ -10,11 +11,16 @@ from decurve.nn.batch.indexing import sent
 from decurve.nn.blocks import BatchNorm, Dropout, mlp, widened
 
 _REDUCTIONS = {"sum": global_add_pool, "mean": global_mean_pool, "max": global_max_pool}
-POOLINGS = (*_REDUCTIONS, "token")
+POOLINGS = (*_REDUCTIONS, "sum+mean", "token")
+# Beside a sum, the mean counts as this many nodes, so that in a molecule both are of one size.
+_NODES_OF_MEAN = 16
 
 
 def pooled(h: Tensor, batch: Tensor, num_graphs: int, pooling: str) -> Tensor:
     """Reduce the node states (nodes, width) to one row for each graph, in float32 at least."""
+    if pooling == "sum+mean":
+        total, mean = (pooled(h, batch, num_graphs, each) for each in ("sum", "mean"))
+        return torch.cat([total, _NODES_OF_MEAN * mean], 1)
     rows: Tensor = _REDUCTIONS[pooling](widened(h), batch, num_graphs)
     return rows
 

@@ -72,7 +72,8 @@ class Design:
         width: The width of the node states.
         layers: The number of layers.
         dropout: The rate of dropout within updates.
-        pooling: "sum", "mean", "max", or "token" for an added node that reads the graph.
+        pooling: "sum", "mean", "max", "sum+mean" for both side by side, or "token" for an added
+            node that reads the graph.
         head_widths: The hidden widths of the output network.
         head_dropout: The rate of dropout before each linear map of the output network, whose input
             is then batch-normalised.

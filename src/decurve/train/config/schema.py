@@ -88,7 +88,8 @@ class ModelSection(Section):
     attention_dropout: Share | None = None
     """The rate of dropout on the weights ω."""
     pooling: str | None = None
-    """`sum`, `mean`, `max`, or `token` for an added node that reads the graph."""
+    """`sum`, `mean`, `max`, `sum+mean` for both side by side, or `token` for an added node that
+    reads the graph."""
     head_widths: list[PositiveInt] | None = None
     """The hidden widths of the output network."""
     head_dropout: Share | None = None
