@@ -114,7 +114,8 @@ class Pairs:
 
     def aggregate(self, weights: Tensor, values: Tensor) -> Tensor:
         """Σ_u ω_vu x_u as (nodes, heads, c), for ω (pairs, heads) and x (nodes, heads or 1, c)."""
-        if values.shape[2] == 1 < weights.shape[1]:
+        # A single head stays fused even with one channel, since a plain sum sorts the pairs.
+        if values.shape[2] == 1 and weights.shape[1] > 1:
             return self.aggregate_pairs(weights, self.at_sender(values))
         return self._receiving.weighted_sum(weights, values, self._sending)
 
