@@ -35,7 +35,7 @@ def test_the_default_model_suits_the_data(graphs, settings, name, layers):
     assert with_data_defaults(config, dataset) == config
 
 
-@pytest.mark.parametrize(("copies", "epochs"), [(1, 100), (150, 75)])
+@pytest.mark.parametrize(("copies", "epochs"), [(1, 100), (150, 83), (550, 36)])
 def test_a_table_of_molecules_gets_its_recipe_with_fewer_epochs_for_more_atoms(copies, epochs):
     table = pd.DataFrame({"smiles": ["C" * 150, "C" * 250] * copies, "y": [0.1, 0.2] * copies})
     config = with_data_defaults(configure({"model.layers": 2}), data.load(table))
@@ -43,9 +43,12 @@ def test_a_table_of_molecules_gets_its_recipe_with_fewer_epochs_for_more_atoms(c
     assert config.train.epochs == epochs
 
 
-@pytest.mark.parametrize(("labels", "expected"), [([0.1, 0.2], (False, 40)), ([0, 1], (True, 15))])
-def test_molecules_with_classes_get_a_fingerprint_too_and_fewer_epochs(labels, expected):
-    table = pd.DataFrame({"smiles": ["CC", "CCO"] * 1000, "y": labels * 1000})
+@pytest.mark.parametrize(
+    ("labels", "copies", "expected"),
+    [([0.1, 0.2], 1000, (False, 40)), ([0.1, 0.2], 2100, (False, 70)), ([0, 1], 2100, (True, 15))],
+)
+def test_the_labels_decide_the_fingerprint_and_the_epochs_of_molecules(labels, copies, expected):
+    table = pd.DataFrame({"smiles": ["CC", "CCO"] * copies, "y": labels * copies})
     config = with_data_defaults(configure({}), data.load(table))
     assert config.features.descriptors
     assert (config.features.fingerprint, config.train.epochs) == expected

@@ -26,9 +26,11 @@ _SMALL_MODEL: FlatConfig = {"model.layers": 4, "model.width": 32, "model.heads":
 # Past this many pairs of nodes in all, a hundred epochs take more than a few minutes on a laptop.
 _MANY_PAIRS = 500_000
 # The atoms that a few minutes of training can visit, and the range of epochs that makes sense.
-_ATOM_VISITS, _LEAST_EPOCHS, _ENOUGH_EPOCHS = 4_500_000, 10, 40
+_ATOM_VISITS, _LEAST_EPOCHS, _ENOUGH_EPOCHS = 8_000_000, 10, 40
 # A small table has few steps in an epoch, so it gets more epochs, for this many molecules in all.
 _LEAST_VISITS, _MOST_EPOCHS = 25_000, 100
+# A large table of measurements takes longer to learn by heart, so it gains from more epochs too.
+_MOLECULES_PER_EPOCH = 60
 # A class says less than a measurement does, and is sooner learnt by heart. A fingerprint helps to
 # tell classes, and makes the error of a measurement larger.
 _CLASS_EPOCHS = 15
@@ -106,7 +108,8 @@ def _model(config: Config, dataset: Dataset) -> FlatConfig:
 
 
 def _molecular_model(config: Config, dataset: Dataset) -> FlatConfig:
-    recipe, enough = flat_settings("molecules"), _ENOUGH_EPOCHS
+    recipe = flat_settings("molecules")
+    enough = max(_ENOUGH_EPOCHS, len(dataset) // _MOLECULES_PER_EPOCH)
     if dataset.task != "regression":
         recipe, enough = recipe | _FOR_CLASSES, _CLASS_EPOCHS
     enough = min(max(enough, _LEAST_VISITS // len(dataset)), _MOST_EPOCHS)
