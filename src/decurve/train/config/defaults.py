@@ -109,8 +109,9 @@ def _model(config: Config, dataset: Dataset) -> FlatConfig:
 
 def _molecular_model(config: Config, dataset: Dataset) -> FlatConfig:
     recipe = flat_settings("molecules")
-    enough = max(_ENOUGH_EPOCHS, len(dataset) // _MOLECULES_PER_EPOCH)
-    if dataset.task != "regression":
+    if dataset.task == "regression":
+        enough = max(_ENOUGH_EPOCHS, len(dataset) // _MOLECULES_PER_EPOCH)
+    else:
         recipe, enough = recipe | _FOR_CLASSES, _CLASS_EPOCHS
     enough = min(max(enough, _LEAST_VISITS // len(dataset)), _MOST_EPOCHS)
     epochs = min(max(_ATOM_VISITS // dataset.graphs.sizes.sum(), _LEAST_EPOCHS), enough)
