@@ -182,15 +182,27 @@ def test_a_graph_too_long_for_sweeps_is_searched():
     assert labels.node[stop - 1] == 599
 
 
-def test_large_batches_of_landmarks_leave_the_calling_thread_free_for_ctrl_c(monkeypatch):
-    search, by_caller = hub_labelling.add_landmarks, []
+def entries_added_by_the_calling_thread(graph, monkeypatch):
+    """Their share of all entries, when every node of the weighted graph is made a landmark."""
+    search, threads = hub_labelling.add_landmarks, []
 
     def watched(*arguments):
-        if threading.current_thread() is threading.main_thread():
-            by_caller.append(len(arguments[-1]))
+        threads.append(threading.current_thread())
         return search(*arguments)
 
     monkeypatch.setattr(hub_labelling, "add_landmarks", watched)
-    tree = networks.weighted(np.random.default_rng(0), nx.barabasi_albert_graph(8000, 1, seed=0))
-    assert "hub_labels" in decurve.curvature(tree).methods["wasserstein"]
-    assert max(by_caller) < 100  # of batches that grow to over 1,000
+    lengths = networks.weighted(np.random.default_rng(0), graph) / 2048
+    with using(landmarks="searches"):
+        batches = hub_labelling._landmarks([hub_labelling._as_arcs(lengths, 64, 1)])
+        made = [(threads[-1] is threading.main_thread(), added) for _, added, _ in batches]
+    return sum(added for by_caller, added in made if by_caller) / sum(added for _, added in made)
+
+
+def test_long_searches_for_landmarks_leave_the_calling_thread_free_for_ctrl_c(monkeypatch):
+    graph = nx.barabasi_albert_graph(3000, 5, seed=0)
+    assert entries_added_by_the_calling_thread(graph, monkeypatch) < 0.25
+
+
+def test_the_brief_searches_of_a_tree_start_no_thread(monkeypatch):
+    tree = nx.barabasi_albert_graph(3000, 1, seed=0)
+    assert entries_added_by_the_calling_thread(tree, monkeypatch) == 1

@@ -25,7 +25,7 @@ _FIRST_BALL = 9  # nodes
 # In balls, a hub costs a step for each way in and out. As a landmark, it costs an entry a label.
 _PAYING_ENTRIES_PER_WAY, _MOST_ENTRIES_PER_WAY = 0.2, 0.6
 _BRIEF_EFFORT = 5000  # entries
-_BRIEF_STEPS = 1_000_000  # landmarks × arcs
+_BRIEF_READS = 1_000_000  # entries
 
 
 class Labelling:
@@ -136,7 +136,7 @@ def _landmarks(arcs: list[Arcs]) -> Iterator[tuple[list[Labels], float, int]]:
     hubs, search = np.argsort(-ways, kind="stable"), new_search(len(ways), bits)
     labels, done = [_empty_labels(len(ways), 0, bits) for _ in arcs], 0
     scratch = aligned_zeros(len(arcs) * len(hubs), 64), np.zeros(len(hubs), np.bool_)
-    sweeps_work, reached, entries = bits == 64, 0.0, 0.0
+    sweeps_work, reached, entries = bits == 64, float(len(hubs)), 0.0
 
     def add_batch(_: int, __: int, cancelled: Bools) -> None:
         nonlocal labels, done, sweeps_work
@@ -152,8 +152,10 @@ def _landmarks(arcs: list[Arcs]) -> Iterator[tuple[list[Labels], float, int]]:
     with track("Distances", np.log(1 + len(hubs))) as bar:
         while done < len(hubs):
             first, stop = done, min(done + 1 + done // 4, len(hubs))
-            swept = method_choice.are_swept(len(arcs[0].length), reached, entries / len(hubs))
-            brief = (stop - first) * len(arcs[0].length) < _BRIEF_STEPS
+            label, degree = entries / len(hubs), len(arcs[0].length) / len(hubs)
+            swept = method_choice.are_swept(len(arcs[0].length), reached, label)
+            # A search reads the labels of the neighbours of each node that it reaches.
+            brief = (stop - first) * reached * degree * (1 + label) < _BRIEF_READS
             run_in_threads(lambda: add_batch, [1], 1, "Distances", brief)
             added = _entries(labels) - entries
             reached, entries = added / (done - first), entries + added
