@@ -16,6 +16,7 @@ from torch_geometric.nn import GCN
 from torch_geometric.utils import from_networkx
 
 import decurve
+from benchmarks.inputs import DATA
 from benchmarks.timing import print_table
 
 
@@ -34,7 +35,7 @@ def cases():
     demo = decurve.nn.preset("gpnn-pe", layers=4, width=32, heads=4, **molecules.shape)
     batch = molecules.graphs.batch(np.arange(32))
     yield "the demo's model, 32 molecules", demo, batch, lambda: demo(batch)
-    cora, deep = decurve.data.load("Cora").graphs[0], GCN(1433, 64, 16, 7)
+    cora, deep = decurve.data.load(DATA / "nodes/cora").graphs[0], GCN(1433, 64, 16, 7)
     yield "16-layer GCN, Cora", deep, cora, lambda: deep(cora.x, cora.edge_index)
 
 
