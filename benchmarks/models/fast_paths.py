@@ -8,6 +8,7 @@ processor with AVX2 alone.
 
 import argparse
 import os
+import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,11 +19,12 @@ from benchmarks.inputs import DATA
 from benchmarks.timing import print_table
 from decurve import data, train
 
-EXPERIMENTS = Path(__file__).parents[2] / "experiments"
+ZINC_CPU = tomllib.loads((Path(__file__).parents[2] / "experiments/zinc-cpu.toml").read_text())
+del ZINC_CPU["sweep"]
 BRIEF = {"train.epochs": 6, "train.warmup_epochs": 1, "probe.graphs": 0, "output.report": False}
 RUNS = {
     "the demo's model": ("demo", {}),
-    "`zinc-cpu.toml`": (EXPERIMENTS / "zinc-cpu.toml", {}),
+    "`zinc-cpu.toml`": (ZINC_CPU, {}),
     "the paper's GPNN-PE": ("zinc", {"train.epochs": 3}),
     "GRIT, 4 layers": ("zinc", {"model.name": "grit", "model.layers": 4}),
 }
