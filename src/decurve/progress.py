@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 _SECONDS_BEFORE_BAR = 1.0
 _SECONDS_BETWEEN_LINES = 15.0
-_SECONDS_TO_LEARN_PACE = 2.0
+_SECONDS_TO_LEARN_PACE = 1.0
 _SECONDS_WORTH_A_WARNING = 60.0
 
 
@@ -65,6 +65,7 @@ class Bar:
         self._done, self._hint = done, hint
         self._start = self._last_line = monotonic()
         self._first_step: tuple[float, float] | None = None
+        self._lap, self._left_by_last_lap = (self._start, done), 0.0
         self._detail = ""
         self._bar: Progress | None = None
         self._parent, self._lock = parent, threading.Lock()
@@ -87,16 +88,20 @@ class Bar:
         now = monotonic()
         if self._first_step is None:
             # The first step may have had to compile or load, so it says nothing of the pace.
-            self._first_step, self._last_line = (now, self._done), now
-        paced = self._done > self._first_step[1]
-        if paced and self._hint and now - self._first_step[0] > _SECONDS_TO_LEARN_PACE:
-            self._warn(self._seconds_left(now))
+            self._first_step = self._lap = now, self._done
+            self._last_line = now
+        if self._hint and self._done > self._lap[1] and now - self._lap[0] > _SECONDS_TO_LEARN_PACE:
+            # One slow lap may only have prepared the rest of the work, so two must agree.
+            left = self._seconds_left(self._lap, now)
+            self._warn(min(left, self._left_by_last_lap, self._seconds_left(self._first_step, now)))
+            self._lap, self._left_by_last_lap = (now, self._done), left
         if _console.is_terminal or _console.is_jupyter:
             if now - self._start > _SECONDS_BEFORE_BAR:
                 self._draw()
-        elif paced and now - self._last_line > _SECONDS_BETWEEN_LINES:
-            self._last_line, left = now, timedelta(seconds=round(self._seconds_left(now)))
-            say(f"{self._description}: {self._done / self._total:.0%}, {left} left {self._detail}")
+        elif self._done > self._first_step[1] and now - self._last_line > _SECONDS_BETWEEN_LINES:
+            wait = timedelta(seconds=round(self._seconds_left(self._first_step, now)))
+            say(f"{self._description}: {self._done / self._total:.0%}, {wait} left {self._detail}")
+            self._last_line = now
 
     @contextmanager
     def part(self, amount: float, description: str | None = None) -> Iterator[None]:
@@ -117,10 +122,9 @@ class Bar:
         if self._bar:
             self._bar.stop()
 
-    def _seconds_left(self, now: float) -> float:
-        assert self._first_step is not None
-        pace = (now - self._first_step[0]) / (self._done - self._first_step[1])
-        return pace * max(self._total - self._done, 0)
+    def _seconds_left(self, since: tuple[float, float], now: float) -> float:
+        """At the pace since an earlier time and what was done by then."""
+        return (now - since[0]) / (self._done - since[1]) * max(self._total - self._done, 0)
 
     def _warn(self, seconds: float) -> None:
         if seconds > _SECONDS_WORTH_A_WARNING:
@@ -151,7 +155,7 @@ class Bar:
 class _Part:
     """A stretch of an outer bar, which the bars inside it fill."""
 
-    bar: Bar
+    bar: "Bar | _Part"
     amount: float
     description: str
     filled: float = 0.0
@@ -163,6 +167,17 @@ class _Part:
 
 
 _open_part: ContextVar[_Part | None] = ContextVar("part", default=None)
+
+
+@contextmanager
+def portion(share: float) -> Iterator[None]:
+    """Let the bars inside a block fill only this share of the open `Bar.part`, if there is one."""
+    part = _open_part.get()
+    token = _open_part.set(part and _Part(part, share, part.description))
+    try:
+        yield
+    finally:
+        _open_part.reset(token)
 
 
 @contextmanager

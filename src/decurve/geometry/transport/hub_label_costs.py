@@ -43,10 +43,12 @@ def costs_by_hub_labels(
 ) -> Floats:
     """The least cost of moving the first of the `measures` at x to the second at y."""
     rounds = _Rounds(metric, measures, x, y, threads)
-    with track(description, rounds.effort.sum()) as bar:
-        if len(x) > (count := _LEAST_SAMPLE + len(x) // _PAIRS_PER_SAMPLED):
-            sample = rounds.order[np.linspace(0, len(x) - 1, count, dtype=int)]
+    if len(x) > (count := _LEAST_SAMPLE + len(x) // _PAIRS_PER_SAMPLED):
+        sample = rounds.order[np.linspace(0, len(x) - 1, count, dtype=int)]
+        # The sample's time goes on making labels, so it must not set the pace of the other pairs.
+        with track("Distances", rounds.effort[sample].sum()) as bar:
             rounds.size_balls(sample, bar)
+    with track(description, rounds.effort[rounds.costs == UNPROVED].sum()) as bar:
         while rounds.solve(rounds.order, bar):
             for side, nodes in rounds.blamed.items():
                 side.grow(nodes)

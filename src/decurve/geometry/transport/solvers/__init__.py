@@ -13,6 +13,7 @@ from decurve.geometry import method_choice
 from decurve.geometry.signs import round_tiny_to_zero
 from decurve.geometry.transport.problem import Problem
 from decurve.geometry.transport.solvers import bit_sets, dense, hub_labels, on_graph
+from decurve.progress import portion
 
 METHODS = {"bit_sets": bit_sets, "dense": dense, "hub_labels": hub_labels, "on_graph": on_graph}
 
@@ -21,7 +22,8 @@ def curvatures(problems: Iterable[Problem], count: int) -> Floats:
     """1 − W₁(μ_x, μ_y) / d(x,y) for so many pairs; NaN for those that no problem holds."""
     kappa = np.full(count, np.nan)
     for problem in problems:
-        kappa[problem.asked] = 1 - wasserstein(problem) / problem.distance
+        with portion(len(problem.x) / count):
+            kappa[problem.asked] = 1 - wasserstein(problem) / problem.distance
     return round_tiny_to_zero(kappa)
 
 
@@ -30,5 +32,6 @@ def wasserstein(problem: Problem, pairs: Ints | None = None) -> Floats:
     pairs = np.arange(len(problem.x)) if pairs is None else pairs
     costs = np.empty(len(pairs))
     for name, mine in method_choice.for_wasserstein(problem, pairs).items():
-        costs[mine] = METHODS[name].wasserstein(problem, pairs[mine])
+        with portion(len(mine) / len(pairs)):
+            costs[mine] = METHODS[name].wasserstein(problem, pairs[mine])
     return costs
