@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
@@ -111,11 +111,8 @@ class Bar:
         default its own. A long step then shows its progress too.
         """
         part = _Part(self, amount, description or self._description)
-        token = _open_part.set(part)
-        try:
+        with _opened(part):
             yield
-        finally:
-            _open_part.reset(token)
         part.advance(1)
 
     def close(self) -> None:
@@ -170,14 +167,18 @@ _open_part: ContextVar[_Part | None] = ContextVar("part", default=None)
 
 
 @contextmanager
-def portion(share: float) -> Iterator[None]:
-    """Let the bars inside a block fill only this share of the open `Bar.part`, if there is one."""
-    part = _open_part.get()
-    token = _open_part.set(part and _Part(part, share, part.description))
+def _opened(part: _Part) -> Iterator[None]:
+    token = _open_part.set(part)
     try:
         yield
     finally:
         _open_part.reset(token)
+
+
+def portion(share: float) -> AbstractContextManager[None]:
+    """Let the bars inside a block fill only this share of the open `Bar.part`, if there is one."""
+    part = _open_part.get()
+    return _opened(_Part(part, share, part.description)) if part else nullcontext()
 
 
 @contextmanager
