@@ -1,4 +1,4 @@
-"""The heads of GPT-2 that are idle on new words, and wake when the words repeat.
+"""The heads of GPT-2 that park their attention on new words, and use it when the words repeat.
 
     python examples/gpt2_two_prompts.py
 
@@ -16,7 +16,7 @@ PROMPTS = [
 seen = decurve.inspect("openai-community/gpt2", PROMPTS, out="runs/gpt2")
 print(seen.finding.headline)
 heads = decurve.report.compare_heads(seen)
-woken = heads[heads["idle_first"] & ~heads["idle_second"]].nsmallest(5, "parked_share_change")
+woken = heads.nsmallest(5, "parked_share_change")
 print(
     woken[["depth", "head", "parked_share_change", "median_change"]].round(2).to_string(index=False)
 )

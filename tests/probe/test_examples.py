@@ -81,4 +81,4 @@ def test_distilgpt2(run):
 @pytest.mark.download
 def test_gpt2_wakes_its_known_induction_heads(run):
     woken = re.findall(r"^ +(\d+) +(\d+) ", run("gpt2_two_prompts"), re.MULTILINE)
-    assert {("5", "1"), ("6", "9")} <= set(woken)
+    assert {("5", "1"), ("5", "5"), ("6", "9"), ("7", "10")} <= set(woken)
