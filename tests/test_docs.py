@@ -10,15 +10,24 @@ from docs.site.examples import ROOT, examples, follow, text_of
 
 MANUAL = [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLES = {page: examples(text_of(page)) for page in [*MANUAL, "README.md"]}
-RELEASE = "b1ed1eb"
-RELEASED_PAGES = [
-    *("bottlenecks", "capture", "cluster", "curvature", "data", "expressivity", "extending"),
-    *("flow", "graphriccicurvature", "models", "networks", "training"),
-]
+# The pages with examples, by the commits of releases 0.1.0 and 0.2.0.
+RELEASED_PAGES = {
+    "b1ed1eb": """../README bottlenecks capture cluster curvature data expressivity extending flow
+        graphriccicurvature models networks training""",
+    "327f914": """../README index attention/capture attention/flow attention/language
+        attention/report learning/cluster learning/data learning/expressivity learning/extending
+        learning/models learning/training networks/bottlenecks networks/curvature networks/files
+        networks/graphriccicurvature networks/studies tutorials/cohort tutorials/model
+        tutorials/network tutorials/training""",
+}
 # The changelog's upgrade steps, as they apply to those pages.
 UPGRADES = {
     "finding.explained.value": "finding.sharpness_change.value / finding.median_change.value",
     "finding.change": "finding.median_change",
+    # A comparison prints the same tables, with more around them and a reworded caption.
+    "Curvature (curc) of 'patient'": "... Curvature (curc) of 'patient'",
+    "all edges, nodes and statistics": "all tests but those of the cheaper measures",
+    "-7  0.0001       0.0001\n": "-7  0.0001       0.0001 ...\n",
 }
 
 
@@ -91,9 +100,13 @@ def test_an_output_that_nothing_would_check_is_refused():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in RELEASED_PAGES)])
-def test_the_examples_of_the_first_release_run_once_upgraded(page, tmp_path, request):
-    text = subprocess.check_output(["git", "show", f"{RELEASE}:{page}"], cwd=ROOT).decode()
+@pytest.mark.parametrize(
+    ("commit", "name"),
+    [(commit, name) for commit, names in RELEASED_PAGES.items() for name in names.split()],
+)
+def test_the_examples_of_earlier_releases_run_once_upgraded(commit, name, tmp_path, request):
+    command = ["git", "show", f"{commit}:./{name}.md"]
+    text = subprocess.check_output(command, cwd=ROOT / "docs").decode()
     for old, new in UPGRADES.items():
         text = text.replace(old, new)
     steps = examples(text)
