@@ -78,7 +78,7 @@ def fit(
     asked, folder = configure(config, overrides, imports=imports), RunFolder(out)
     require_loggers(asked)
     has_user_code = bool(asked.train.start_from) or any(references(flat_settings(asked)))
-    ranks = Ranks(asked.machine, has_user_code=has_user_code)
+    ranks = Ranks(asked.machine, model_name=asked.model.name or "", has_user_code=has_user_code)
     begun = ranks.lead(lambda: _as_begun(asked, folder, imports))
     asked = configure(begun, {"data.path": asked.data.path})  # Each rank reads its own copy.
     with global_state_for_run(asked.machine, ranks.device):

@@ -5,7 +5,7 @@ import torch
 
 from decurve import DecurveError
 from decurve.train import configure
-from decurve.train.loop.ranks import Ranks
+from decurve.train.loop.ranks import Ranks, _precision
 from decurve.train.sweeps import running
 
 
@@ -35,3 +35,17 @@ def test_a_card_that_is_too_old_leaves_the_cpu(monkeypatch, capsys):
     monkeypatch.setattr(torch, "ones", no_kernel)
     assert device("auto") == "cpu"
     assert capsys.readouterr().err.endswith("no kernel image is available\n")
+
+
+@pytest.mark.parametrize(
+    ("model", "asked", "expected"),
+    [
+        ("grit", "auto", "bf16-mixed"),
+        ("expgnn-mlp", "auto", "32-true"),
+        ("gin-final", "auto", "32-true"),
+        ("gin-final", "bf16-mixed", "bf16-mixed"),
+    ],
+)
+def test_injective_sums_keep_float32_on_a_card_with_bfloat16(monkeypatch, model, asked, expected):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: True)
+    assert _precision(configure({"machine.precision": asked}).machine, "cuda", model) == expected

@@ -240,8 +240,9 @@ class MachineSection(Section):
     nodes: PositiveInt = 1
     """The number of machines."""
     precision: Literal["auto", "32-true", "bf16-mixed"] = "auto"
-    """`auto` is `bf16-mixed` on a GPU that has it, and otherwise `32-true`. Scores are always
-    computed in float32."""
+    """`auto` is `bf16-mixed` on a GPU that has it, and otherwise `32-true`. If you name an
+    ExpGNN or a GIN, it is `32-true` there too, since 16 bits cannot tell a hub's degree from the
+    next. Scores are always computed in float32."""
     deterministic: bool = True
     """False lets torch use faster kernels, whose sums vary from run to run."""
     threads: PositiveInt | None = None

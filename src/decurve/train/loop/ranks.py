@@ -16,6 +16,9 @@ from decurve.train.config.schema import MachineSection
 
 Value = TypeVar("Value")
 
+# These presets tell neighbourhoods apart by their sums, and in bfloat16 300 + 1 is 300.
+_INJECTIVE_PREFIXES = "expgnn", "gin"
+
 
 class Ranks:
     """Starts the other ranks, or joins those that a launcher such as torchrun or srun started.
@@ -23,7 +26,9 @@ class Ranks:
     Ranks that Fabric starts run the whole command again, so nothing is written before this.
     """
 
-    def __init__(self, machine: MachineSection, *, has_user_code: bool = False) -> None:
+    def __init__(
+        self, machine: MachineSection, *, model_name: str = "", has_user_code: bool = False
+    ) -> None:
         logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
         accelerator = _accelerator(machine)
         alone = machine.devices * machine.nodes == 1
@@ -34,7 +39,7 @@ class Ranks:
                 num_nodes=machine.nodes,
                 # The user's own model may have parameters that get no gradient.
                 strategy="auto" if alone else DDPStrategy(find_unused_parameters=has_user_code),
-                precision=_precision(machine, accelerator),
+                precision=_precision(machine, accelerator, model_name),
                 # A lone run is no rank of the SLURM or MPI job that it may be part of.
                 plugins=LightningEnvironment() if alone else None,
             )
@@ -125,8 +130,10 @@ def _accelerator(machine: MachineSection) -> str:
     return "cuda"
 
 
-def _precision(machine: MachineSection, accelerator: str) -> Literal["32-true", "bf16-mixed"]:
+def _precision(
+    machine: MachineSection, accelerator: str, model_name: str
+) -> Literal["32-true", "bf16-mixed"]:
     if machine.precision != "auto":
         return machine.precision
     native = accelerator == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return "bf16-mixed" if native else "32-true"
+    return "bf16-mixed" if native and not model_name.startswith(_INJECTIVE_PREFIXES) else "32-true"
