@@ -8,7 +8,6 @@ processor with AVX2 alone.
 
 import argparse
 import os
-import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,8 +17,9 @@ from unittest.mock import patch
 from benchmarks.inputs import DATA
 from benchmarks.timing import print_table
 from decurve import data, train
+from decurve.train.config.layering import flat_settings
 
-ZINC_CPU = tomllib.loads((Path(__file__).parents[2] / "experiments/zinc-cpu.toml").read_text())
+ZINC_CPU = flat_settings(Path(__file__).parents[2] / "experiments/zinc-cpu.toml")
 del ZINC_CPU["sweep"]
 BRIEF = {"train.epochs": 6, "train.warmup_epochs": 1, "probe.graphs": 0, "output.report": False}
 RUNS = {

@@ -91,7 +91,7 @@ class Bar:
             self._first_step = self._lap = now, self._done
             self._last_line = now
         if self._hint and self._done > self._lap[1] and now - self._lap[0] > _SECONDS_TO_LEARN_PACE:
-            # One slow lap may only have prepared the rest of the work, so two must agree.
+            # A lap lasts a second or more. One may go on set-up, so a warning needs two slow ones.
             left = self._seconds_left(self._lap, now)
             self._warn(min(left, self._left_by_last_lap, self._seconds_left(self._first_step, now)))
             self._lap, self._left_by_last_lap = (now, self._done), left
@@ -120,7 +120,7 @@ class Bar:
             self._bar.stop()
 
     def _seconds_left(self, since: tuple[float, float], now: float) -> float:
-        """At the pace since an earlier time and what was done by then."""
+        """The time that the rest will take at the pace since a moment, given as (time, done)."""
         return (now - since[0]) / (self._done - since[1]) * max(self._total - self._done, 0)
 
     def _warn(self, seconds: float) -> None:
@@ -167,7 +167,7 @@ _open_part: ContextVar[_Part | None] = ContextVar("part", default=None)
 
 
 @contextmanager
-def _opened(part: _Part) -> Iterator[None]:
+def _opened(part: _Part | None) -> Iterator[None]:
     token = _open_part.set(part)
     try:
         yield
@@ -190,14 +190,11 @@ def track(description: str, total: float, done: float = 0, hint: str = "") -> It
     shown = not is_quiet() and _display.acquire(blocking=False)
     part = _open_part.get()
     parent = part if part and part.description == description else None
-    bar, token = (
-        Bar(description, total, done, shown, hint, parent),
-        _open_part.set(None if parent else part),
-    )
+    bar = Bar(description, total, done, shown, hint, parent)
     try:
-        yield bar
+        with _opened(None if parent else part):
+            yield bar
     finally:
-        _open_part.reset(token)
         bar.close()
         if shown:
             _display.release()
